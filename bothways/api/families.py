@@ -1,0 +1,20 @@
+"""One function for each family in the catalog: `bothways.coin`, `bothways.normal` and so on."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from bothways.comparisons.catalog import Family
+from bothways.comparisons.problem import Prior, Problem
+
+
+def family_function(family: Family) -> Callable[..., Problem]:
+    def make(*args: Any, prior: Prior = None, **data: Any) -> Problem:
+        return Problem.of(family, family.observe(*args, **data), prior)
+
+    prior = inspect.Parameter("prior", inspect.Parameter.KEYWORD_ONLY, default=None)
+    keys = [key.replace(annotation=key.empty) for key in family.data_keys.values()]
+    make.__signature__ = inspect.Signature([*keys, prior], return_annotation=Problem)  # type: ignore[attr-defined]
+    make.__name__ = make.__qualname__ = family.name.replace("-", "_")
+    make.__doc__ = family.closed_form.observe.__doc__
+    return make

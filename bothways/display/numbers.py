@@ -1,0 +1,41 @@
+"""Numbers with as many digits as a reader needs."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bothways.closed_form.validate import Values
+
+MISSING = "–"
+
+
+def number(value: float, detail: float = math.inf, digits: int = 6) -> str:
+    """At least `digits` figures, and enough to resolve `detail`: 1e9 ± 1e-3 needs fourteen."""
+    if not math.isfinite(value):
+        return MISSING if math.isnan(value) else "∞" if value > 0 else "-∞"
+    if value == int(value) and abs(value) <= 1e15:
+        return str(int(value))
+    if 0 < detail < abs(value):
+        digits = min(max(digits, math.ceil(math.log10(abs(value)) - math.log10(detail)) + 2), 17)
+    return f"{value:.{digits}g}"
+
+
+def with_error(value: float, error: float) -> str:
+    """The value down to its error's second figure."""
+    if not (math.isfinite(value) and 0 < error < math.inf):
+        return number(value)
+    return f"{number(value, error, digits=2)} ± {float(f'{error:.2g}'):g}"
+
+
+def outcome(value: Values) -> str:
+    if np.ndim(value):
+        return np.array2string(np.asarray(value), threshold=12, precision=4, separator=", ")
+    return value if isinstance(value, str) else f"{value:.15g}"
+
+
+def entry_name(name: str, index: tuple[int, ...], labels: Sequence[str] | None) -> str:
+    """`p[4]`: an entry of a parameter, by its label or else counted from 1."""
+    if not index:
+        return name
+    return f"{name}[{', '.join(labels[i] if labels else str(i + 1) for i in index)}]"

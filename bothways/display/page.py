@@ -1,0 +1,136 @@
+"""A page of headings, sentences and tables. Its strings are always text, never markup."""
+
+import html
+import io
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+type Tone = Literal["plain", "heading", "good", "bad", "unsure", "quiet"]
+
+TONES: dict[str, Tone] = {
+    "agree": "good",
+    "correct": "good",
+    "disagree": "bad",
+    "wrong": "bad",
+    "fragile": "unsure",
+    "inconclusive": "unsure",
+    "undefined": "quiet",
+}
+"""A table cell that holds a verdict takes its colour."""
+
+_TERMINAL = {
+    "plain": "",
+    "heading": "bold",
+    "good": "bold green",
+    "bad": "bold red",
+    "unsure": "bold yellow",
+    "quiet": "dim",
+}
+_CSS = {
+    "plain": "",
+    "heading": "font-weight:600;font-size:1.1em;",
+    "good": "font-weight:600;color:#008060;",
+    "bad": "font-weight:600;color:#d55e00;",
+    "unsure": "font-weight:600;color:#b07d00;",
+    "quiet": "opacity:.75;",
+}
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+    words: tuple[int, ...] = (0,)
+    """The columns that hold words, and so align left."""
+
+
+type Page = list[Text | Table]
+
+
+class Shown(ABC):
+    """Gives a result with a `page` its looks under `print`, Rich and Jupyter."""
+
+    @abstractmethod
+    def page(self) -> Page: ...
+
+    def __rich__(self) -> "RenderableType":
+        return to_rich(self.page())
+
+    def _repr_html_(self) -> str:
+        return to_html(self.page())
+
+    def __repr__(self) -> str:
+        return to_text(self.page())
+
+
+def to_rich(page: Page) -> "RenderableType":
+    from rich import box, console, table, text
+
+    def cell(content: str, tone: Tone) -> text.Text:
+        return text.Text(printable(content), style=_TERMINAL[tone])
+
+    blocks: list[RenderableType] = []
+    for block in page:
+        if isinstance(block, Text):
+            blocks.append(cell(block.text, block.tone))
+            continue
+        grid = table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        for i, name in enumerate(block.columns):
+            # Folding keeps every digit on a narrow screen, where an ellipsis would hide some.
+            side: Literal["left", "right"] = "left" if i in block.words else "right"
+            grid.add_column(cell(name, "plain"), justify=side, overflow="fold")
+        for row in block.rows:
+            grid.add_row(*(cell(content, TONES.get(content, "plain")) for content in row))
+        blocks.append(grid)
+    return console.Group(*blocks)
+
+
+def to_text(page: Page, width: int = 100) -> str:
+    from rich.console import Console
+
+    buffer = io.StringIO()
+    Console(file=buffer, width=width, color_system=None, force_jupyter=False).print(to_rich(page))
+    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+
+
+def to_html(page: Page) -> str:
+    def element(tag: str, content: str, style: str) -> str:
+        return f'<{tag} style="{style}">{html.escape(printable(content))}</{tag}>'
+
+    def row(tag: str, cells: tuple[str, ...], words: tuple[int, ...]) -> str:
+        styles = (
+            f"text-align:{'left' if i in words else 'right'};{_CSS[TONES.get(content, 'plain')]}"
+            for i, content in enumerate(cells)
+        )
+        return (
+            f"<tr>{''.join(element(tag, *cell) for cell in zip(cells, styles, strict=True))}</tr>"
+        )
+
+    parts = []
+    for block in page:
+        if isinstance(block, Text):
+            style = f"margin:.3em 0;white-space:pre-wrap;{_CSS[block.tone]}"
+            parts.append(element("p", block.text, style))
+        else:
+            head = row("th", block.columns, block.words)
+            body = "".join(row("td", cells, block.words) for cells in block.rows)
+            parts.append(
+                f'<table style="margin:.6em 0"><thead>{head}</thead><tbody>{body}</tbody></table>'
+            )
+    # The two classes stop Jupyter from reading a user's dollar signs as mathematics.
+    return f'<div class="bothways tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which a terminal would otherwise obey."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

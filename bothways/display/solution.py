@@ -1,0 +1,82 @@
+"""The page for `solve`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bothways.closed_form.validate import Values
+from bothways.comparisons.problem import Problem
+from bothways.comparisons.solution import Solution
+from bothways.display.numbers import MISSING, entry_name, number, outcome
+from bothways.display.page import Page, Table, Text
+
+MAX_ROWS = 20
+
+
+def problem_heading(problem: Problem) -> Page:
+    return [
+        Text(f"{problem.family.name}: {problem.data.describe()}", "heading"),
+        Text(f"Prior      {problem.prior}"),
+        Text(f"Posterior  {problem.posterior}"),
+    ]
+
+
+def notes(sentences: tuple[str, ...]) -> Page:
+    return [Text(f"Note: {sentence}", "quiet") for sentence in sentences]
+
+
+def solution_page(solution: Solution) -> Page:
+    entries = list(_entries(solution))
+    estimates = {"ml": "ML", "map": "MAP", "mean": "Bayes (mean)"}
+    standard = {*estimates, "sd", "median", "interval", "hdi"}
+    estimates |= {key: key for _, entry in entries for key in entry if key not in standard}
+    spreads = {"sd": "sd", "median": "median", "interval": "95% interval", "hdi": "95% HDI"}
+    page = [
+        *problem_heading(solution.problem),
+        _parameter_table("estimate of", estimates, entries),
+        _parameter_table("posterior of", spreads, entries),
+        _predictive_table(solution),
+    ]
+    if len(entries) < sum(np.size(summary["mean"]) for summary in solution.parameters.values()):
+        page.append(
+            Text(f"Only the {MAX_ROWS} largest entries are shown; the JSON has all.", "quiet")
+        )
+    if np.isfinite(solution.log_evidence):
+        page.append(Text(f"Log evidence  {number(solution.log_evidence, 0.01)}"))
+    return page + notes(solution.notes)
+
+
+def _entries(solution: Solution) -> Iterator[tuple[str, dict[str, Values]]]:
+    for name, summary in solution.parameters.items():
+        mean, labels = np.asarray(summary["mean"]), solution.problem.data.labels(name)
+        for flat in np.sort(np.argsort(-np.abs(mean), axis=None, kind="stable")[:MAX_ROWS]):
+            index = tuple(map(int, np.unravel_index(flat, mean.shape)))
+            entry = {key: np.asarray(value)[index] for key, value in summary.items()}
+            yield entry_name(name, index, labels), entry
+
+
+def _parameter_table(
+    title: str, columns: dict[str, str], entries: list[tuple[str, dict[str, Values]]]
+) -> Table:
+    def cell(entry: dict[str, Values], key: str) -> str:
+        value, (low, high) = entry.get(key, np.nan), entry["interval"]
+        detail = high - low if np.isfinite(high) else np.inf
+        if not np.ndim(value):
+            return number(value, detail)
+        return (
+            MISSING if np.isnan(value).all() else " to ".join(number(v, detail, 4) for v in value)
+        )
+
+    rows = [(name, *(cell(entry, key) for key in columns)) for name, entry in entries]
+    return Table((title, *columns.values()), rows)
+
+
+def _predictive_table(solution: Solution) -> Table:
+    predictive, problem = solution.predictive, solution.problem
+    quantity = "probability" if problem.predictive(predictive["future"]).discrete else "density"
+    title = f"{quantity} of {problem.closed_form.outcome_name(predictive['future'])}"
+    rows = [
+        (outcome(at), *(number(predictive[key][i]) for key in ("ml", "map", "bayes")))
+        for i, at in enumerate(predictive["at"])
+    ]
+    return Table((title, "ML", "MAP", "Bayes"), rows)

@@ -1,0 +1,1 @@
+"""Conjugate solutions, on NumPy and SciPy alone. One file per family."""

@@ -1,0 +1,139 @@
+"""The coin: Bernoulli trials with a Beta prior.
+
+With h heads and t tails the likelihood is θ^h (1 − θ)^t, and the prior has the same form,
+θ^(a − 1) (1 − θ)^(b − 1). Their product is Beta(a + h, b + t). Its normaliser over the prior's,
+B(a + h, b + t)/B(a, b), is the evidence; and for flips yet to come, the Beta-binomial predictive.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import xlog1py, xlogy
+
+from bothways.closed_form.distributions import Beta, BetaBinomial, Binomial
+from bothways.closed_form.family import ClosedForm, Data, count, log_uniform
+from bothways.closed_form.special import log_multinomial, log_polya, pair, quiet
+from bothways.closed_form.validate import Values, observations, require, single, whole
+
+HEADS = ("h", "head", "heads", "1", "1.0", "true", "yes", "success")
+TAILS = ("t", "tail", "tails", "0", "0.0", "false", "no", "failure")
+MAX_FUTURE = 10**6
+
+
+@dataclass(frozen=True, eq=False)
+class Flips(Data):
+    flips: Values | None
+    successes: Values
+    trials: Values
+
+    def as_given(self) -> dict[str, Any]:
+        return super().as_given() if self.flips is None else {"flips": self.flips}
+
+    def followed_by(self, more: Self) -> Self:
+        in_order = self.flips is not None and more.flips is not None
+        flips = np.concatenate([self.flips, more.flips], axis=-1) if in_order else None  # type: ignore[arg-type]
+        return type(self)(flips, self.successes + more.successes, self.trials + more.trials)
+
+    def describe(self) -> str:
+        return f"{count(self.successes, 'head')} in {count(self.trials, 'flip')}"
+
+
+def observe(flips: Any = None, *, successes: Any = None, trials: Any = None) -> Flips:
+    """A coin with an unknown chance `theta` of heads, and a Beta prior.
+
+    Give `flips` ("HHT", or a list of 1 and 0), or `successes` and `trials`.
+    """
+    if (flips is None) == (successes is None and trials is None):
+        raise ValueError("a coin needs either flips, or successes and trials")
+    if flips is not None:
+        flips = _read_flips(flips)
+        return Flips(flips, whole("successes", flips.sum(axis=-1)), flips.shape[-1])
+    successes, trials = whole("successes", successes), whole("trials", trials)
+    require("successes", successes, successes <= trials, "is more than the number of trials")
+    return Flips(None, successes, trials)
+
+
+def update(prior: Beta, data: Flips) -> Beta:
+    return Beta(prior.a + data.successes, prior.b + (data.trials - data.successes))
+
+
+@quiet
+def ml(data: Flips) -> Values:
+    return np.divide(data.successes, data.trials)
+
+
+def log_likelihood(data: Flips, theta: Values) -> Values:
+    heads, tails = data.successes, data.trials - data.successes
+    if data.flips is None:
+        return log_multinomial(pair(heads, tails), pair(theta, 1 - theta))
+    return xlogy(heads, theta) + xlog1py(tails, -theta)
+
+
+def log_evidence(prior: Beta, data: Flips) -> Values:
+    counts = pair(data.successes, data.trials - data.successes)
+    return log_polya(counts, pair(prior.a, prior.b), ordered=data.flips is not None)
+
+
+def predictive(belief: Beta, data: Flips, future: int) -> BetaBinomial:
+    return BetaBinomial(future, belief.a, belief.b)
+
+
+def further_trials(future: object, data: Data) -> int:
+    trials = 1 if future is None else single("future", whole("future", future, minimum=1))
+    require("future", trials, trials <= MAX_FUTURE, f"is past the limit of {MAX_FUTURE:,}")
+    return int(trials)
+
+
+def _outcomes(at: object, data: Flips, future: int) -> Values:
+    heads = whole("at", observations("at", at))
+    require("at", heads, heads <= future, f"is more heads than the future = {future} flips allow")
+    return heads
+
+
+def _read_flips(flips: Any) -> Values:
+    if isinstance(flips, str):
+        flips = flips.replace(",", " ").replace(";", " ").split()
+    if not hasattr(flips, "dtype") and not hasattr(flips, "columns") and np.iterable(flips):
+        flips = list(flips)
+    array = np.asarray(flips)
+    if array.dtype.kind in "OUS":
+        words = np.strings.lower(np.strings.strip(array.astype(str)))
+        if words.shape[1:] in ((), (1,)):
+            words = np.array([flip for word in words.flat for flip in _split_run(word)], dtype=str)
+        require("flips", words, np.isin(words, HEADS + TAILS), "is not H or T (or 1 or 0)")
+        array = np.isin(words, HEADS)
+    array = observations(
+        "flips", flips if hasattr(flips, "columns") and array.shape[1] > 1 else array
+    )
+    require("flips", array, (array == 0) | (array == 1), "is not 1 or 0 (or H or T)")
+    return array.astype(np.int8, copy=False)
+
+
+def _split_run(word: str) -> list[str]:
+    """A run such as "hht" is three flips, while "heads" is one."""
+    is_run = word not in HEADS + TAILS and (word[:1] in ("h", "t") or not word.strip("01"))
+    return list(word) if is_run and word else [word]
+
+
+FAMILY = ClosedForm(
+    name="coin",
+    summary="Successes and failures with an unknown chance",
+    parameters=("theta",),
+    prior_type=Beta,
+    observe=observe,
+    default_prior=lambda data: Beta(1, 1),
+    default_name="flat",
+    update=update,
+    ml=ml,
+    log_likelihood=log_likelihood,
+    log_evidence=log_evidence,
+    future=further_trials,
+    outcomes=_outcomes,
+    outcome_name=lambda future: f"heads in {count(future, 'more flip')}",
+    predictive=predictive,
+    plug_in=lambda data, future, theta: Binomial(future, theta),
+    as_data=lambda data, future, heads: observe(successes=heads, trials=future),
+    random_prior=lambda rng, scale: Beta(*log_uniform(rng, 0.2, 50, 2)),
+    simulate=lambda rng, n, theta: {"flips": (rng.random(n) < theta).astype(int)},
+)

@@ -1,0 +1,248 @@
+"""What every distribution offers.
+
+As in SciPy, a quantity that diverges is `inf` and one that does not exist is `nan`, so that a whole
+array of distributions can answer at once. `solve` turns both into `null`, with the reason.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, fields
+from typing import Any, ClassVar, Self, dataclass_transform
+
+import numpy as np
+
+from bothways.closed_form.special import find_share, quiet
+from bothways.closed_form.validate import Values, unknown
+
+type Seed = int | np.random.Generator | None
+
+
+@dataclass_transform(frozen_default=True)
+def distribution[T](cls: type[T]) -> type[T]:
+    """A frozen dataclass that keeps the base class's `repr` and `==`, which cope with arrays."""
+    return dataclass(frozen=True, repr=False, eq=False)(cls)
+
+
+@distribution
+class Distribution(ABC):
+    """A distribution over one parameter, or jointly over several.
+
+    With several, `logpdf` takes one argument for each, and `mode` and `sample` return a tuple.
+    """
+
+    discrete: ClassVar[bool] = False
+
+    @abstractmethod
+    def logpdf(self, *values: Any, **named: Any) -> Values:
+        """The log density, or the log probability if the distribution is discrete."""
+
+    @abstractmethod
+    def mode(self) -> Values:
+        """The single highest point; `nan` if the density is flat or unbounded."""
+
+    @abstractmethod
+    def marginals(self) -> tuple["Univariate", ...]:
+        """One distribution per parameter, with an entry for each of the parameter's entries."""
+
+    @abstractmethod
+    def _draw(self, rng: np.random.Generator, size: int) -> Values: ...
+
+    def sample(self, size: int, seed: Seed = None) -> Values:
+        """Independent draws, along a new first axis."""
+        if not self.proper:
+            raise ValueError(f"{self} is improper, so it has no draws")
+        return self._draw(np.random.default_rng(seed), size)
+
+    @property
+    def proper(self) -> bool:
+        """Whether the density integrates to one. A reference prior's does not."""
+        return True
+
+    def wrap(self, values: Values) -> Values:
+        """Draws as this distribution would write them: an angle, for one, has many names."""
+        return values
+
+    def pdf(self, *values: Values) -> Values:
+        return np.exp(self.logpdf(*values))
+
+    def mean(self) -> Values:
+        return self._each("mean")
+
+    def var(self) -> Values:
+        return self._each("var")
+
+    def sd(self) -> Values:
+        return self._each("sd")
+
+    def median(self) -> Values:
+        return self._each("median")
+
+    def quantile(self, q: Values) -> Values:
+        return self._each("quantile", q)
+
+    def interval(self, mass: float = 0.95) -> Values:
+        """The equal-tailed interval (low, high)."""
+        return self._each("interval", mass)
+
+    def hdi(self, mass: float = 0.95) -> Values:
+        """The shortest interval (low, high) with this mass; `nan` where that is not unique."""
+        return self._each("hdi", mass)
+
+    def _each(self, method: str, *args: Values) -> Values:
+        results = tuple(getattr(marginal, method)(*args) for marginal in self.marginals())
+        return results if len(results) > 1 else results[0]
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Self:
+        names = [field.name for field in fields(cls)]
+        for key in values:
+            if key not in names:
+                raise unknown("prior key", key, names)
+        missing = [f.name for f in fields(cls) if f.default is MISSING and f.name not in values]
+        if missing:
+            raise ValueError(f"the {cls.__name__} prior also needs: {', '.join(missing)}")
+        return cls(**values)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _store(self, **checked: Values) -> None:
+        """Keep the validated fields; for `__post_init__` alone, as the dataclass is frozen."""
+        self.__dict__.update(checked)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and all(
+            np.array_equal(mine, getattr(other, name)) for name, mine in self.to_dict().items()
+        )
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={_show(value)}" for name, value in self.to_dict().items())
+        return f"{type(self).__name__}({arguments})"
+
+
+class Univariate(Distribution):
+    """A distribution on the real line. Array fields make an array of distributions."""
+
+    @abstractmethod
+    def cdf(self, x: Values) -> Values: ...
+
+    @abstractmethod
+    def quantile(self, q: Values) -> Values: ...
+
+    @abstractmethod
+    def mean(self) -> Values: ...
+
+    @abstractmethod
+    def var(self) -> Values: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(*map(np.shape, self.to_dict().values()))
+
+    def marginals(self) -> tuple["Univariate", ...]:
+        return (self,)
+
+    def sd(self) -> Values:
+        return np.sqrt(self.var())
+
+    def median(self) -> Values:
+        return self.quantile(0.5)
+
+    def interval(self, mass: float = 0.95) -> Values:
+        tail = outside(mass) / 2
+        return self.quantile(tail), self.quantile(1 - tail)
+
+    @quiet
+    def hdi(self, mass: float = 0.95) -> Values:
+        # Slide an interval of the given mass along until its two ends are equally high.
+        def ends(share: Values) -> Values:
+            below = share * outside(mass)
+            return self.quantile(below), self.quantile(np.minimum(below + mass, 1))
+
+        def imbalance(share: Values) -> Values:
+            low, high = ends(share)
+            return self.logpdf(low) - self.logpdf(high)
+
+        return tuple(where(self._one_peak(), end, np.nan) for end in ends(find_share(imbalance)))
+
+    def _one_peak(self) -> Values:
+        """False where the density is flat or has two peaks, so that no HDI is one interval."""
+        return True
+
+    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+        return self.quantile(rng.random((size, *self.shape)))
+
+
+class Discrete(Univariate):
+    """A distribution on the integers."""
+
+    discrete = True
+
+    @abstractmethod
+    def support(self) -> tuple[Values, Values]:
+        """The lowest and the highest value; the highest may be `inf`."""
+
+    def pmf(self, k: Values) -> Values:
+        return self.pdf(k)
+
+    def _in_support(self, k: Values) -> Values:
+        low, high = self.support()
+        return (k >= low) & (k <= high) & (k == np.floor(k))
+
+    @quiet
+    def quantile(self, q: Values) -> Values:
+        """The smallest value whose CDF reaches q."""
+        first, last = self.support()
+        reach = np.asarray(q) * (1 - 1e-14)  # a CDF of exactly ½ may round to just below it
+        low = np.zeros(np.broadcast_shapes(reach.shape, self.shape)) + first - 1
+        high = low + 1
+        while np.any(short := (self.cdf(high) < reach) & (high < last)):
+            leap = np.minimum(first + (high - first + 2) ** 2, last)
+            low, high = np.where(short, high, low), np.where(short, leap, high)
+        while np.any((low < (middle := _between(low, high, first))) & (middle < high)):
+            enough = (self.cdf(middle) >= reach) & (middle > low)
+            low, high = np.where(enough, low, middle), np.where(enough, middle, high)
+        return where(np.asarray(q) >= 1, last, high)
+
+    def hdi(self, mass: float = 0.95) -> Values:
+        first, last = self.support()[0], self.quantile(outside(mass))
+        # Every possible lower end where they are few, and a fine grid of them otherwise.
+        steps = int(min(np.max(last - first), 2000)) + 1
+        low = np.round(np.linspace(first + np.zeros(self.shape), last, steps))
+        below = self.cdf(low - 1)
+        high = self.quantile(np.minimum(below + mass, 1))
+        best = np.argmin(high - low - (self.cdf(high) - below), axis=0)[None]
+        ends = (np.take_along_axis(end, best, axis=0)[0] for end in (low, high))
+        return tuple(where(self._one_peak(), end, np.nan) for end in ends)
+
+
+def where(condition: Values, then: Values, otherwise: Values) -> Values:
+    """`np.where`, but scalars stay scalars."""
+    return np.where(condition, then, otherwise)[()]
+
+
+def outside(mass: float) -> float:
+    if not 0 < mass < 1:
+        raise ValueError(f"mass = {mass} must lie between 0 and 1, as in 0.95")
+    return 1 - mass
+
+
+def as_tuple(values: Values) -> tuple[Values, ...]:
+    """One entry per parameter, whether the distribution is over one or over several."""
+    return values if isinstance(values, tuple) else (values,)
+
+
+def _between(low: Values, high: Values, first: Values) -> Values:
+    """A whole number that splits the bracket: by its logarithm while it spans many magnitudes."""
+    near, far = low - first + 2, np.minimum(high - first + 2, 1e300)
+    split = np.where(far > 4 * near, np.sqrt(near) * np.sqrt(far) + first - 2, low / 2 + high / 2)
+    return np.floor(split)
+
+
+def _show(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        text = np.array2string(
+            value, separator=", ", threshold=24, max_line_width=10**6, formatter={"all": _show}
+        )
+        return text.replace("\n", "")
+    return f"{value:.12g}" if isinstance(value, float) else str(value)

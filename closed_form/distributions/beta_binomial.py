@@ -1,0 +1,67 @@
+"""The Beta-binomial distribution: C(n, k) B(a + k, b + n − k) / B(a, b)."""
+
+from functools import cached_property
+
+import numpy as np
+
+from bothways.closed_form.distributions.base import Discrete, distribution, where
+from bothways.closed_form.special import log_polya, pair, quiet
+from bothways.closed_form.validate import Values, positive, whole
+
+MAX_TABLE = 10**7
+"""The CDF has no closed form, so it is a table of sums, with at most this many entries."""
+
+
+@distribution
+class BetaBinomial(Discrete):
+    """The successes in `n` trials whose common chance is Beta(a, b)."""
+
+    n: Values
+    a: Values
+    b: Values
+
+    def __post_init__(self) -> None:
+        self._store(n=whole("n", self.n), a=positive("a", self.a), b=positive("b", self.b))
+
+    def support(self) -> tuple[Values, Values]:
+        return 0, self.n
+
+    @quiet
+    def logpdf(self, k: Values) -> Values:
+        k = np.asarray(k)
+        inside = log_polya(pair(k, self.n - k), pair(self.a, self.b))
+        return where(self._in_support(k), inside, -np.inf)
+
+    def cdf(self, k: Values) -> Values:
+        table = self._cumulative
+        row = np.clip(np.floor(k) + 1, 0, len(table) - 1).astype(int)
+        return table[row, *np.indices(self.shape, sparse=True)]
+
+    @cached_property
+    def _cumulative(self) -> Values:
+        """Row k + 1 holds P(X ≤ k)."""
+        if np.max(self.n) * np.prod(self.shape) > MAX_TABLE:
+            raise ValueError(f"the CDF of {self} needs more than the limit of {MAX_TABLE:,} sums")
+        k = np.arange(-1, np.max(self.n) + 1).reshape(-1, *(1,) * len(self.shape))
+        sums = self.pdf(k).cumsum(axis=0)
+        return sums / sums[-1]
+
+    def mean(self) -> Values:
+        return self.n * self.a / (self.a + self.b)
+
+    def var(self) -> Values:
+        total = self.a + self.b
+        return self.n * (self.a / total) * (self.b / total) * (total + self.n) / (total + 1)
+
+    @quiet
+    def mode(self) -> Values:
+        """The larger, where two neighbours tie; `nan` where the two ends, or all values, do."""
+        peak = np.floor(np.divide((self.n + 1) * (self.a - 1), self.a + self.b - 2))
+        end = where(self.a == self.b, np.nan, (self.a > self.b) * self.n)
+        return where(self.a + self.b > 2, np.clip(peak, 0, self.n), end)
+
+    def _one_peak(self) -> Values:
+        return (np.maximum(self.a, self.b) > 1) | ((self.a == 1) != (self.b == 1))
+
+    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+        return rng.binomial(self.n, rng.beta(self.a, self.b, (size, *self.shape)))

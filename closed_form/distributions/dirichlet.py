@@ -1,0 +1,63 @@
+"""The Dirichlet distribution: Π p_k^(α_k − 1) / B(α) on the simplex."""
+
+import numpy as np
+
+from bothways.closed_form.distributions.base import Distribution, Univariate, distribution, where
+from bothways.closed_form.distributions.beta import Beta
+from bothways.closed_form.special import log_dirichlet, quiet
+from bothways.closed_form.validate import Values, positive
+
+
+@distribution
+class Dirichlet(Distribution):
+    """Belief about a die's probabilities, worth `alpha[k]` rolls of face k.
+
+    As a prior, one number stands for the same pseudo-count on every face.
+    """
+
+    alpha: Values
+
+    def __post_init__(self) -> None:
+        self._store(alpha=positive("alpha", self.alpha))
+
+    def logpdf(self, p: Values) -> Values:
+        p = np.asarray(p, dtype=float)
+        on_simplex = np.abs(p.sum(axis=-1) - 1) < 1e-6
+        return where(on_simplex, log_dirichlet(self.alpha + np.zeros(p.shape[-1]), p), -np.inf)
+
+    def marginals(self) -> tuple[Univariate, ...]:
+        """Each face against all the others: p_k ~ Beta(α_k, Σα − α_k)."""
+        return (Beta(self._faces, others(self._faces)),)
+
+    def cdf(self, p: Values) -> Values:
+        """The marginal CDF of each face."""
+        return self.marginals()[0].cdf(p)
+
+    @quiet
+    def mode(self) -> Values:
+        """(α − 1)/Σ(α − 1). With any α below 1 the density is unbounded, and has no mode."""
+        excess = self._faces - 1
+        bounded = (excess >= 0).all(axis=-1, keepdims=True)
+        return where(bounded, excess / excess.sum(axis=-1, keepdims=True), np.nan)
+
+    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+        # Normalised Gammas, in logs: Gamma(α) = Gamma(α + 1) U^(1/α) underflows for a tiny α.
+        shape = (size, *self._faces.shape)
+        logs = np.log(rng.gamma(self.alpha + 1, size=shape))
+        logs -= rng.exponential(size=shape) / self.alpha
+        weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
+        return weights / weights.sum(axis=-1, keepdims=True)
+
+    @property
+    def _faces(self) -> Values:
+        if np.shape(self.alpha)[-1:] < (2,):
+            raise ValueError(f"{self} does not say how many faces there are: give alpha as a list")
+        return self.alpha
+
+
+def others(values: Values) -> Values:
+    """For each entry, the sum of all the others; subtracting it from the total could cancel."""
+    before, after = np.zeros_like(values), np.zeros_like(values)
+    before[..., 1:] = values[..., :-1].cumsum(axis=-1)
+    after[..., :-1] = values[..., :0:-1].cumsum(axis=-1)[..., ::-1]
+    return before + after

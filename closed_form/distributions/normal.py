@@ -1,0 +1,41 @@
+"""The Normal distribution: exp(−(x − μ₀)²/(2 var₀)) / √(2π var₀)."""
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from bothways.closed_form.distributions.base import Univariate, distribution
+from bothways.closed_form.special import LOG_2PI, quiet
+from bothways.closed_form.validate import Values, positive, real
+
+
+@distribution
+class Normal(Univariate):
+    """A Normal with mean `mu0` and variance `var0` (not the standard deviation)."""
+
+    mu0: Values
+    var0: Values
+
+    def __post_init__(self) -> None:
+        self._store(mu0=real("mu0", self.mu0), var0=positive("var0", self.var0))
+
+    @quiet
+    def logpdf(self, x: Values) -> Values:
+        return -(np.subtract(x, self.mu0) ** 2 / self.var0 + np.log(self.var0) + LOG_2PI) / 2
+
+    def cdf(self, x: Values) -> Values:
+        return ndtr(np.subtract(x, self.mu0) / self.sd())
+
+    def quantile(self, q: Values) -> Values:
+        return self.mu0 + self.sd() * ndtri(q)
+
+    def mean(self) -> Values:
+        return self.mu0 + 0 * self.var0
+
+    def var(self) -> Values:
+        return self.var0 + 0 * self.mu0
+
+    def mode(self) -> Values:
+        return self.mean()
+
+    def hdi(self, mass: float = 0.95) -> Values:
+        return self.interval(mass)

@@ -1,0 +1,201 @@
+"""A power law on the integers: θ^−power on lower … upper, the tank's prior and posterior.
+
+Its sums have no closed form, and may run to 1e15 or for ever. So the first terms are added one by
+one, and the smooth remainder is an integral with the first Euler–Maclaurin correction:
+Σ f(θ) over a … b = ∫ f from a − ½ to b + ½, less (f′(b + ½) − f′(a − ½))/24.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bothways.closed_form.distributions.base import Discrete, distribution, where
+from bothways.closed_form.special import find_root, log_rising, quiet
+from bothways.closed_form.validate import Values, non_negative, require, single, whole
+
+HEAD = 2048
+"""Terms added one by one. What the correction then leaves out is below 1e-15 of the sum."""
+
+FAR = 1e30
+"""Beyond here every weight is a pure power of θ, to the last digit."""
+
+NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(7)
+
+
+@distribution
+class PowerLaw(Discrete):
+    """Belief about a number of tanks. With `power` 0 it is flat; with no `upper` it is unbounded.
+
+    `drawn` counts serials seen without replacement, which divide the weight of θ by
+    θ(θ − 1)…(θ − drawn + 1). A prior has none.
+    """
+
+    power: float = 0.0
+    lower: int = 1
+    upper: int | None = None
+    drawn: int = 0
+
+    def __post_init__(self) -> None:
+        drawn = single("drawn", whole("drawn", self.drawn))
+        lower = single("lower", whole("lower", self.lower, minimum=max(drawn, 1)))
+        upper = None if self.upper is None else single("upper", whole("upper", self.upper))
+        require("upper", upper, upper is None or upper >= lower, f"is below lower = {lower}")
+        power = single("power", non_negative("power", self.power))
+        self._store(power=power, lower=lower, upper=upper, drawn=drawn)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in super().to_dict().items() if key != "drawn" or value}
+
+    @property
+    def proper(self) -> bool:
+        return self.upper is not None or self._decay > 1
+
+    def support(self) -> tuple[Values, Values]:
+        return self.lower, np.inf if self.upper is None else self.upper
+
+    @cached_property
+    def log_normaliser(self) -> float:
+        """The log of the sum of the weights."""
+        first = self.power * np.log(self.lower) + self._log_falling(self.lower)
+        return float(np.log(self._total) - first)
+
+    @quiet
+    def logpdf(self, theta: Values) -> Values:
+        theta = np.asarray(theta, dtype=float)
+        log_total = np.log(self._total) if self.proper else 0.0
+        return where(self._in_support(theta), self._log_weight(theta) - log_total, -np.inf)
+
+    def cdf(self, theta: Values) -> Values:
+        return 1 - self.sf(theta)
+
+    @quiet
+    def sf(self, theta: Values) -> Values:
+        """P(Θ > θ), summed from the far end so that small tails keep their digits."""
+        shape, theta = np.shape(theta), np.floor(np.array(theta, dtype=float, ndmin=1))
+        index = np.clip(np.nan_to_num(theta) - self.lower + 1, 0, len(self._head))
+        above = self._above_head[index.astype(int)]
+        beyond = theta >= self.lower + HEAD
+        if beyond.any():
+            above[beyond] = self._sum_above(theta[beyond])
+        return (above / self._total).reshape(shape)[()]
+
+    @quiet
+    def quantile(self, q: Values) -> Values:
+        shape, q = np.shape(q), np.array(q, dtype=float, ndmin=1)
+        allowed = (1 - q * (1 - 1e-14)) * self._total
+        theta = self.lower + np.searchsorted(-self._above_head[1:], -allowed).astype(float)
+        beyond = theta >= self.lower + HEAD
+        if beyond.any():
+            theta[beyond] = self._invert(allowed[beyond])
+        return where(q >= 1, self.support()[1], theta).reshape(shape)[()]
+
+    def mean(self) -> Values:
+        return self.lower + self.expect(lambda theta: theta - self.lower, growth=1)
+
+    def var(self) -> Values:
+        shift = self.expect(lambda theta: theta - self.lower, growth=1)
+        return self.expect(lambda theta: (theta - self.lower - shift) ** 2, growth=2)
+
+    def mode(self) -> Values:
+        return float(self.lower) if self._one_peak() else np.nan
+
+    def hdi(self, mass: float = 0.95) -> Values:
+        return self.mode(), self.quantile(mass) if self._one_peak() else np.nan
+
+    def expect(self, g: Callable[[Values], Values], growth: int) -> float:
+        """E g(θ), for a smooth g that grows like θ^growth."""
+        if self.upper is None and self._decay - growth <= 1:
+            return np.inf
+
+        def term(theta: Values) -> Values:
+            return g(theta) * self._weight(theta)
+
+        head = term(self._head).sum()
+        if len(self._edges) < 2:
+            return float(head / self._total)
+        tail = _integrate(term, self._edges[:-1], self._edges[1:]).sum()
+        tail += self._beyond_edges(term, growth) + _slope(term, self._edges[0]) / 24
+        return float((head + tail) / self._total)
+
+    def _one_peak(self) -> bool:
+        return self._decay > 0 or self.lower == self.upper
+
+    @property
+    def _decay(self) -> float:
+        return self.power + self.drawn
+
+    def _log_falling(self, theta: Values) -> Values:
+        return log_rising(theta - self.drawn + 1.0, self.drawn) if self.drawn else 0.0
+
+    def _log_weight(self, theta: Values) -> Values:
+        """Relative to the weight of `lower`, which is the largest."""
+        falling = self._log_falling(theta) - self._log_falling(self.lower)
+        return -self.power * np.log1p((theta - self.lower) / self.lower) - falling
+
+    def _weight(self, theta: Values) -> Values:
+        return np.exp(self._log_weight(theta))
+
+    @cached_property
+    def _head(self) -> Values:
+        return np.arange(self.lower, min(self.lower + HEAD, self.support()[1] + 1), dtype=float)
+
+    @cached_property
+    def _edges(self) -> Values:
+        """Panels for the integral, each so short that the weight falls by e at most."""
+        start = self._head[-1] + 0.5
+        negligible = 60 / (self._decay - 3) if self._decay > 4 else np.inf
+        end = min(self.support()[1] + 0.5, FAR, start * np.exp(negligible) + 1)
+        panels = np.ceil(np.log(end / start) * (self._decay + 3))
+        return np.geomspace(start, end, int(min(panels, 1000)) + 1)
+
+    def _beyond_edges(self, term: Callable[[Values], Values], growth: int) -> float:
+        end = self._edges[-1]
+        if self.upper is not None:
+            return float(-_slope(term, end) / 24)
+        return float(term(end) * end / (self._decay - growth - 1))
+
+    @cached_property
+    def _above_edges(self) -> Values:
+        panels = _integrate(self._weight, self._edges[:-1], self._edges[1:])
+        return np.append(panels[::-1].cumsum()[::-1], 0) + self._beyond_edges(self._weight, 0)
+
+    def _sum_above(self, theta: Values) -> Values:
+        """The total weight of θ + 1, θ + 2, …; smooth in θ, which may be fractional."""
+        start = np.minimum(theta + 0.5, self._edges[-1])
+        edge = np.searchsorted(self._edges, start).clip(max=len(self._edges) - 1)
+        above = self._above_edges[edge] + _integrate(self._weight, start, self._edges[edge])
+        above += _slope(self._weight, start) / 24
+        if self.upper is not None:
+            return np.where(theta >= self.upper, 0.0, above)
+        return above * (start / (theta + 0.5)) ** (self._decay - 1)
+
+    def _invert(self, above: Values) -> Values:
+        """The smallest θ beyond the head with at most this much weight above it."""
+        ends = np.append(self._edges - 0.5, [] if self.upper else np.geomspace(FAR * 10, 1e300, 99))
+        panel = np.searchsorted(-self._sum_above(ends), -above).clip(1, len(ends) - 1)
+        root = find_root(lambda theta: above - self._sum_above(theta), ends[panel - 1], ends[panel])
+        return np.where(root >= 1e300, np.inf, np.ceil(root * (1 - 1e-15)))
+
+    @cached_property
+    def _above_head(self) -> Values:
+        """Entry i holds the total weight of lower + i and everything above it."""
+        if not self.proper:
+            raise ValueError(f"{self} is improper: give it an upper bound, or a power above 1")
+        tail = self._sum_above(self._head[-1:]) if len(self._edges) > 1 else [0.0]
+        return np.append(self._weight(self._head), tail)[::-1].cumsum()[::-1]
+
+    @property
+    def _total(self) -> float:
+        return float(self._above_head[0])
+
+
+def _integrate(f: Callable[[Values], Values], start: Values, end: Values) -> Values:
+    """Gauss–Legendre quadrature on each panel."""
+    half = (end - start) / 2
+    return half * (f(start[..., None] + half[..., None] * (1 + NODES)) @ NODE_WEIGHTS)
+
+
+def _slope(f: Callable[[Values], Values], x: Values) -> Values:
+    return f(x + 0.5) - f(x - 0.5)

@@ -1,0 +1,131 @@
+"""Turn what a user typed into numbers, or raise a ValueError that names the value and the cause."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+type Values = Any
+"""A number or a NumPy array of them. Every closed form takes either, and broadcasts."""
+
+MAX_WHOLE = 10**15
+"""The largest count or serial. Not far above it, floats stop telling neighbours apart."""
+
+MAX_REAL = 1e100
+"""The largest measurement, chosen so that sums of squares stay finite."""
+
+
+def real(name: str, value: object, *, limit: float = MAX_REAL**2) -> Values:
+    """A finite float, or an array of them."""
+    if type(value) in (float, int) and abs(value) <= limit:  # type: ignore[arg-type]
+        return float(value)  # type: ignore[arg-type]
+    array = _numeric(name, value).astype(float, copy=False)
+    if array.size and not -limit <= array.min() <= array.max() <= limit:
+        require(name, array, ~np.isnan(array), "is missing or not a number")
+        require(name, array, np.isfinite(array), "must be finite")
+        require(name, array, np.abs(array) <= limit, f"is past the limit of ±{limit:g}")
+    return array if array.ndim else float(array)
+
+
+def positive(name: str, value: object) -> Values:
+    number = real(name, value)
+    require(name, number, number > 0, "must be positive")
+    return number
+
+
+def non_negative(name: str, value: object) -> Values:
+    number = real(name, value)
+    require(name, number, number >= 0, "cannot be negative")
+    return number
+
+
+def probability(name: str, value: object) -> Values:
+    number = non_negative(name, value)
+    require(name, number, number <= 1, "is a probability, so it cannot exceed 1")
+    return number
+
+
+def whole(name: str, value: object, *, minimum: int = 0) -> Values:
+    """An int, or an array of them, from `minimum` up."""
+    if type(value) is int and minimum <= value <= MAX_WHOLE:
+        return value
+    array = _numeric(name, value)
+    if array.dtype.kind == "f":
+        require(name, array, real(name, array) == np.floor(array), "must be a whole number")
+    if array.size and not minimum <= array.min() <= array.max() <= MAX_WHOLE:
+        require(name, array, array >= minimum, f"must be at least {minimum}")
+        require(name, array, array <= MAX_WHOLE, f"is past the limit of {MAX_WHOLE:.0e}")
+    return array.astype(np.int64, copy=False) if array.ndim else int(array)
+
+
+def single(name: str, value: Values) -> Values:
+    if np.ndim(value):
+        raise ValueError(f"{name} must be one number, but has shape {np.shape(value)}")
+    return value
+
+
+def observations(name: str, values: object) -> Values:
+    """A private array with the observations along its last axis. Further axes are problems."""
+    if hasattr(values, "columns") and len(values.columns) > 1:
+        columns = ", ".join(map(str, values.columns))
+        raise ValueError(f"{name} is a table with several columns ({columns}): pass one of them")
+    array = np.array(_numeric(name, values), ndmin=1)
+    # A column, as in df[["cm"]], is one sample and not many samples of one point.
+    return array[:, 0] if array.shape[1:] == (1,) else array
+
+
+def measurements(name: str, values: object) -> Values:
+    return real(name, observations(name, values), limit=MAX_REAL)
+
+
+def require(name: str, values: Values, ok: Values, complaint: str) -> None:
+    """Raise about the first of `values` that is not `ok`."""
+    if ok is True or np.all(ok):
+        return
+    index = np.unravel_index(np.argmin(ok), np.shape(ok))
+    value = np.broadcast_to(values, np.shape(ok))[index]
+    shown = f"{value:.15g}" if isinstance(value, int | float | np.number) else repr(str(value))
+    raise ValueError(f"{name}{_position(index)} = {shown} {complaint}")
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
+    """The error for a misspelt name, with the nearest right one."""
+    from difflib import get_close_matches
+
+    names = list(known)
+    nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
+    nearest = nearest or [other for other in names if str(name).lower()[:1] == other[:1]][:1]
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return ValueError(f"unknown {kind} {name!r}.{hint} The choices are: {', '.join(names)}")
+
+
+def _position(index: tuple[Any, ...]) -> str:
+    return f" (row {', entry '.join(str(i + 1) for i in index)})" if index else ""
+
+
+def _numeric(name: str, value: object) -> Values:
+    if value is None:
+        raise ValueError(f"{name} is needed, but was not given")
+    if isinstance(value, Mapping | Set):
+        raise ValueError(f"{name} must be a number or a list of them, not a {type(value).__name__}")
+    if isinstance(value, np.ma.MaskedArray):
+        value = value.astype(float).filled(math.nan)
+    try:
+        array = np.asarray(list(value) if isinstance(value, Iterator) else value)
+    except ValueError:
+        raise ValueError(f"{name} has rows of different lengths") from None
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind not in "OUS":
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
+    require(name, array, np.vectorize(_is_number, otypes=[bool])(array), "is not a number")
+    return array.astype(float)
+
+
+def _is_number(item: Any) -> bool:
+    try:
+        float(item)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return "_" not in str(item)  # Python reads "1_0" as ten

@@ -1,0 +1,1 @@
+"""Where the two sides meet: the catalog, problems, and every kind of verdict."""

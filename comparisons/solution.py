@@ -1,0 +1,166 @@
+"""The closed-form side alone: ML, MAP and Bayes, side by side."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtri
+
+from bothways.closed_form.distributions import Discrete, Distribution, Univariate
+from bothways.closed_form.distributions.base import as_tuple
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import Values
+from bothways.comparisons.plain import plain
+from bothways.comparisons.problem import Problem
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution:
+    """The fields mirror the JSON, but with `nan` or `inf` where that has null."""
+
+    problem: Problem
+    parameters: dict[str, dict[str, Values]]
+    predictive: dict[str, Values]
+    log_evidence: float
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        problem = self.problem
+        labels = {name: problem.data.labels(name) for name in problem.parameters}
+        return {
+            "family": problem.family.name,
+            "prior": plain(problem.prior),
+            "posterior": plain(problem.posterior),
+            "parameters": plain(self.parameters),
+            "labels": plain({name: entries for name, entries in labels.items() if entries}),
+            "predictive": plain(self.predictive),
+            "log_evidence": plain(self.log_evidence),
+            "notes": list(self.notes),
+        }
+
+
+def solve(problem: Problem, at: Any = None, future: Any = None) -> Solution:
+    problem.require_single("solve")
+    remarks = problem.closed_form.remarks(problem.prior, problem.data)
+    estimates = as_tuple(problem.ml()), as_tuple(problem.map()), problem.posterior.marginals()
+    parameters = {
+        name: _summary(ml, mode, marginal) | remarks.estimates.get(name, {})
+        for name, ml, mode, marginal in zip(problem.parameters, *estimates, strict=True)
+    }
+    future = problem.future(future)
+    outcomes = choose_outcomes(problem, at, future)
+    predictive = {
+        "at": problem.closed_form.outcome_labels(problem.data, future, outcomes) or outcomes,
+        "future": future,
+        "ml": _plug_in_density(problem, problem.ml(), future, outcomes),
+        "map": _plug_in_density(problem, problem.map(), future, outcomes),
+        "bayes": problem.predictive(future).pdf(outcomes),
+    }
+    notes = (*problem_notes(problem), *_why_missing(problem, parameters, predictive))
+    return Solution(problem, parameters, predictive, float(problem.log_evidence()), notes)
+
+
+def choose_outcomes(problem: Problem, at: Any, future: Values) -> Values:
+    """The user's outcomes, or else a few that span the predictive."""
+    if at is not None and np.size(at):
+        return problem.closed_form.outcomes(at, problem.data, future)
+    return _typical_outcomes(problem.predictive(future))
+
+
+def problem_notes(problem: Problem) -> Iterator[str]:
+    """What a reader should know about the problem, whichever way it is solved."""
+    if problem.given_prior is None:
+        yield f"No prior was given, so the default is used: {problem.closed_form.default_name}."
+    yield from problem.closed_form.remarks(problem.prior, problem.data).notes
+    if problem.given_prior is not None and problem.prior.proper and _in_conflict(problem):
+        yield (
+            "The prior is in strong conflict with the data. The answer is right for this prior, "
+            "but check the prior's units and scale."
+        )
+
+
+def _summary(ml: Values, mode: Values, marginal: Univariate) -> dict[str, Values]:
+    return {
+        "ml": ml,
+        "map": mode,
+        "mean": marginal.mean(),
+        "sd": marginal.sd(),
+        "median": marginal.median(),
+        "interval": np.stack(marginal.interval(), axis=-1),
+        "hdi": np.stack(marginal.hdi(), axis=-1),
+    }
+
+
+@quiet
+def _typical_outcomes(predictive: Distribution) -> Values:
+    if isinstance(predictive, Discrete):
+        first, last = predictive.support()
+        if last - first <= 12:
+            return np.arange(first, last + 1).astype(int)
+    if not isinstance(predictive, Univariate):
+        return np.unique(predictive.sample(3, seed=0), axis=0)
+    points = predictive.quantile(np.array([0.05, 0.25, 0.5, 0.75, 0.95]))
+    points = np.unique(points[np.abs(points) < (1e15 if predictive.discrete else 1e100)])
+    if predictive.discrete:
+        return points.astype(int)
+    if len(points) < 2:
+        return points
+    # Round for the reader, but by so little that every point stays inside the support.
+    gaps = np.diff(points)
+    decimals = 1 - np.floor(np.log10(np.minimum(np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]])))
+    rounded = np.array([round(x, int(d)) for x, d in zip(points.tolist(), decimals, strict=True)])
+    return np.where(np.isfinite(predictive.logpdf(rounded)), rounded + 0.0, points)
+
+
+def _plug_in_density(problem: Problem, estimate: Values, future: Values, at: Values) -> Values:
+    try:
+        return problem.plug_in(estimate, future).pdf(at)
+    except ValueError:  # there is no estimate, or it is no valid parameter, as a variance of 0
+        return np.full(len(at), np.nan)
+
+
+@quiet
+def _in_conflict(problem: Problem) -> bool:
+    """Whether the posterior lies where the prior is very thin, or where the likelihood is."""
+    centre = [marginal.median() for marginal in problem.posterior.marginals()]
+    for prior, value in zip(problem.prior.marginals(), centre, strict=True):
+        tail = np.minimum(prior.cdf(value), 1 - prior.cdf(value - prior.discrete))
+        thin = prior.logpdf(value) < prior.logpdf(prior.median()) - np.log(100)
+        if np.any(thin & (tail < 1e-3 / np.size(value))):
+            return True
+    means = as_tuple(problem.posterior.mean())
+    centre = [np.where(np.isfinite(m), m, c) for m, c in zip(means, centre, strict=True)]
+    deviance = 2 * (
+        problem.log_likelihood(*as_tuple(problem.ml())) - problem.log_likelihood(*centre)
+    )
+    return bool(np.inf > deviance > chdtri(sum(map(np.size, centre)), 1e-4))
+
+
+NO_MODE = "the posterior density is flat or unbounded, so it has no single highest point"
+NO_EVIDENCE = "the prior is improper, so the data have no probability under it"
+
+
+def _why_missing(
+    problem: Problem, parameters: dict[str, dict[str, Values]], predictive: dict[str, Values]
+) -> Iterator[str]:
+    def missing(quantity: str) -> str:
+        return ", ".join(n for n, p in parameters.items() if not np.isfinite(p[quantity]).all())
+
+    if names := missing("ml"):
+        yield f"There is no ML estimate of {names}: with these data the likelihood has no single peak."
+    elif np.isnan(predictive["ml"]).any():
+        yield "The ML estimate has no spread (a variance of 0), so it gives no predictive density."
+    if missing("map"):
+        yield f"There is no MAP estimate: {NO_MODE}."
+    for quantity in ("mean", "sd"):
+        if names := missing(quantity):
+            yield f"The {quantity} of {names} is infinite or undefined: the tail is too heavy."
+    if names := missing("interval") or missing("median"):
+        yield f"Some quantiles of {names} have no closed form, or lie beyond floating-point range."
+    if names := missing("hdi"):
+        yield f"There is no single shortest interval (HDI) for {names}."
+    if not np.isfinite(predictive["bayes"]).all():
+        yield "The predictive density is unbounded at one of the chosen outcomes."
+    if not problem.prior.proper:
+        yield f"There is no evidence: {NO_EVIDENCE}."

@@ -1,0 +1,61 @@
+"""The Normal with unknown mean and variance."""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+
+from bothways.models.recipe import Arguments, Recipe
+
+
+def model(x: Any, mu0: Any, nu: Any, alpha: Any, beta: Any, reference: bool = False) -> pm.Model:
+    """σ² ~ InverseGamma(α, β); μ ~ Normal(μ₀, σ²/ν); x ~ Normal(μ, σ²)."""
+    with pm.Model() as normal:
+        if reference:  # p(μ, σ²) ∝ 1/σ²
+            var, mu = pm.HalfFlat("var"), pm.Flat("mu")
+            pm.Potential("reference", -pm.math.log(var))
+        else:
+            var = pm.InverseGamma("var", alpha=alpha, beta=beta)
+            mu = pm.Normal("mu", mu=mu0, sigma=pm.math.sqrt(var / nu))
+        pm.Normal("x", mu=mu, sigma=pm.math.sqrt(var), observed=x)
+    return normal
+
+
+def arguments(prior: Arguments, data: Arguments) -> Arguments:
+    if "x" not in data:
+        n = data["n"]
+        data = stand_ins(n, data["mean"], 0.0, data["sd"] ** 2 * (n - 1) / max(n, 1))
+    return prior | data | {"reference": bool(prior["nu"] == 0)}
+
+
+def compress(arguments: Arguments) -> Arguments:
+    x = arguments["x"]
+    if len(x) <= 3:
+        return arguments
+    centre = x.mean()
+    residuals = x - centre
+    return arguments | stand_ins(len(x), centre, residuals.mean(), residuals @ residuals / len(x))
+
+
+def stand_ins(n: int, centre: float, first: float, second: float) -> Arguments:
+    """Three weighted points with the sample's size, and its first two moments about `centre`.
+
+    Two would do in exact arithmetic. The third lets the weights make up for rounding the points.
+    """
+    spread = max(np.sqrt(second), np.spacing(abs(centre)))
+    x = centre + np.array([-2 * spread, 0, 2 * spread])
+    low, high = (x[[0, 2]] - centre) / spread
+    first, second = first / spread, second / spread / spread
+    on_low = (second - first * high) / (low * (low - high))
+    on_high = (second - first * low) / (high * (high - low))
+    return {"x": x, "weights": n * np.array([on_low, 1 - on_low - on_high, on_high])}
+
+
+RECIPE = Recipe(
+    model=model,
+    arguments=arguments,
+    per_observation=("x",),
+    compress=compress,
+    unseen=lambda data, x, future: {"x": x},
+    scaled_by={"mu": "var"},
+)
