@@ -32,7 +32,7 @@ class Flips(Data):
 
     def followed_by(self, more: Self) -> Self:
         in_order = self.flips is not None and more.flips is not None
-        flips = np.concatenate([self.flips, more.flips], axis=-1) if in_order else None  # type: ignore[arg-type]
+        flips = np.concatenate([self.flips, more.flips], axis=-1) if in_order else None
         return type(self)(flips, self.successes + more.successes, self.trials + more.trials)
 
     def describe(self) -> str:
@@ -122,6 +122,7 @@ FAMILY = ClosedForm(
     parameters=("theta",),
     prior_type=Beta,
     observe=observe,
+    labels_ok=True,
     default_prior=lambda data: Beta(1, 1),
     default_name="flat",
     update=update,

@@ -224,6 +224,7 @@ FAMILY = ClosedForm(
     parameters=("p",),
     prior_type=Dirichlet,
     observe=observe,
+    labels_ok=True,
     default_prior=lambda data: Dirichlet(1),
     default_name="flat",
     conform=conform,

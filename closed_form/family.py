@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -52,7 +52,7 @@ def count(n: Values, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
-def only_the_next(future: object, data: Data) -> int:
+def only_the_next(future: Any, data: Data) -> int:
     if future is not None and not np.array_equal(future, 1):
         raise ValueError(f"future = {future}, but this family predicts one observation at a time")
     return 1
@@ -84,6 +84,10 @@ class ClosedForm[P: Distribution, D: Data]:
 
     observe: Callable[..., D]
     """The user's keyword arguments → validated data. Its docstring is the family function's."""
+    table: Literal["column", "matrix", "design"] = "column"
+    """A table of data holds one column, a vector in each row, or predictors and a response."""
+    labels_ok: bool = False
+    """Whether observations may be words."""
     default_prior: Callable[[D], P]
     default_name: str
     """What the output calls the default prior."""

@@ -1,9 +1,9 @@
 """The German tank: serial numbers drawn from 1 … θ, with a power-law prior.
 
 With replacement, k serials with maximum m have likelihood θ^−k for θ ≥ m, and 0 below. So the prior
-θ^−power keeps its form: the power rises by k, and the lower bound rises to m. Without replacement the
-likelihood is 1/[θ(θ − 1)…(θ − k + 1)] instead. Either way it falls with θ, so that ML and MAP sit at
-the edge, m, and only the Bayesian predictive allows for a serial larger than any seen so far.
+θ^−power keeps its form: the power rises by k, and the lower bound rises to m. Without replacement
+the likelihood is 1/[θ(θ − 1)…(θ − k + 1)] instead. Either way it falls with θ, so that ML and MAP
+sit at the edge, m, and only the Bayesian predictive allows for a serial larger than any seen yet.
 """
 
 from dataclasses import dataclass, replace
@@ -126,7 +126,8 @@ def remarks(prior: PowerLaw, data: Serials) -> Remarks:
     if data.replacement:
         notes.append(
             "The serials are taken as drawn with replacement. The familiar m + m/k − 1 = "
-            f"{unbiased(m, k, replacement=False):.10g} is unbiased only without (replacement=false)."
+            f"{unbiased(m, k, replacement=False):.10g} is unbiased only without "
+            "(replacement = false)."
         )
     elif update(prior, data).lower == k:
         notes.append("Every tank may have been seen already. A next serial of 0 stands for that.")

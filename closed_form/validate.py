@@ -110,7 +110,7 @@ def _numeric(name: str, value: object) -> Values:
     if isinstance(value, Mapping | Set):
         raise ValueError(f"{name} must be a number or a list of them, not a {type(value).__name__}")
     if isinstance(value, np.ma.MaskedArray):
-        value = value.astype(float).filled(math.nan)
+        value = np.ma.filled(value.astype(float), math.nan)
     try:
         array = np.asarray(list(value) if isinstance(value, Iterator) else value)
     except ValueError:

@@ -148,7 +148,7 @@ def _why_missing(
         return ", ".join(n for n, p in parameters.items() if not np.isfinite(p[quantity]).all())
 
     if names := missing("ml"):
-        yield f"There is no ML estimate of {names}: with these data the likelihood has no single peak."
+        yield f"There is no ML estimate of {names}: the likelihood has no single peak."
     elif np.isnan(predictive["ml"]).any():
         yield "The ML estimate has no spread (a variance of 0), so it gives no predictive density."
     if missing("map"):

@@ -218,7 +218,8 @@ class Discrete(Univariate):
 
 def where(condition: Values, then: Values, otherwise: Values) -> Values:
     """`np.where`, but scalars stay scalars."""
-    return np.where(condition, then, otherwise)[()]
+    chosen: Values = np.where(condition, then, otherwise)
+    return chosen[()]
 
 
 def outside(mass: float) -> float:

@@ -13,7 +13,7 @@ from bothways.closed_form.validate import Values, positive, real
 
 @distribution
 class NormalInverseGamma(Distribution):
-    """Belief about a Normal's (mu, var): `nu` observations' worth for the mean, 2·`alpha` for var."""
+    """Belief about a Normal's (mu, var), worth `nu` observations for mu and 2·`alpha` for var."""
 
     mu0: Values
     nu: Values
