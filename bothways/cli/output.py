@@ -1,0 +1,66 @@
+"""What commands print, and the status that they exit with."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import Any
+
+from bothways.comparisons.plain import plain
+from bothways.display.page import Page, printable, to_rich
+
+
+class Status(IntEnum):
+    AGREE = 0
+    DISAGREE = 1
+    BAD_INPUT = 2
+    INCONCLUSIVE = 3
+    CRASHED = 70  # EX_SOFTWARE: Python's own status for a crash is 1, which here is a verdict
+    INTERRUPTED = 130
+
+
+def exit_status(verdicts: str | Iterable[str]) -> Status:
+    """The status for one verdict, or for the worst of several."""
+    given = {verdicts} if isinstance(verdicts, str) else set(verdicts)
+    if given & {"disagree", "wrong", "fragile"}:
+        return Status.DISAGREE
+    return Status.AGREE if given and given <= {"agree", "correct"} else Status.INCONCLUSIVE
+
+
+def show(result: Any, as_json: bool = False) -> None:
+    """Print a result, or a list of them: their pages, or their `to_dict()` as strict JSON."""
+    if as_json:
+        print(json.dumps(plain(result), indent=2, allow_nan=False))
+        return
+    for i, each in enumerate(result if isinstance(result, list) else [result]):
+        if i:
+            print()
+        show_page(each.page())
+
+
+def show_page(page: Page) -> None:
+    from rich.console import Console
+
+    # In a file or a pipe, the width of the window that started the command means nothing.
+    Console(width=None if sys.stdout.isatty() else 100).print(to_rich(page))
+
+
+def complain(message: str) -> None:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+
+
+@contextmanager
+def progress(title: str = "") -> Iterator[Callable[[str], None]]:
+    """Gives a function to call with each phase. Only a terminal's standard error shows them."""
+    if not sys.stderr.isatty():
+        yield lambda phase: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    def line(phase: str) -> Text:
+        return Text(printable(": ".join(filter(None, (title, phase)))))
+
+    with Console(stderr=True).status(line("")) as status:
+        yield lambda phase: status.update(line(phase))
