@@ -1,0 +1,240 @@
+"""The Bayes classifier for 0/1 loss: decide for the class with the largest share × density.
+
+Each class is a `normal` problem. ML and MAP plug one estimate into a Normal, and Bayes averages
+over the posterior, which gives a Student t. Several features are independent within a class.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import log_softmax
+
+from bothways.applications.shared import METHODS, choice, read_labels, require_classes
+from bothways.applications.thresholds import Thresholds, between_normals, between_students
+from bothways.closed_form import normal
+from bothways.closed_form.distributions import Normal, NormalInverseGamma, StudentT
+from bothways.closed_form.distributions.categorical import simplex
+from bothways.closed_form.family import count
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import MAX_REAL, Values, positive, real, require, unknown
+from bothways.comparisons.catalog import find_family
+from bothways.comparisons.plain import plain
+from bothways.comparisons.problem import Problem
+from bothways.display.numbers import number
+from bothways.display.page import Page, Shown, Table, Text
+
+PRIOR_KEYS = {"mu0", "nu", "alpha", "beta"}
+POOLED_WEIGHT = 2
+"""In the default prior, the other classes' spread counts as this many observations."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BayesRule(Shown):
+    """A fitted classifier: each class has a sample and a prior, broadcast over the features."""
+
+    method: str
+    classes: Values
+    shares: Values
+    samples: list[normal.Sample]
+    priors: list[NormalInverseGamma]
+    used: Values
+    """False for a feature that is left out, as it never varied and has no prior of the user's."""
+
+    @property
+    def problems(self) -> list[Problem]:
+        return list(map(_class_problem, self.classes, self.samples, self.priors))
+
+    def estimates(self) -> tuple[Values, Values]:
+        """The ML or else the MAP means and variances, with shape (class, feature used)."""
+        pairs = [p.ml() if self.method == "ml" else p.map() for p in self.problems]
+        means, variances = zip(*pairs, strict=True)
+        return np.array(means), np.array(variances)
+
+    def log_joint(self, x: Any) -> Values:
+        """log(share × density), with shape (point, class).
+
+        ML gives a class with no spread a variance of 0. The limit of ever smaller variances then
+        decides: the nearest such spike wins where every class has one, and a direct hit always.
+        """
+        x = read_features(x, len(self.used))[:, self.used]
+        if self.method == "bayes":
+            scores = np.array([p.predictive().logpdf(x).sum(axis=1) for p in self.problems])
+        else:
+            scores = _plug_in_scores(x, *self.estimates())
+        in_range = np.isfinite(scores.max(axis=0))
+        require("x", x[:, 0] if x.size else 0, in_range, "is too far from every class to compare")
+        return (scores + np.log(self.shares)[:, None]).T
+
+    def predict_log_proba(self, x: Any) -> Values:
+        scores = self.log_joint(x)
+        return log_softmax(scores, axis=1) if len(scores) else scores
+
+    def predict_proba(self, x: Any) -> Values:
+        return np.exp(self.predict_log_proba(x))
+
+    def predict(self, x: Any) -> Values:
+        return self.classes[self.log_joint(x).argmax(axis=1)]
+
+    def thresholds(self) -> Thresholds:
+        """Where the decision changes, for two classes and one feature."""
+        if not self._has_thresholds:
+            raise ValueError(
+                f"thresholds need 2 classes and 1 feature, but there are {len(self.classes)} "
+                f"classes and {count(len(self.used), 'feature')}"
+            )
+        points: list[float]
+        if not self.used[0]:
+            points, winners = [], [self.shares.argmax()]
+        elif self.method == "bayes":
+            first, second = (
+                StudentT(*map(np.squeeze, p.predictive().to_dict().values())) for p in self.problems
+            )
+            points, winners = between_students(first, second, self.shares)
+        else:
+            means, variances = self.estimates()
+            points, winners = between_normals(means[:, 0], variances[:, 0], self.shares)
+        return Thresholds(np.array(points), self.classes[winners])
+
+    @property
+    def _has_thresholds(self) -> bool:
+        return len(self.classes) == 2 and len(self.used) == 1
+
+    def to_dict(self) -> dict[str, Any]:
+        classes = [
+            {"label": label, "share": share, "n": p.data.n, "density": density}  # type: ignore[attr-defined]
+            | ({} if self.method == "ml" else {"prior": p.prior, "posterior": p.posterior})
+            for label, share, p, density in zip(
+                self.classes, self.shares, self.problems, self._densities(), strict=True
+            )
+        ]
+        return {
+            "method": self.method,
+            "features_used": plain(np.flatnonzero(self.used)),
+            "classes": plain(classes),
+            "thresholds": plain(self.thresholds()) if self._has_thresholds else None,
+        }
+
+    def page(self) -> Page:
+        densities = self._densities() if self.used.tolist() == [True] else [{}] * len(self.classes)
+        rows = [
+            (str(label), number(share), *(number(np.ravel(v)[0]) for v in density.values()))
+            for label, share, density in zip(self.classes, self.shares, densities, strict=True)
+        ]
+        title = f"{METHODS[self.method]} class densities over {count(len(self.used), 'feature')}"
+        page: Page = [Text(title, "heading"), Table(("class", "share", *densities[0]), rows)]
+        return page + (self.thresholds().page() if self._has_thresholds else [])
+
+    def _densities(self) -> list[dict[str, Values]]:
+        if self.method == "bayes":
+            return [p.predictive().to_dict() for p in self.problems]
+        return [{"mean": m, "sd": np.sqrt(v)} for m, v in zip(*self.estimates(), strict=True)]
+
+
+def bayes_rule(
+    x: Any, labels: Any, method: str = "bayes", *, prior: Any = None, shares: Any = None
+) -> BayesRule:
+    """Fit the classifier. `x` has a number, or a row of features, for each example.
+
+    `method` is "ml", "map" or "bayes". `prior` is one NormalInverseGamma for all classes, or a dict
+    of them by label; by default each class has a weak one on its own scale. `shares` are the
+    classes' prior probabilities, by label or in sorted order; by default their frequencies.
+    """
+    method, x = choice("method", method, METHODS), read_features(x)
+    classes, index = read_labels(labels, len(x))
+    require_classes(classes)
+    given = _class_priors(prior, classes)
+    # Under the default prior, a constant feature would seem to favour the larger class.
+    used = (np.ptp(x, axis=0) > 0) | (method == "ml" or any(p is not None for p in given))
+    samples = [_summarise(x[index == k][:, used]) for k in range(len(classes))]
+    priors = [w if p is None else p for p, w in zip(given, weak_priors(samples), strict=True)]
+    priors = [problem.prior for problem in map(_class_problem, classes, samples, priors)]
+    if shares is None:
+        shares = np.bincount(index) / len(index)
+    else:
+        shares = simplex(positive("shares", _by_class("shares", shares, classes)))
+    return BayesRule(method, classes, shares, samples, priors, used)
+
+
+@quiet
+def weak_priors(samples: list[normal.Sample]) -> list[NormalInverseGamma]:
+    """For each class, a prior with ν = α = 1 that peaks at the class's own mean and variance.
+
+    A variance from few examples is pulled towards the other classes', on the log scale so that a
+    much wider class cannot swamp it. A class with no spread of its own takes theirs.
+    """
+    means, sds = np.array([s.mean for s in samples]), np.array([s.sd for s in samples])
+    weights = np.array([s.n - 1 for s in samples])[:, None] * (sds > 0)
+    logs = np.log(sds, out=np.zeros_like(sds), where=sds > 0)
+    pooled = (weights * logs).sum(axis=0) / weights.sum(axis=0)
+    between = means.std(axis=0)  # the only scale left if no class has any spread
+    pooled = np.where(weights.any(axis=0), pooled, np.log(np.where(between > 0, between, 1)))
+    sds = np.exp((weights * logs + POOLED_WEIGHT * pooled) / (weights + POOLED_WEIGHT))
+    return [NormalInverseGamma.from_peak(m, sd**2) for m, sd in zip(means, sds, strict=True)]
+
+
+def read_features(x: Any, width: int | None = None) -> Values:
+    """A table with a row for each example. A flat list is one feature."""
+    x = np.atleast_1d(real("x", x, limit=MAX_REAL))
+    x = x[:, None] if x.ndim == 1 else x
+    if x.ndim > 2:
+        raise ValueError(f"x has shape {x.shape}: turn each image into a row of features first")
+    if width not in (None, x.shape[1]):
+        raise ValueError(f"x has {count(x.shape[1], 'feature')}, but the classifier has {width}")
+    return x
+
+
+def _summarise(rows: Values) -> normal.Sample:
+    sample = normal.Sample.of(np.ascontiguousarray(rows.T))
+    return normal.observe(n=sample.n, mean=sample.mean, sd=sample.sd)
+
+
+def _class_problem(label: Any, sample: normal.Sample, prior: Any) -> Problem:
+    try:
+        problem = Problem.of(find_family("normal"), sample, prior)
+        if np.shape(problem.posterior.beta) != np.shape(sample.mean):
+            raise ValueError("each of the prior's fields must be one number, or one per feature")
+    except ValueError as error:
+        raise ValueError(f"class {str(label)!r}: {error}") from None
+    return problem
+
+
+def _class_priors(prior: Any, classes: Values) -> list[Any]:
+    if isinstance(prior, Mapping) and not PRIOR_KEYS & set(prior):
+        _require_known(prior, classes)
+        return [prior.get(label) for label in classes.tolist()]
+    if isinstance(prior, list | tuple):
+        return _by_class("prior", prior, classes)
+    return [prior] * len(classes)
+
+
+def _by_class(name: str, values: Any, classes: Values) -> list[Any]:
+    if hasattr(values, "keys"):  # a dict, or a pandas Series
+        _require_known(values := dict(values), classes)
+        values = [values[label] for label in classes.tolist() if label in values]
+    if not np.iterable(values) or len(values := list(values)) != len(classes):
+        raise ValueError(f"{name} must have one entry for each of the {len(classes)} classes")
+    return list(values)
+
+
+def _require_known(by_label: Mapping[Any, Any], classes: Values) -> None:
+    for label in by_label:
+        if label not in classes.tolist():
+            raise unknown("class", label, map(repr, classes.tolist()))
+
+
+def _plug_in_scores(x: Values, means: Values, variances: Values) -> Values:
+    spikes = variances == 0
+    scores = np.array(
+        [
+            Normal(mean[~spike], var[~spike]).logpdf(x[:, ~spike]).sum(axis=1)
+            for mean, var, spike in zip(means, variances, spikes, strict=True)
+        ]
+    )
+    if not spikes.any():
+        return scores
+    # With variance ε the spikes add −miss/(2ε) − (their number) log ε / 2, which dominate in turn.
+    miss = np.array([((x - m)[:, s] ** 2).sum(axis=1) for m, s in zip(means, spikes, strict=True)])
+    height = np.where(miss == miss.min(axis=0), spikes.sum(axis=1)[:, None], -1)
+    return np.where(height == height.max(axis=0), scores, -np.inf)

@@ -1,0 +1,124 @@
+"""The 11 functions of the lab's hand-in file, `mle_map_bayes.py`, under their own names.
+
+Labels are 0 for class A and 1 for class C. An estimate that does not exist raises ValueError.
+"""
+
+from typing import Any
+
+import numpy as np
+
+import bothways as bw
+from bothways.applications.classifier import BayesRule, bayes_rule
+from bothways.closed_form import normal
+from bothways.closed_form.distributions import Dirichlet, NormalInverseGamma
+from bothways.closed_form.validate import Values, measurements, real
+from bothways.comparisons.solution import NO_MODE
+
+type Classification = tuple[dict[str, Any], Values, dict[str, float], dict[str, float]]
+"""q, labels, DA, DC"""
+
+
+def ml_estim_normal(x: Any) -> tuple[Values, Values]:
+    """The mean, and the variance dividing by N."""
+    return tuple(_existing(normal.ml(normal.observe(x)), "ML estimate: x is empty"))
+
+
+def ml_estim_categorical(counts: Any) -> Values:
+    """The relative frequencies."""
+    return _existing(bw.die(counts=counts).ml(), "ML estimate: every count is 0")
+
+
+def map_estim_normal(x: Any, mu0: Any, nu: Any, alpha: Any, beta: Any) -> tuple[Values, Values]:
+    """The joint mode of (μ, σ²)."""
+    mu, var = bw.normal(x, prior=NormalInverseGamma(mu0, nu, alpha, beta)).map()
+    return mu, var
+
+
+def map_estim_categorical(counts: Any, alpha: Any) -> Values:
+    """The mode of the Dirichlet posterior. There is none where a count + α is below 1."""
+    mode = bw.die(counts=counts, prior=Dirichlet(alpha)).map()
+    return _existing(mode, f"MAP estimate: {NO_MODE}")
+
+
+def bayes_posterior_params_normal(
+    x: Any, prior_mu0: Any, prior_nu: Any, prior_alpha: Any, prior_beta: Any
+) -> tuple[Values, Values, Values, Values]:
+    """The posterior's mu0, nu, alpha and beta."""
+    prior = NormalInverseGamma(prior_mu0, prior_nu, prior_alpha, prior_beta)
+    posterior = bw.normal(x, prior=prior).posterior
+    return posterior.mu0, posterior.nu, posterior.alpha, posterior.beta
+
+
+def bayes_posterior_params_categorical(counts: Any, alphas: Any) -> Values:
+    """The posterior's alphas."""
+    return bw.die(counts=counts, prior=Dirichlet(alphas)).posterior.alpha
+
+
+def bayes_estim_pdf_normal(x_test: Any, x: Any, mu0: Any, nu: Any, alpha: Any, beta: Any) -> Values:
+    """The predictive density at `x_test`. The parameters are the prior's."""
+    predictive = bw.normal(x, prior=NormalInverseGamma(mu0, nu, alpha, beta)).predictive()
+    return predictive.pdf(real("x_test", x_test))
+
+
+def bayes_estim_categorical(counts: Any, alphas: Any) -> Values:
+    """The predictive probability of each face."""
+    return bw.die(counts=counts, prior=Dirichlet(alphas)).predictive().p
+
+
+def mle_Bayes_classif(x_test: Any, x_train_A: Any, x_train_C: Any) -> Classification:
+    """Classify with the ML Normal of each class."""
+    return _classification(_rule("ml", x_train_A, x_train_C), x_test)
+
+
+def map_Bayes_classif(
+    x_test: Any, x_train_A: Any, x_train_C: Any,
+    mu0_A: Any, nu_A: Any, alpha_A: Any, beta_A: Any,
+    mu0_C: Any, nu_C: Any, alpha_C: Any, beta_C: Any,
+) -> Classification:  # fmt: skip
+    """Classify with the MAP Normal of each class."""
+    priors = (mu0_A, nu_A, alpha_A, beta_A), (mu0_C, nu_C, alpha_C, beta_C)
+    return _classification(_rule("map", x_train_A, x_train_C, *priors), x_test)
+
+
+def bayes_Bayes_classif(
+    x_test: Any, x_train_A: Any, x_train_C: Any,
+    mu0_A: Any, nu_A: Any, alpha_A: Any, beta_A: Any,
+    mu0_C: Any, nu_C: Any, alpha_C: Any, beta_C: Any,
+) -> Values:  # fmt: skip
+    """Classify with the Student t predictive of each class."""
+    priors = (mu0_A, nu_A, alpha_A, beta_A), (mu0_C, nu_C, alpha_C, beta_C)
+    return _rule("bayes", x_train_A, x_train_C, *priors).predict(_sample("x_test", x_test))
+
+
+def _existing(estimate: Values, what_and_why: str) -> Values:
+    if np.isnan(estimate).any():
+        raise ValueError(f"there is no {what_and_why}")
+    return estimate
+
+
+def _sample(name: str, values: Any) -> Values:
+    x = measurements(name, values)
+    if x.size != x.shape[-1]:
+        raise ValueError(f"{name} must be one list of numbers, but has shape {x.shape}")
+    return x.ravel()
+
+
+def _rule(method: str, x_train_A: Any, x_train_C: Any, *priors: tuple[Any, ...]) -> BayesRule:
+    a, c = _sample("x_train_A", x_train_A), _sample("x_train_C", x_train_C)
+    if not (len(a) and len(c)):
+        raise ValueError(f"x_train_{'C' if len(a) else 'A'} is empty: each class needs an example")
+    prior = [NormalInverseGamma(*fields) for fields in priors] or None
+    return bayes_rule(np.r_[a, c], np.repeat([0, 1], [len(a), len(c)]), method, prior=prior)
+
+
+def _classification(rule: BayesRule, x_test: Any) -> Classification:
+    """q always has two thresholds: a single one is repeated, and none at all is −∞ and ∞."""
+    thresholds = rule.thresholds()
+    t1, t2 = thresholds.points[[0, -1]] if thresholds.points.size else (-np.inf, np.inf)
+    labels = thresholds.labels
+    q = {"t1": float(t1), "t2": float(t2), "decision": labels[[0, len(labels) // 2, -1]]}
+    DA, DC = (
+        {"Mean": mean.item(), "Sigma": np.sqrt(var).item(), "Prior": float(share)}
+        for mean, var, share in zip(*rule.estimates(), rule.shares, strict=True)
+    )
+    return q, thresholds.decide(_sample("x_test", x_test)), DA, DC
