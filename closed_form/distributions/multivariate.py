@@ -1,0 +1,107 @@
+"""What distributions over vectors and matrices share: a positive definite matrix, and its root."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from bothways.closed_form.distributions.base import Distribution, distribution
+from bothways.closed_form.family import count
+from bothways.closed_form.triangular import cholesky, first_dependence, symmetric
+from bothways.closed_form.validate import Values, positive, real, require
+
+
+@distribution
+class Multivariate(Distribution):
+    """Its matrix may be given as one number (times the identity), as a diagonal, or in full."""
+
+    vector_field: ClassVar[str | None] = "mu0"
+    matrix_field: ClassVar[str]
+
+    @classmethod
+    def from_root(cls, root: Values, **others: Values) -> Self:
+        """With the matrix RᵀR. R itself is kept, as it holds digits that the product has lost."""
+        self = object.__new__(cls)
+        self._store(**{cls.matrix_field: root.T @ root}, root=root, **others)
+        return self
+
+    @cached_property
+    def root(self) -> Values:
+        """The upper triangular R for which RᵀR is the matrix."""
+        if not self.proper:
+            raise ValueError(f"{self} is improper, so it has no moments or quantiles")
+        if self.dimension is None:
+            raise ValueError(
+                f"{self} does not say how many dimensions it has: "
+                f"give {self.matrix_field} as a list or a matrix"
+            )
+        return cholesky(getattr(self, self.matrix_field)).T
+
+    @property
+    def dimension(self) -> int | None:
+        """None while every field is a single number, which suits any dimension."""
+        names = filter(None, (self.vector_field, self.matrix_field))
+        return next((len(v) for name in names if np.ndim(v := getattr(self, name))), None)
+
+    def sized(self, dimension: int) -> Self:
+        """This prior, for data with so many columns."""
+        if self.dimension is None:
+            name = self.vector_field or self.matrix_field
+            return replace(self, **{name: np.full(dimension, getattr(self, name))})
+        if self.dimension != dimension:
+            raise ValueError(
+                f"the prior is for {count(self.dimension, 'column')}, but the data have {dimension}"
+            )
+        return self
+
+    def cdf(self, *values: Values) -> Values:
+        """The marginal CDF of each entry."""
+        each = tuple(m.cdf(x) for m, x in zip(self.marginals(), values, strict=True))
+        return each if len(each) > 1 else each[0]
+
+    def _store_arrays(self) -> None:
+        """Validate the vector and the matrix, and spell both out if either gives the dimension."""
+        name, matrix = self.matrix_field, getattr(self, self.matrix_field)
+        if matrix is not None or self.proper:
+            self._store(**{name: real(name, matrix)})
+        if field := self.vector_field:
+            vector = real(field, getattr(self, field))
+            if np.ndim(vector) > 1 or np.size(vector) == 0:
+                raise ValueError(f"{field} must be a number or a list, not of shape {vector.shape}")
+            self._store(**{field: vector})
+            if self.dimension is not None:
+                self._store(**{field: vector + np.zeros(self.dimension)})
+        if self.proper:
+            self._store(**{name: positive_definite(name, matrix, self.dimension)})
+        elif matrix is not None and self.dimension is not None:
+            self._store(**{name: np.zeros((self.dimension, self.dimension))})
+
+
+def positive_definite(name: str, value: object, dimension: int | None) -> Values:
+    """A full matrix from a number, a diagonal or a matrix. With no dimension, a number stays one."""
+    matrix = real(name, value)
+    if dimension is None and np.ndim(matrix) == 0:
+        return positive(name, matrix)
+    d = len(matrix) if dimension is None else dimension
+    if d == 0 or np.shape(matrix) not in ((), (d,), (d, d)):
+        raise ValueError(
+            f"{name} must be one number, a diagonal of {d} or a {d} × {d} matrix, "
+            f"but has shape {np.shape(matrix)}"
+        )
+    if np.ndim(matrix) < 2:
+        return positive(name, matrix) * np.eye(d)
+    require(name, matrix, symmetric(matrix), "differs from its mirror image: it must be symmetric")
+    require(name, matrix, (matrix > 0) | ~np.eye(d, dtype=bool), "must be positive")
+    matrix = matrix / 2 + matrix.T / 2
+    # Cholesky's method can get through a singular matrix on rounding error alone.
+    if first_dependence(cholesky(matrix).T, rounding=np.sqrt(4 * np.finfo(float).eps)):
+        raise ValueError(
+            f"{name} must be positive definite, but its entries off the diagonal are too large: "
+            "they imply a correlation of ±1 or beyond, to within rounding"
+        )
+    return matrix
+
+
+def is_zero(*values: Any) -> bool:
+    return not any(np.any(value) for value in values)

@@ -1,0 +1,43 @@
+"""The multivariate t: a density proportional to (1 + (x − loc)ᵀ S⁻¹ (x − loc)/df)^(−(df + d)/2)."""
+
+import numpy as np
+
+from bothways.closed_form.distributions.base import Univariate, distribution
+from bothways.closed_form.distributions.multivariate import Multivariate
+from bothways.closed_form.distributions.student_t import StudentT
+from bothways.closed_form.special import log_rising, quiet
+from bothways.closed_form.triangular import log_det, norm, squared_distance
+from bothways.closed_form.validate import Values, positive, single
+
+
+@distribution
+class MvStudentT(Multivariate):
+    """A Normal vector whose covariance is uncertain. `scale_matrix` is not its covariance."""
+
+    df: float
+    loc: Values
+    scale_matrix: Values
+
+    vector_field = "loc"
+    matrix_field = "scale_matrix"
+
+    def __post_init__(self) -> None:
+        self._store(df=single("df", positive("df", self.df)))
+        self._store_arrays()
+
+    def logpdf(self, x: Values) -> Values:
+        d, distance = len(self.root), squared_distance(self.root.T, np.subtract(x, self.loc))
+        volume = d * np.log(np.pi * self.df) + log_det(self.root)
+        peak = log_rising(self.df / 2, d / 2) - volume / 2
+        return peak - (self.df + d) / 2 * np.log1p(distance / self.df)
+
+    def marginals(self) -> tuple[Univariate, ...]:
+        return (StudentT(self.df, self.loc, norm(self.root)),)
+
+    def mode(self) -> Values:
+        return self.loc
+
+    @quiet
+    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+        noise = rng.standard_normal((size, len(self.root))) @ self.root
+        return self.loc + noise * np.sqrt(self.df / rng.chisquare(self.df, (size, 1)))

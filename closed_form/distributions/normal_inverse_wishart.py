@@ -1,0 +1,81 @@
+"""The Normal-inverse-Wishart: Σ ~ InverseWishart(df, Ψ) and μ | Σ ~ Normal(μ₀, Σ/ν)."""
+
+from typing import Self
+
+import numpy as np
+
+from bothways.closed_form.distributions.base import Univariate, distribution
+from bothways.closed_form.distributions.inverse_wishart import (
+    InverseWishart,
+    on_support,
+    require_df,
+)
+from bothways.closed_form.distributions.multivariate import Multivariate, is_zero
+from bothways.closed_form.distributions.mv_normal import log_normal
+from bothways.closed_form.distributions.student_t import StudentT
+from bothways.closed_form.special import quiet
+from bothways.closed_form.triangular import cholesky, norm
+from bothways.closed_form.validate import Values, positive, real, single
+
+
+@distribution
+class NormalInverseWishart(Multivariate):
+    """Belief about a Normal vector's (mu, cov): `nu` observations' worth for mu, `df` for cov.
+
+    cov ~ InverseWishart(`df`, `psi`), and mu is Normal about `mu0` with covariance cov/`nu`.
+    `psi` may be one number, a diagonal or a matrix, and `mu0` one number or a list. In d dimensions
+    `df` must exceed d − 1. Gelman et al. write κ₀ for `nu`, ν₀ for `df` and Λ₀ for `psi`.
+    """
+
+    mu0: Values
+    nu: float
+    df: float
+    psi: Values
+
+    matrix_field = "psi"
+
+    def __post_init__(self) -> None:
+        self._store(**{k: single(k, real(k, getattr(self, k))) for k in ("nu", "df")})
+        self._store_arrays()
+        if self.proper:
+            positive("nu", self.nu)
+            require_df(self.df, self.dimension)
+
+    @classmethod
+    def reference(cls) -> Self:
+        """The improper prior |Σ|^(−(d + 1)/2), which assumes no location and no scale."""
+        return cls(mu0=0, nu=0, df=-1, psi=0)
+
+    @property
+    def proper(self) -> bool:
+        return not is_zero(self.nu, self.df + 1, self.psi)
+
+    @property
+    def of_cov(self) -> InverseWishart:
+        """The marginal distribution of the whole covariance matrix."""
+        return InverseWishart.from_root(self.root, df=self.df)
+
+    def logpdf(self, mu: Values, cov: Values) -> Values:
+        """The density over mu and the d(d + 1)/2 free entries of cov."""
+        lower, gap = cholesky(cov), np.subtract(mu, self.mu0)
+        if not self.proper:
+            return InverseWishart.reference().logpdf(cov) + 0 * gap.sum(axis=-1)
+        given_cov = log_normal(lower / np.sqrt(self.nu), gap)
+        return on_support(given_cov + self.of_cov.logpdf_of_factor(lower))
+
+    def marginals(self) -> tuple[Univariate, ...]:
+        df = self.df - len(self.root) + 1
+        mu = StudentT(df, self.mu0, norm(self.root) / np.sqrt(self.nu * df))
+        return mu, *self.of_cov.marginals()
+
+    def mode(self) -> Values:
+        """The joint mode. Its Σ lies below the marginal mode, Ψ/(df + d + 1)."""
+        if not self.proper:
+            return self.mu0 * np.nan, self.psi * np.nan
+        return self.mu0, self.psi / (self.df + len(self.root) + 2)
+
+    @quiet
+    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+        factors = self.of_cov.draw_factors(rng, size)
+        noise = np.vecmat(rng.standard_normal((size, len(self.root))), factors)
+        return self.mu0 + noise / np.sqrt(self.nu), factors.mT @ factors

@@ -1,0 +1,48 @@
+"""The multivariate Normal with unknown mean and covariance."""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+
+from bothways.models.covariance import inverse_wishart, jeffreys
+from bothways.models.recipe import Arguments, Recipe
+from bothways.models.regression import triangle
+
+
+def model(x: Any, mu0: Any, nu: Any, df: Any, psi: Any, reference: bool = False) -> pm.Model:
+    """Σ ~ InverseWishart(df, Ψ); μ ~ Normal(μ₀, Σ/ν); each row x ~ Normal(μ, Σ)."""
+    with pm.Model() as mvnormal:
+        if reference:  # p(μ, Σ) ∝ |Σ|^(−(d + 1)/2)
+            cov, mu = jeffreys("cov", mu0.shape[0]), pm.Flat("mu", shape=mu0.shape)
+        else:
+            cov = inverse_wishart("cov", df=df, psi=psi)
+            mu = pm.MvNormal("mu", mu=mu0, chol=pm.math.linalg.cholesky(cov) / pm.math.sqrt(nu))
+        pm.MvNormal("x", mu=mu, cov=cov, observed=x)
+    return mvnormal
+
+
+def arguments(prior: Arguments, data: Arguments) -> Arguments:
+    return prior | {"x": data["x"], "reference": bool(prior["nu"] == 0)}
+
+
+def compress(arguments: Arguments) -> Arguments:
+    """2d points of equal weight, in pairs about the mean, with the sample's scatter matrix."""
+    x = arguments["x"]
+    n, d = x.shape
+    if n <= 2 * d:
+        return arguments
+    mean = x.mean(axis=0)
+    steps = triangle(mean, x) * np.sqrt(d / n)
+    points = np.vstack([mean - steps, mean + steps])
+    return arguments | {"x": points, "weights": np.full(2 * d, n / (2 * d))}
+
+
+RECIPE = Recipe(
+    model=model,
+    arguments=arguments,
+    per_observation=("x",),
+    compress=compress,
+    unseen=lambda data, x, future: {"x": x},
+    scaled_by={"mu": "cov"},
+)
