@@ -5,6 +5,7 @@ With h heads and t tails the likelihood is θ^h (1 − θ)^t, and the prior has 
 B(a + h, b + t)/B(a, b), is the evidence; and for flips yet to come, the Beta-binomial predictive.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,9 +13,17 @@ import numpy as np
 from scipy.special import xlog1py, xlogy
 
 from bothways.closed_form.distributions import Beta, BetaBinomial, Binomial
-from bothways.closed_form.family import ClosedForm, Data, count, log_uniform
+from bothways.closed_form.family import ClosedForm, Data, count, join, log_uniform, whole_outcomes
 from bothways.closed_form.special import log_multinomial, log_polya, pair, quiet
-from bothways.closed_form.validate import Values, observations, require, single, whole
+from bothways.closed_form.validate import (
+    Values,
+    in_order,
+    matching,
+    observations,
+    require,
+    single,
+    whole,
+)
 
 HEADS = ("h", "head", "heads", "1", "1.0", "true", "yes", "success")
 TAILS = ("t", "tail", "tails", "0", "0.0", "false", "no", "failure")
@@ -31,9 +40,9 @@ class Flips(Data):
         return super().as_given() if self.flips is None else {"flips": self.flips}
 
     def followed_by(self, more: Self) -> Self:
-        in_order = self.flips is not None and more.flips is not None
-        flips = np.concatenate([self.flips, more.flips], axis=-1) if in_order else None
-        return type(self)(flips, self.successes + more.successes, self.trials + more.trials)
+        flips = None if self.flips is None or more.flips is None else join(self.flips, more.flips)
+        trials = whole("trials", self.trials + more.trials)
+        return type(self)(flips, self.successes + more.successes, trials)
 
     def describe(self) -> str:
         return f"{count(self.successes, 'head')} in {count(self.trials, 'flip')}"
@@ -50,12 +59,13 @@ def observe(flips: Any = None, *, successes: Any = None, trials: Any = None) -> 
         flips = _read_flips(flips)
         return Flips(flips, whole("successes", flips.sum(axis=-1)), flips.shape[-1])
     successes, trials = whole("successes", successes), whole("trials", trials)
+    matching(successes=successes, trials=trials)
     require("successes", successes, successes <= trials, "is more than the number of trials")
     return Flips(None, successes, trials)
 
 
 def update(prior: Beta, data: Flips) -> Beta:
-    return Beta(prior.a + data.successes, prior.b + (data.trials - data.successes))
+    return Beta.unchecked(a=prior.a + data.successes, b=prior.b + (data.trials - data.successes))
 
 
 @quiet
@@ -63,6 +73,7 @@ def ml(data: Flips) -> Values:
     return np.divide(data.successes, data.trials)
 
 
+@quiet
 def log_likelihood(data: Flips, theta: Values) -> Values:
     heads, tails = data.successes, data.trials - data.successes
     if data.flips is None:
@@ -86,34 +97,49 @@ def further_trials(future: object, data: Data) -> int:
 
 
 def _outcomes(at: object, data: Flips, future: int) -> Values:
-    heads = whole("at", observations("at", at))
+    heads = whole_outcomes(at, data, future)
     require("at", heads, heads <= future, f"is more heads than the future = {future} flips allow")
     return heads
 
 
 def _read_flips(flips: Any) -> Values:
+    in_order("flips", flips)
     if isinstance(flips, str):
-        flips = flips.replace(",", " ").replace(";", " ").split()
-    if not hasattr(flips, "dtype") and not hasattr(flips, "columns") and np.iterable(flips):
+        return _read_words(flips.replace(",", " ").replace(";", " ").split())
+    if not hasattr(flips, "shape") and np.iterable(flips):
         flips = list(flips)
-    array = np.asarray(flips)
-    if array.dtype.kind in "OUS":
-        words = np.strings.lower(np.strings.strip(array.astype(str)))
+    try:
+        array = np.asarray(flips)
+    except ValueError:
+        raise ValueError("flips has rows of different lengths") from None
+    if array.dtype.kind in "OUS" and not (hasattr(flips, "columns") and array.shape[1] > 1):
+        words = array.astype(str)
         if words.shape[1:] in ((), (1,)):
-            words = np.array([flip for word in words.flat for flip in _split_run(word)], dtype=str)
-        require("flips", words, np.isin(words, HEADS + TAILS), "is not H or T (or 1 or 0)")
-        array = np.isin(words, HEADS)
-    array = observations(
-        "flips", flips if hasattr(flips, "columns") and array.shape[1] > 1 else array
-    )
+            return _read_words(words.ravel().tolist())
+        return np.array([_read_words(row) for row in words.tolist()])
+    array = observations("flips", flips)
     require("flips", array, (array == 0) | (array == 1), "is not 1 or 0 (or H or T)")
     return array.astype(np.int8, copy=False)
 
 
-def _split_run(word: str) -> list[str]:
-    """A run such as "hht" is three flips, while "heads" is one."""
-    is_run = word not in HEADS + TAILS and (word[:1] in ("h", "t") or not word.strip("01"))
-    return list(word) if is_run and word else [word]
+def _read_words(words: list[str]) -> Values:
+    """Each word is one flip, as "heads" is, or a run of them, as "HHT" is."""
+    digits = {word: _as_digits(str(word).strip().lower()) for word in set(words)}
+    text = "".join(map(digits.__getitem__, words))
+    if "?" in text:
+        first = next(word for word in words if "?" in digits[word])
+        shown = first if len(digits[first]) == 1 else first.strip()[digits[first].index("?")]
+        row = text.index("?") + 1
+        raise ValueError(f"flips (row {row}) = {shown!r} is not H or T (or 1 or 0)")
+    return np.frombuffer(text.encode(), dtype=np.int8) - np.int8(ord("0"))
+
+
+def _as_digits(word: str) -> str:
+    if word in HEADS + TAILS:
+        return "1" if word in HEADS else "0"
+    if word[:1] in ("h", "t"):
+        return re.sub("[^ht]", "?", word).replace("h", "1").replace("t", "0")
+    return word if word and not word.strip("01") else "?"
 
 
 FAMILY = ClosedForm(

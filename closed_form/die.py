@@ -21,8 +21,9 @@ from bothways.closed_form.distributions import (
     Multinomial,
 )
 from bothways.closed_form.family import ClosedForm, Data, Remarks, count, log_uniform
+from bothways.closed_form.labels import alike, are_numbered, positions, read_faces, read_labels
 from bothways.closed_form.special import log_multinomial, log_polya, quiet
-from bothways.closed_form.validate import Values, observations, require, unknown, whole
+from bothways.closed_form.validate import Values, observations, whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,30 +33,39 @@ class Rolls(Data):
     faces: Values
     declared: bool
     """Whether the faces were stated, or are merely those that came up."""
+    unlabelled: bool = False
+    """Whether the counts came as a bare list, which follows the order of any earlier faces."""
+    run: str | None = None
+    """The word that was read as one roll for each character."""
 
     def as_given(self) -> dict[str, Any]:
         seen = {"counts": self.counts} if self.rolls is None else {"rolls": self.rolls}
-        numbered = self.rolls is None and _are_numbered(self.faces)
+        numbered = self.rolls is None and are_numbered(self.faces)
         return seen if numbered else {**seen, "faces": self.faces}
 
     def followed_by(self, more: Self) -> Self:
-        if more.rolls is None and _are_numbered(more.faces):
+        if more.run and _has_long_label(self.faces):
+            more = observe([more.run])  # type: ignore[assignment]
+        if more.unlabelled and (self.declared or len(more.faces) == len(self.faces)):
             more = observe(counts=more.counts, faces=self.faces)  # type: ignore[assignment]
-        faces = self.faces if self.declared else np.union1d(*_alike(self.faces, more.faces))
-        counts = self._counts_on(faces) + more._counts_on(faces)
-        in_order = self.rolls is not None and more.rolls is not None
-        rolls = np.concatenate(_alike(self.rolls, more.rolls)) if in_order else None
-        return type(self)(rolls, counts, faces, self.declared)
+        old, new = alike(self.faces, more.faces)
+        widened = more.declared and len(new) > len(old) and np.isin(old, new).all()
+        faces = new if widened else self.faces if self.declared else np.union1d(old, new)
+        counts = _limited(self._counts_on(faces) + more._counts_on(faces))
+        rolls = None
+        if self.rolls is not None and more.rolls is not None:
+            rolls = alike(np.concatenate(alike(self.rolls, more.rolls)), faces)[0]
+        return type(self)(rolls, counts, faces, bool(self.declared or widened))
 
     def describe(self) -> str:
         return f"{count(self.counts.sum(), 'roll')} of {len(self.faces):,} faces"
 
     def labels(self, parameter: str) -> tuple[str, ...]:
-        return tuple(map(str, self.faces))
+        return tuple(map(str, self.faces.tolist()))
 
     def _counts_on(self, faces: Values) -> Values:
         counts = np.zeros((*self.counts.shape[:-1], len(faces)), dtype=np.int64)
-        counts[..., _index("rolls", self.faces, faces)] = self.counts
+        counts[..., positions("rolls", self.faces, faces)] = self.counts
         return counts
 
 
@@ -67,19 +77,16 @@ def observe(rolls: Any = None, *, counts: Any = None, faces: Any = None) -> Roll
     """
     if (rolls is None) == (counts is None):
         raise ValueError("a die needs either rolls or counts")
-    if isinstance(counts, Mapping):
-        faces = list(counts) if faces is None else _read_faces(faces)
-        return _named_counts(observations("counts", list(counts.values())), list(counts), faces)
-    if counts is not None:
-        counts = whole("counts", observations("counts", counts))
-        faces = _read_faces(counts.shape[-1] if faces is None else faces)
-        if len(faces) != counts.shape[-1]:
-            raise ValueError(f"there are {counts.shape[-1]} counts for {len(faces)} faces")
-        return Rolls(None, counts, faces, declared=True)
-    rolls = _read_labels("rolls", rolls)
-    seen, times = np.unique(rolls, return_counts=True)
-    data = Rolls(rolls, times, seen, declared=False)
-    return data if faces is None else _on_faces(data, _read_faces(faces))
+    if faces is None:  # a pandas Categorical knows its faces
+        faces = getattr(getattr(rolls, "dtype", None), "categories", None)
+    faces = None if faces is None else read_faces(faces)
+    if counts is None:
+        data = _read_rolls(rolls, faces)
+    elif isinstance(counts, Mapping) or _is_labelled_series(counts):
+        data = _read_counts([n for _, n in counts.items()], read_faces(list(counts.keys())))
+    else:
+        return _read_counts(counts, faces)
+    return data if faces is None else _on_faces(data, faces)
 
 
 def conform(prior: Dirichlet, data: Rolls) -> tuple[Dirichlet, Rolls]:
@@ -98,7 +105,7 @@ def conform(prior: Dirichlet, data: Rolls) -> tuple[Dirichlet, Rolls]:
 
 
 def update(prior: Dirichlet, data: Rolls) -> Dirichlet:
-    return Dirichlet(prior.alpha + data.counts)
+    return Dirichlet.unchecked(alpha=prior.alpha + data.counts)
 
 
 @quiet
@@ -106,6 +113,7 @@ def ml(data: Rolls) -> Values:
     return data.counts / data.counts.sum(axis=-1, keepdims=True)
 
 
+@quiet
 def log_likelihood(data: Rolls, p: Values) -> Values:
     if data.rolls is None:
         return log_multinomial(data.counts, p)
@@ -143,7 +151,7 @@ def remarks(prior: Dirichlet, data: Rolls) -> Remarks:
 
 def _outcomes(at: Any, data: Rolls, future: int) -> Values:
     if future == 1:
-        return _index("at", _read_labels("at", at), data.faces) + 1
+        return positions("at", read_labels("at", at), data.faces) + 1
     counts = np.atleast_2d(whole("at", at))
     if counts.shape[1:] != data.faces.shape or np.any(counts.sum(axis=1) != future):
         raise ValueError(
@@ -156,66 +164,42 @@ def _outcome_labels(data: Rolls, future: int, at: Values) -> list[Any] | None:
     return list(data.faces[at.astype(int) - 1].tolist()) if future == 1 else None
 
 
-def _read_labels(name: str, labels: Any) -> Values:
-    """Whole numbers if they all are, so that 10 sorts after 9 and "3" is 3; otherwise text."""
-    if isinstance(labels, str):
-        words = labels.replace(",", " ").split()
-        labels = list(words[0]) if len(words) == 1 and name != "at" else words
-    array = np.array(labels if hasattr(labels, "shape") or np.isscalar(labels) else list(labels))
-    if array.shape[1:] not in ((), (1,)):
-        raise ValueError(f"{name} must be one list of labels, but has shape {array.shape}")
-    array = array.ravel()
-    if array.dtype.kind in "iu":
-        return array.astype(np.int64)
-    text = np.strings.strip(array.astype(str))
-    missing = np.isin(text, ("", "nan", "<NA>", "NaT")) | np.equal(array.astype(object), None)  # type: ignore[call-overload]
-    require(name, text, ~missing, "is missing")
-    plain = np.where(np.strings.endswith(text, ".0"), np.strings.slice(text, 0, -2), text)
-    try:
-        numbers = plain.astype(np.int64)
-    except (ValueError, OverflowError):
-        return text
-    return numbers if np.array_equal(numbers.astype(str), plain) else text
+def _read_rolls(rolls: Any, faces: Values | None) -> Rolls:
+    """One word, as in "ACCGT", is a run of rolls, unless the faces have longer names."""
+    is_run = isinstance(rolls, str) and len(rolls.replace(",", " ").split()) == 1
+    run = rolls.strip(", \t\r\n") if is_run and not _has_long_label(faces) else None
+    rolls = read_labels("rolls", list(run) if run else rolls)
+    seen, times = np.unique(rolls, return_counts=True)
+    return Rolls(rolls, times, seen, declared=False, run=run)
 
 
-def _read_faces(faces: Any) -> Values:
-    if isinstance(faces, int | float | np.number):
-        require("faces", faces, faces <= 10**7, "is past the limit of 10,000,000")
-        return np.arange(1, whole("faces", faces) + 1)
-    labels = _read_labels("faces", faces)
-    if len(np.unique(labels)) < len(labels):
-        raise ValueError("faces names the same face twice")
-    return labels
+def _read_counts(counts: Any, faces: Values | None) -> Rolls:
+    counts = _limited(whole("counts", observations("counts", counts)))
+    if faces is None:
+        return Rolls(None, counts, read_faces(counts.shape[-1]), declared=True, unlabelled=True)
+    if len(faces) != counts.shape[-1]:
+        raise ValueError(f"there are {counts.shape[-1]} counts for {len(faces)} faces")
+    return Rolls(None, counts, faces, declared=True)
 
 
-def _named_counts(counts: Values, names: list[Any], faces: Any) -> Rolls:
-    data = Rolls(None, whole("counts", counts), _read_faces(names), declared=True)
-    return _on_faces(data, _read_faces(faces))
+def _limited(counts: Values) -> Values:
+    whole("the sum of the counts", counts.sum(axis=-1, dtype=float))
+    return counts
+
+
+def _is_labelled_series(counts: Any) -> bool:
+    """As from `value_counts()`, whose order is not that of the faces. A RangeIndex has a step."""
+    is_series = hasattr(counts, "value_counts") and not hasattr(counts, "columns")
+    return is_series and hasattr(counts, "index") and not hasattr(counts.index, "step")
+
+
+def _has_long_label(faces: Values | None) -> bool:
+    return faces is not None and bool(np.any(np.strings.str_len(faces.astype(str)) > 1))
 
 
 def _on_faces(data: Rolls, faces: Values) -> Rolls:
-    rolls = None if data.rolls is None else _alike(data.rolls, faces)[0]
+    rolls = None if data.rolls is None else alike(data.rolls, faces)[0]
     return Rolls(rolls, data._counts_on(faces), faces, declared=True)
-
-
-def _are_numbered(faces: Values) -> bool:
-    return np.array_equal(faces, np.arange(1, len(faces) + 1))
-
-
-def _alike(first: Values, second: Values) -> tuple[Values, Values]:
-    """Two lists of labels, as text unless both are numbers."""
-    if first.dtype.kind == second.dtype.kind:
-        return first, second
-    return first.astype(str), second.astype(str)
-
-
-def _index(name: str, labels: Values, faces: Values) -> Values:
-    labels, faces = _alike(labels, faces)
-    strangers = labels[~np.isin(labels, faces)]
-    if strangers.size:
-        raise unknown(f"face in {name}:", str(strangers[0]), map(str, faces[:20]))
-    order = np.argsort(faces)
-    return order[np.searchsorted(faces, labels, sorter=order)]
 
 
 FAMILY = ClosedForm(

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from bothways.closed_form.distributions import Distribution
-from bothways.closed_form.validate import Values, real
+from bothways.closed_form.validate import Values, real, whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Data:
     def followed_by(self, more: Self) -> Self:
         """Both lots of observations together."""
         joined = {
-            name: np.concatenate([value, getattr(more, name)], axis=-1)
+            name: join(value, getattr(more, name))
             for name, value in self.as_given().items()
             if name not in self.known
         }
@@ -48,6 +48,13 @@ class Remarks:
     notes: tuple[str, ...] = ()
 
 
+def join(first: Values, second: Values) -> Values:
+    """End to end along the last axis. One lot of observations may follow many problems."""
+    problems = np.broadcast_shapes(first.shape[:-1], second.shape[:-1])
+    lots = [np.broadcast_to(lot, (*problems, lot.shape[-1])) for lot in (first, second)]
+    return np.concatenate(lots, axis=-1)
+
+
 def count(n: Values, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
@@ -63,6 +70,10 @@ def real_outcomes(at: object, data: Data, future: Values) -> Values:
     if points.ndim > 1:
         raise ValueError(f"at must be a list of numbers, but has shape {points.shape}")
     return points
+
+
+def whole_outcomes(at: object, data: Data, future: Values) -> Values:
+    return whole("at", real_outcomes(at, data, future))
 
 
 def log_uniform(rng: np.random.Generator, low: Values, high: Values, size: Any = None) -> Values:

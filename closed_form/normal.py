@@ -15,9 +15,17 @@ from typing import Any, Self
 import numpy as np
 
 from bothways.closed_form.distributions import Normal, NormalInverseGamma, StudentT
-from bothways.closed_form.family import ClosedForm, Data, count, log_uniform
-from bothways.closed_form.special import LOG_2PI, log_rising, quiet
-from bothways.closed_form.validate import MAX_REAL, Values, measurements, real, require, whole
+from bothways.closed_form.family import ClosedForm, Data, count, join, log_uniform
+from bothways.closed_form.special import LOG_2PI, log1p_ratio, log_rising, quiet
+from bothways.closed_form.validate import (
+    MAX_REAL,
+    Values,
+    matching,
+    measurements,
+    real,
+    require,
+    whole,
+)
 
 MIN_SPREAD = 1e-100
 
@@ -40,8 +48,8 @@ class Sample(Data):
 
     def followed_by(self, more: Self) -> Self:
         if self.x is not None and more.x is not None:
-            return type(self).of(np.concatenate([self.x, more.x], axis=-1))
-        n, gap = self.n + more.n, more.mean - self.mean
+            return type(self).of(join(self.x, more.x))
+        n, gap = whole("n", self.n + more.n), more.mean - self.mean
         share = more.n / np.maximum(n, 1)
         squares = self.squares + more.squares + self.n * share * gap**2
         return type(self)(None, n, self.mean + share * gap, np.sqrt(squares / np.maximum(n - 1, 1)))
@@ -74,17 +82,22 @@ def observe(x: Any = None, *, n: Any = None, mean: Any = None, sd: Any = None) -
         data = Sample.of(measurements("x", x))
     else:
         n, sd = whole("n", n), real("sd", sd, limit=MAX_REAL)
+        mean = real("mean", mean, limit=MAX_REAL)
+        matching(n=n, mean=mean, sd=sd)
         require("sd", sd, sd >= 0, "cannot be negative")
         require("sd", sd, (n > 1) | (sd == 0), "must be 0 when n is below 2")
-        data = Sample(None, n, real("mean", mean, limit=MAX_REAL), sd)
-    in_range = (data.sd == 0) | (data.sd >= MIN_SPREAD)
-    require("the data's sd", data.sd, in_range, f"is below the limit of {MIN_SPREAD:g}")
+        data = Sample(None, n, mean, sd)
+    spread = data.sd
+    if data.x is not None and np.any(spread == 0) and data.n:
+        spread = np.where(spread == 0, np.ptp(data.x, axis=-1), spread)  # squares can underflow
+    in_range = (spread == 0) | (spread >= MIN_SPREAD)
+    require("the data's spread", spread, in_range, f"is below the limit of {MIN_SPREAD:g}")
     return data
 
 
 def conform(prior: NormalInverseGamma, data: Sample) -> tuple[NormalInverseGamma, Sample]:
     if not prior.proper and np.any(data.sd == 0):
-        have = "these are all equal" if np.min(data.n) > 1 else f"there are {np.min(data.n)}"
+        have = "these are all equal" if np.min(data.n) > 1 else f"has {np.min(data.n)}"
         raise ValueError(
             f"the reference prior 1/σ² needs at least 2 observations that differ, and {have}. "
             "Give more data, or a proper prior (mu0, nu, alpha, beta)"
@@ -118,15 +131,16 @@ def log_evidence(prior: NormalInverseGamma, data: Sample) -> Values:
     misfit = _misfit(prior, data)
     return (
         log_rising(prior.alpha, data.n / 2)
-        - prior.alpha * np.log1p(misfit / prior.beta)
+        - prior.alpha * log1p_ratio(misfit, prior.beta)
         - data.n / 2 * (np.log(prior.beta + misfit) + LOG_2PI)
-        - np.log1p(data.n / prior.nu) / 2
+        - log1p_ratio(data.n, prior.nu) / 2
     )
 
 
 def predictive(belief: NormalInverseGamma, data: Data, future: int) -> StudentT:
-    squared_scale = belief.beta / belief.alpha * (1 + 1 / belief.nu)
-    return StudentT(2 * belief.alpha, belief.mu0, np.sqrt(squared_scale))
+    """The squared scale is β/α · (1 + 1/ν)."""
+    scale = belief.beta**0.5 / belief.alpha**0.5 * (1 + 1 / belief.nu) ** 0.5
+    return StudentT(2 * belief.alpha, belief.mu0, scale)
 
 
 def random_prior(rng: np.random.Generator, scale: float) -> NormalInverseGamma:
@@ -136,7 +150,7 @@ def random_prior(rng: np.random.Generator, scale: float) -> NormalInverseGamma:
 
 def _misfit(prior: NormalInverseGamma, data: Sample) -> Values:
     """βₙ − β: half the spread within the data, and half that between the data and the prior."""
-    between = prior.nu * data.n / (prior.nu + data.n) * (data.mean - prior.mu0) ** 2
+    between = prior.nu / (prior.nu + data.n) * data.n * (data.mean - prior.mu0) ** 2
     return (data.squares + between) / 2
 
 

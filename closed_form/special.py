@@ -27,9 +27,16 @@ def stirling_error(x: Values) -> Values:
 
 
 @quiet
+def log1p_ratio(top: Values, bottom: Values) -> Values:
+    """log(1 + top/bottom), even where the ratio overflows."""
+    ratio = np.divide(top, bottom)
+    return np.where(ratio < 1e300, np.log1p(ratio), np.log(top) - np.log(bottom))[()]
+
+
+@quiet
 def log_rising(x: Values, n: Values) -> Values:
     """log Γ(x + n) − log Γ(x)."""
-    leading = (x - 0.5) * np.log1p(np.divide(n, x)) + n * np.log(x + n) - n
+    leading = (x - 0.5) * log1p_ratio(n, x) + n * np.log(x + n) - n
     return leading + stirling_error(x + n) - stirling_error(x)
 
 
@@ -38,7 +45,7 @@ def log_gamma_kernel(a: Values, m: Values) -> Values:
     """log[m^a e^−m / Γ(a)], the core of the Gamma, Poisson and Dirichlet densities."""
     a = np.asarray(a, dtype=float)
     t = (m - a) / a
-    deviance = a * (t - np.where(t > -0.5, np.log1p(t), np.log(m) - np.log(a)))
+    deviance = np.where(abs(t) < 0.5, a * (t - np.log1p(t)), m - a - a * (np.log(m) - np.log(a)))
     kernel = (np.log(a) - LOG_2PI) / 2 - stirling_error(a) - deviance
     return np.where(np.isposinf(m), -np.inf, kernel)
 
@@ -49,6 +56,7 @@ def log_poisson(k: Values, mean: Values) -> Values:
     return np.where(k == 0, -mean, log_gamma_kernel(k, mean) - np.log(k))
 
 
+@quiet
 def log_multinomial(counts: Values, p: Values) -> Values:
     """log[n! Π p^k / k!] over the last axis: independent Poissons, given their total."""
     n = counts.sum(axis=-1)
@@ -91,24 +99,45 @@ def pair(first: Values, second: Values) -> Values:
 
 
 @quiet
-def find_root(rising: Callable[[Values], Values], low: Values, high: Values) -> Values:
-    """Where an increasing function crosses zero, elementwise; an end, if it never does.
+def find_root(
+    rising: Callable[[Values], Values], low: Values, high: Values, tolerance: float = 1e-307
+) -> Values:
+    """Where an increasing function reaches zero, elementwise; an end, if it never does.
 
-    Bisection narrows the bracket until the function is nearly straight, and false position
-    then gains several digits a step. (Importing scipy.optimize takes longer than all of `solve`.)
+    Chandrupatla's method: inverse quadratic interpolation where the last three points allow it,
+    and bisection where not. (Importing scipy.optimize takes longer than all of `solve`.)
     """
-    f_low, f_high = rising(low), rising(high)
-    ends = np.where(f_low >= 0, low, np.where(f_high <= 0, high, np.nan))
-    for step in range(18):
-        share = np.nan_to_num(f_low / (f_low - f_high), nan=0.5).clip(0, 1) if step >= 12 else 0.5
-        middle = low + share * (high - low)
-        f = rising(middle)
-        low, f_low = np.where(f < 0, middle, low), np.where(f < 0, f, f_low)
-        high, f_high = np.where(f < 0, high, middle), np.where(f < 0, f_high, f)
-    return np.where(np.isnan(ends), middle, ends)
+    f_new, f_old = rising(low), rising(high)
+    ends = np.where(f_new >= 0, low, np.where(f_old <= 0, high, np.nan))
+    new, old, done = low, high, ~np.isnan(ends)
+    x = low / 2 + high / 2
+    for step in range(120):
+        if done.all():
+            break
+        x = np.where(done, new, x)
+        f = rising(x)
+        same = (f < 0) == (f_new < 0)
+        past, f_past = np.where(same, new, old), np.where(same, f_new, f_old)
+        old, f_old = np.where(same, old, new), np.where(same, f_old, f_new)
+        new, f_new = x, f
+        least = (4e-16 * np.abs(new) + tolerance) / np.abs(old - new)
+        done = done | (least > 0.5) | (f == 0) | np.isnan(new)
+        along, up = (new - old) / (past - old), (f - f_old) / (f_past - f_old)
+        share = f / (f_old - f) * f_past / (f_old - f_past)
+        share += (past - new) / (old - new) * f / (f_past - f) * f_old / (f_past - f_old)
+        smooth = (up**2 < along) & ((1 - up) ** 2 < 1 - along) & (step < 40)
+        middle = new / 2 + old / 2 if step < 20 else _middle_float(new, old)
+        x = np.where(smooth, new + np.clip(share, least, 1 - least) * (old - new), middle)
+    return np.where(np.isnan(ends), np.where(f_new < 0, old, new), ends)
 
 
 def find_share(rising: Callable[[Values], Values]) -> Values:
     """The root of an increasing function on [0, 1], which may lie very near either end."""
-    logit = find_root(lambda t: rising(expit(t)), -30.0, 30.0)
+    logit = find_root(lambda t: rising(expit(t)), -30.0, 30.0, tolerance=1e-10)
     return np.where(np.abs(logit) >= 30, logit > 0, expit(logit))
+
+
+def _middle_float(first: Values, second: Values) -> Values:
+    """Has as many floats on either side, so that 64 such steps close any bracket."""
+    rank = sum(np.abs(x).view(np.int64) // 2 * np.where(x < 0, -1, 1) for x in (first, second))
+    return np.copysign(np.abs(rank).view(float), rank)

@@ -7,14 +7,22 @@ sit at the edge, m, and only the Bayesian predictive allows for a serial larger 
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from bothways.closed_form.distributions import NextSerial, PowerLaw
-from bothways.closed_form.family import ClosedForm, Data, Remarks, count, log_uniform
+from bothways.closed_form.family import (
+    ClosedForm,
+    Data,
+    Remarks,
+    count,
+    log_uniform,
+    whole_outcomes,
+)
 from bothways.closed_form.special import log_rising, quiet
-from bothways.closed_form.validate import Values, observations, require, whole
+from bothways.closed_form.validate import RuledOut, Values, observations, require, whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +31,7 @@ class Serials(Data):
     serials: Values
     replacement: bool
 
-    @property
+    @cached_property
     def largest(self) -> int:
         return int(self.serials.max(initial=0))
 
@@ -46,7 +54,7 @@ def observe(serials: Any, *, replacement: bool = True) -> Serials:
     serials = whole("serials", observations("serials", serials), minimum=1)
     if serials.ndim > 1:
         raise ValueError(f"serials must be one list of numbers, but has shape {serials.shape}")
-    if not replacement:
+    if not replacement and not np.diff(np.sort(serials)).all():
         first = np.zeros(len(serials), dtype=bool)
         first[np.unique(serials, return_index=True)[1]] = True
         require("serials", serials, first, "is a repeat, which needs replacement = true")
@@ -61,7 +69,7 @@ def conform(prior: PowerLaw, data: Serials) -> tuple[PowerLaw, Serials]:
         )
     if prior.upper is not None:
         complaint = f"is above the prior's upper bound, {prior.upper}"
-        require("serials", data.serials, data.serials <= prior.upper, complaint)
+        require("serials", data.serials, data.serials <= prior.upper, complaint, RuledOut)
     elif prior.power + len(data.serials) <= 1:
         needed = count(int(1 - prior.power) + 1, "serial")
         raise ValueError(
@@ -154,7 +162,7 @@ FAMILY = ClosedForm(
     ml=ml,
     log_likelihood=log_likelihood,
     log_evidence=log_evidence,
-    outcomes=lambda at, data, future: whole("at", observations("at", at)),
+    outcomes=whole_outcomes,
     outcome_name=lambda future: "next serial",
     predictive=predictive,
     plug_in=plug_in,

@@ -15,8 +15,15 @@ MAX_WHOLE = 10**15
 MAX_REAL = 1e100
 """The largest measurement, chosen so that sums of squares stay finite."""
 
+MAX_FLOAT = 1e250
+"""The largest hyperparameter, which leaves room for such a sum."""
 
-def real(name: str, value: object, *, limit: float = MAX_REAL**2) -> Values:
+
+class RuledOut(ValueError):
+    """The prior gives these data no probability at all."""
+
+
+def real(name: str, value: object, *, limit: float = MAX_FLOAT) -> Values:
     """A finite float, or an array of them."""
     if type(value) in (float, int) and abs(value) <= limit:  # type: ignore[arg-type]
         return float(value)  # type: ignore[arg-type]
@@ -29,6 +36,8 @@ def real(name: str, value: object, *, limit: float = MAX_REAL**2) -> Values:
 
 
 def positive(name: str, value: object) -> Values:
+    if type(value) is float and 0 < value <= MAX_FLOAT:
+        return value
     number = real(name, value)
     require(name, number, number > 0, "must be positive")
     return number
@@ -53,9 +62,11 @@ def whole(name: str, value: object, *, minimum: int = 0) -> Values:
     array = _numeric(name, value)
     if array.dtype.kind == "f":
         require(name, array, real(name, array) == np.floor(array), "must be a whole number")
-    if array.size and not minimum <= array.min() <= array.max() <= MAX_WHOLE:
+    # Read as unsigned, a negative number is huge, so that one pass checks both ends.
+    unsigned = array.view(np.uint64) if array.dtype == np.int64 else array
+    if minimum or unsigned is array or unsigned.max(initial=0) > MAX_WHOLE:
         require(name, array, array >= minimum, f"must be at least {minimum}")
-        require(name, array, array <= MAX_WHOLE, f"is past the limit of {MAX_WHOLE:.0e}")
+        require(name, array, array <= np.int64(MAX_WHOLE), f"is past the limit of {MAX_WHOLE:.0e}")
     return array.astype(np.int64, copy=False) if array.ndim else int(array)
 
 
@@ -63,6 +74,23 @@ def single(name: str, value: Values) -> Values:
     if np.ndim(value):
         raise ValueError(f"{name} must be one number, but has shape {np.shape(value)}")
     return value
+
+
+def matching(**arrays: Values) -> None:
+    """Arrays that hold many problems must broadcast against each other."""
+    shapes = {name: a.shape for name, a in arrays.items() if type(a) is np.ndarray}
+    if len(shapes) > 1:
+        try:
+            np.broadcast_shapes(*shapes.values())
+        except ValueError:
+            listed = " and ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
+            raise ValueError(f"{listed}, which do not match") from None
+
+
+def in_order(name: str, values: object) -> None:
+    """Iterating over a dict or a set would quietly lose its counts or its repeats."""
+    if isinstance(values, Mapping | Set):
+        raise ValueError(f"{name} must be a value or a list of them, not a {type(values).__name__}")
 
 
 def observations(name: str, values: object) -> Values:
@@ -79,14 +107,16 @@ def measurements(name: str, values: object) -> Values:
     return real(name, observations(name, values), limit=MAX_REAL)
 
 
-def require(name: str, values: Values, ok: Values, complaint: str) -> None:
+def require(
+    name: str, values: Values, ok: Values, complaint: str, error: type[ValueError] = ValueError
+) -> None:
     """Raise about the first of `values` that is not `ok`."""
     if ok is True or np.all(ok):
         return
     index = np.unravel_index(np.argmin(ok), np.shape(ok))
     value = np.broadcast_to(values, np.shape(ok))[index]
     shown = f"{value:.15g}" if isinstance(value, int | float | np.number) else repr(str(value))
-    raise ValueError(f"{name}{_position(index)} = {shown} {complaint}")
+    raise error(f"{name}{_position(index)} = {shown} {complaint}")
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
@@ -107,8 +137,7 @@ def _position(index: tuple[Any, ...]) -> str:
 def _numeric(name: str, value: object) -> Values:
     if value is None:
         raise ValueError(f"{name} is needed, but was not given")
-    if isinstance(value, Mapping | Set):
-        raise ValueError(f"{name} must be a number or a list of them, not a {type(value).__name__}")
+    in_order(name, value)
     if isinstance(value, np.ma.MaskedArray):
         value = np.ma.filled(value.astype(float), math.nan)
     try:

@@ -40,6 +40,7 @@ class Solution:
         }
 
 
+@quiet
 def solve(problem: Problem, at: Any = None, future: Any = None) -> Solution:
     problem.require_single("solve")
     remarks = problem.closed_form.remarks(problem.prior, problem.data)

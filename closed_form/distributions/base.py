@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self, dataclass_transform
 import numpy as np
 
 from bothways.closed_form.special import find_share, quiet
-from bothways.closed_form.validate import Values, unknown
+from bothways.closed_form.validate import Values, unknown, whole
 
 type Seed = int | np.random.Generator | None
 
@@ -51,7 +51,7 @@ class Distribution(ABC):
         """Independent draws, along a new first axis."""
         if not self.proper:
             raise ValueError(f"{self} is improper, so it has no draws")
-        return self._draw(np.random.default_rng(seed), size)
+        return self._draw(np.random.default_rng(seed), whole("size", size))
 
     @property
     def proper(self) -> bool:
@@ -62,6 +62,7 @@ class Distribution(ABC):
         """Draws as this distribution would write them: an angle, for one, has many names."""
         return values
 
+    @quiet
     def pdf(self, *values: Values) -> Values:
         return np.exp(self.logpdf(*values))
 
@@ -106,6 +107,13 @@ class Distribution(ABC):
     def to_dict(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
+    @classmethod
+    def unchecked(cls, **values: Values) -> Self:
+        """From values that are valid by construction, without another pass over them."""
+        derived = object.__new__(cls)
+        derived.__dict__.update(values)
+        return derived
+
     def _store(self, **checked: Values) -> None:
         """Keep the validated fields; for `__post_init__` alone, as the dataclass is frozen."""
         self.__dict__.update(checked)
@@ -136,7 +144,7 @@ class Univariate(Distribution):
     def var(self) -> Values: ...
 
     @property
-    def shape(self) -> tuple[int, ...]:
+    def batch_shape(self) -> tuple[int, ...]:
         return np.broadcast_shapes(*map(np.shape, self.to_dict().values()))
 
     def marginals(self) -> tuple["Univariate", ...]:
@@ -170,7 +178,7 @@ class Univariate(Distribution):
         return True
 
     def _draw(self, rng: np.random.Generator, size: int) -> Values:
-        return self.quantile(rng.random((size, *self.shape)))
+        return self.quantile(rng.random((size, *self.batch_shape)))
 
 
 class Discrete(Univariate):
@@ -193,8 +201,8 @@ class Discrete(Univariate):
     def quantile(self, q: Values) -> Values:
         """The smallest value whose CDF reaches q."""
         first, last = self.support()
-        reach = np.asarray(q) * (1 - 1e-14)  # a CDF of exactly ½ may round to just below it
-        low = np.zeros(np.broadcast_shapes(reach.shape, self.shape)) + first - 1
+        reach = np.clip(q, 0, 1) * (1 - 1e-14)  # a CDF of exactly ½ may round to just below it
+        low = np.zeros(np.broadcast_shapes(reach.shape, self.batch_shape)) + first - 1
         high = low + 1
         while np.any(short := (self.cdf(high) < reach) & (high < last)):
             leap = np.minimum(first + (high - first + 2) ** 2, last)
@@ -202,18 +210,35 @@ class Discrete(Univariate):
         while np.any((low < (middle := _between(low, high, first))) & (middle < high)):
             enough = (self.cdf(middle) >= reach) & (middle > low)
             low, high = np.where(enough, low, middle), np.where(enough, middle, high)
-        return where(np.asarray(q) >= 1, last, high)
+        return at_levels(q, where(high > 1e299, np.inf, high), last)
 
+    @quiet
     def hdi(self, mass: float = 0.95) -> Values:
-        first, last = self.support()[0], self.quantile(outside(mass))
-        # Every possible lower end where they are few, and a fine grid of them otherwise.
-        steps = int(min(np.max(last - first), 2000)) + 1
-        low = np.round(np.linspace(first + np.zeros(self.shape), last, steps))
-        below = self.cdf(low - 1)
-        high = self.quantile(np.minimum(below + mass, 1))
-        best = np.argmin(high - low - (self.cdf(high) - below), axis=0)[None]
-        ends = (np.take_along_axis(end, best, axis=0)[0] for end in (low, high))
-        return tuple(where(self._one_peak(), end, np.nan) for end in ends)
+        first = self.support()[0] + np.zeros(self.batch_shape)
+        last = self.quantile(outside(mass))
+        while True:  # try lower ends on a grid, and refine it until it holds every whole number
+            span = np.max(last - first)
+            low = np.round(np.linspace(first, last, int(min(span, 256)) + 1))
+            below = self.cdf(low - 1)
+            high = self.quantile(np.minimum(below + mass, 1))
+            spare = self.cdf(high) - below - mass
+            finest = not 256 < span < np.inf or np.max(np.spacing(last)) > 1
+            # Whole widths tie over long stretches; counting the top value in part does not.
+            cost = high - low - (spare if finest else np.minimum(spare / self.pdf(high), 1))
+            best = np.argmin(np.nan_to_num(cost, nan=np.inf), axis=0)
+            if finest:
+                return tuple(where(self._one_peak(), row(end, best), np.nan) for end in (low, high))
+            first, last = row(low, best - 4), row(low, best + 4)
+
+
+def row(table: Values, index: Values) -> Values:
+    """From each column of the table, the entry in the given row, or in the nearest there is."""
+    return np.take_along_axis(table, np.clip(index, 0, len(table) - 1)[None], axis=0)[0]
+
+
+def anywhere(condition: Values) -> bool:
+    """`np.any`, but quick on scalars."""
+    return bool(condition.any() if type(condition) is np.ndarray else condition)
 
 
 def where(condition: Values, then: Values, otherwise: Values) -> Values:
@@ -226,6 +251,12 @@ def outside(mass: float) -> float:
     if not 0 < mass < 1:
         raise ValueError(f"mass = {mass} must lie between 0 and 1, as in 0.95")
     return 1 - mass
+
+
+def at_levels(q: Values, quantiles: Values, last: Values) -> Values:
+    """A discrete distribution's quantiles, with `nan` where q is no probability."""
+    q = np.asarray(q)
+    return where((q >= 0) & (q < 1), quantiles, where(q == 1, last, np.nan))
 
 
 def as_tuple(values: Values) -> tuple[Values, ...]:

@@ -1,11 +1,23 @@
 """The Beta distribution: θ^(a − 1) (1 − θ)^(b − 1) / B(a, b) on [0, 1]."""
 
-import numpy as np
-from scipy.special import betainc, betaincinv
+from collections.abc import Callable
 
-from bothways.closed_form.distributions.base import Univariate, distribution, where
-from bothways.closed_form.special import log_dirichlet, pair, quiet
-from bothways.closed_form.validate import Values, positive
+import numpy as np
+from scipy.special import betainc, betaincinv, ndtr, ndtri
+
+from bothways.closed_form.distributions.base import (
+    Univariate,
+    anywhere,
+    distribution,
+    outside,
+    where,
+)
+from bothways.closed_form.special import find_root, log_dirichlet, pair, quiet
+from bothways.closed_form.validate import Values, matching, positive
+
+HUGE = 1e10
+"""With a and b above this, a Normal corrected for skew is exact to ten figures, and SciPy's
+incomplete Beta function begins to fail."""
 
 
 @distribution
@@ -17,22 +29,30 @@ class Beta(Univariate):
 
     def __post_init__(self) -> None:
         self._store(a=positive("a", self.a), b=positive("b", self.b))
+        matching(a=self.a, b=self.b)
 
     def logpdf(self, theta: Values) -> Values:
         return log_dirichlet(pair(self.a, self.b), pair(theta, 1 - np.asarray(theta)))[()]
 
     def cdf(self, theta: Values) -> Values:
-        return betainc(self.a, self.b, np.clip(theta, 0, 1))
+        return self._cdf(np.clip(theta, 0, 1))
 
     def quantile(self, q: Values) -> Values:
-        return betaincinv(self.a, self.b, q)
+        if type(q) is float and self._many:
+            return self._once_each(lambda distinct: distinct._quantile(q))
+        return self._quantile(np.asarray(q)[()])
 
     def mean(self) -> Values:
-        return self.a / (self.a + self.b)
+        total = self.a + self.b
+        return np.divide(self.a, total, out=total) if self._many else self.a / total
 
     def var(self) -> Values:
         total = self.a + self.b
         return (self.a / total) * (self.b / total) / (total + 1)
+
+    def sd(self) -> Values:
+        total = self.a + self.b  # the variance can underflow where the sd does not
+        return (self.a / total) ** 0.5 * (self.b / total) ** 0.5 / (total + 1) ** 0.5
 
     @quiet
     def mode(self) -> Values:
@@ -40,8 +60,62 @@ class Beta(Univariate):
         peak = np.divide(self.a - 1, (self.a - 1) + (self.b - 1))
         return where(np.minimum(self.a, self.b) >= 1, peak, np.nan)
 
-    def _one_peak(self) -> Values:
-        return (np.maximum(self.a, self.b) > 1) | ((self.a == 1) != (self.b == 1))
+    def hdi(self, mass: float = 0.95) -> Values:
+        outside(mass)
+        return tuple(self._once_each(lambda distinct: distinct._hdi(mass)))
+
+    def _hdi(self, mass: float) -> Values:
+        """For flat arrays of a and b. Where the density only falls or rises, one end is known."""
+        falls, rises = (self.a <= 1) & (self.b >= 1), (self.a >= 1) & (self.b <= 1)
+        peaked = (self.a > 1) & (self.b > 1)
+        ends = np.full((2, len(self.a)), np.nan)
+        ends[:, falls & ~rises] = self._part(falls & ~rises)._quantile(np.array([[0], [mass]]))
+        ends[:, rises & ~falls] = self._part(rises & ~falls)._quantile(np.array([[1 - mass], [1]]))
+        ends[:, peaked] = Univariate.hdi(self._part(peaked), mass)
+        return ends
+
+    def _cdf(self, theta: Values) -> Values:
+        if not anywhere(huge := (self.a > HUGE) & (self.b > HUGE)):
+            return betainc(self.a, self.b, theta)
+        z = np.clip((theta - self.mean()) / self.sd(), -50, 50)
+        exact = betainc(where(huge, 1, self.a), self.b, theta)
+        return where(huge, ndtr(z - self._skew_shift(z)), exact)
+
+    def _quantile(self, q: Values) -> Values:
+        theta = betaincinv(self.a, self.b, q)
+        if anywhere(huge := (self.a > HUGE) & (self.b > HUGE)):
+            z = ndtri(q)
+            near = self.mean() + self.sd() * (z + self._skew_shift(np.clip(z, -50, 50)))
+            theta = where(huge, np.clip(near, 0, 1), theta)
+        # SciPy's inverse is sometimes far off, as for Beta(1000, 10000), so put it to the test.
+        miss = abs(self._cdf(theta) - q)
+        if not anywhere(wrong := (miss > 1e-8 * q * (1 - q) + 4e-16 * q) | (theta != theta)):
+            return theta
+        theta, level = np.array(theta), np.broadcast_to(q, np.shape(wrong))
+        theta[theta < 3e-308] = 0  # an underflow
+        wrong = wrong & (theta != 0) & (level >= 0) & (level <= 1) & np.logical_not(huge)
+        part, level = self._part(wrong), level[wrong]
+        theta[wrong] = find_root(lambda x: part._cdf(x) - level, 0.0, 1.0)
+        return theta[()]
+
+    @quiet
+    def _skew_shift(self, z: Values) -> Values:
+        """The first Cornish–Fisher term, skewness × (z² − 1)/6."""
+        return (1 - 2 * self.mean()) / (self.sd() * (self.a + self.b + 2)) * (z**2 - 1) / 3
+
+    @property
+    def _many(self) -> bool:
+        return type(self.a) is np.ndarray or type(self.b) is np.ndarray
+
+    def _part(self, chosen: Values) -> "Beta":
+        a, b, _ = np.broadcast_arrays(self.a, self.b, chosen)
+        return Beta.unchecked(a=a[chosen], b=b[chosen])
+
+    def _once_each(self, slow: Callable[["Beta"], Values]) -> Values:
+        """Among the faces of a large die, or among many coins, the same counts keep recurring."""
+        distinct, index = np.unique(self.a + 1j * np.asarray(self.b), return_inverse=True)
+        results = slow(Beta.unchecked(a=distinct.real, b=distinct.imag))
+        return results[..., index.reshape(self.batch_shape)]
 
     def _draw(self, rng: np.random.Generator, size: int) -> Values:
-        return rng.beta(self.a, self.b, (size, *self.shape))
+        return rng.beta(self.a, self.b, (size, *self.batch_shape))

@@ -34,20 +34,20 @@ class BetaBinomial(Discrete):
 
     def cdf(self, k: Values) -> Values:
         table = self._cumulative
-        row = np.clip(np.floor(k) + 1, 0, len(table) - 1).astype(int)
-        return table[row, *np.indices(self.shape, sparse=True)]
+        row = np.clip(np.nan_to_num(np.floor(k)) + 1, 0, len(table) - 1).astype(int)
+        return where(np.isnan(k), np.nan, table[row, *np.indices(self.batch_shape, sparse=True)])
 
     @cached_property
     def _cumulative(self) -> Values:
         """Row k + 1 holds P(X ≤ k)."""
-        if np.max(self.n) * np.prod(self.shape) > MAX_TABLE:
+        if np.max(self.n) * np.prod(self.batch_shape) > MAX_TABLE:
             raise ValueError(f"the CDF of {self} needs more than the limit of {MAX_TABLE:,} sums")
-        k = np.arange(-1, np.max(self.n) + 1).reshape(-1, *(1,) * len(self.shape))
+        k = np.arange(-1, np.max(self.n) + 1).reshape(-1, *(1,) * len(self.batch_shape))
         sums = self.pdf(k).cumsum(axis=0)
         return sums / sums[-1]
 
     def mean(self) -> Values:
-        return self.n * self.a / (self.a + self.b)
+        return self.n * (self.a / (self.a + self.b))
 
     def var(self) -> Values:
         total = self.a + self.b
@@ -64,4 +64,4 @@ class BetaBinomial(Discrete):
         return (np.maximum(self.a, self.b) > 1) | ((self.a == 1) != (self.b == 1))
 
     def _draw(self, rng: np.random.Generator, size: int) -> Values:
-        return rng.binomial(self.n, rng.beta(self.a, self.b, (size, *self.shape)))
+        return rng.binomial(self.n, rng.beta(self.a, self.b, (size, *self.batch_shape)))

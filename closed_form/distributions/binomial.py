@@ -42,4 +42,4 @@ class Binomial(Discrete):
         return np.minimum(np.floor((self.n + 1) * self.theta), self.n)
 
     def _draw(self, rng: np.random.Generator, size: int) -> Values:
-        return rng.binomial(self.n, self.theta, (size, *self.shape))
+        return rng.binomial(self.n, self.theta, (size, *self.batch_shape))

@@ -17,7 +17,7 @@ class Categorical(Discrete):
         self._store(p=simplex(self.p))
 
     @property
-    def shape(self) -> tuple[int, ...]:
+    def batch_shape(self) -> tuple[int, ...]:
         return tuple(self.p.shape[:-1])
 
     def support(self) -> tuple[Values, Values]:
@@ -46,8 +46,8 @@ class Categorical(Discrete):
         return np.arange(1, self.p.shape[-1] + 1)
 
     def _look_up(self, table: Values, face: Values) -> Values:
-        column = np.clip(face, *self.support()).astype(int) - 1
-        return table[*np.indices(self.shape, sparse=True), column]
+        column = np.clip(np.nan_to_num(face), *self.support()).astype(int) - 1
+        return table[*np.indices(self.batch_shape, sparse=True), column]
 
 
 def simplex(p: object) -> Values:

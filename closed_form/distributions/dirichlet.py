@@ -40,6 +40,7 @@ class Dirichlet(Distribution):
         bounded = (excess >= 0).all(axis=-1, keepdims=True)
         return where(bounded, excess / excess.sum(axis=-1, keepdims=True), np.nan)
 
+    @quiet
     def _draw(self, rng: np.random.Generator, size: int) -> Values:
         # Normalised Gammas, in logs: Gamma(α) = Gamma(α + 1) U^(1/α) underflows for a tiny α.
         shape = (size, *self._faces.shape)
@@ -56,8 +57,8 @@ class Dirichlet(Distribution):
 
 
 def others(values: Values) -> Values:
-    """For each entry, the sum of all the others; subtracting it from the total could cancel."""
-    before, after = np.zeros_like(values), np.zeros_like(values)
-    before[..., 1:] = values[..., :-1].cumsum(axis=-1)
-    after[..., :-1] = values[..., :0:-1].cumsum(axis=-1)[..., ::-1]
-    return before + after
+    """For each entry, the sum of all the others."""
+    total = values.sum(axis=-1, keepdims=True)
+    # Taking an entry from the total would cancel if it is most of it, which one entry at most is.
+    most = values > 0.75 * total
+    return np.where(most, np.where(most, 0, values).sum(axis=-1, keepdims=True), total - values)

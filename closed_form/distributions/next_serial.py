@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bothways.closed_form.distributions.base import Discrete, distribution, where
+from bothways.closed_form.distributions.base import Discrete, distribution, outside, where
 from bothways.closed_form.distributions.power_law import PowerLaw
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import MAX_WHOLE, Values
@@ -25,7 +25,7 @@ class NextSerial(Discrete):
         self._store(taken=np.sort(np.asarray(self.taken, dtype=float)))
 
     @property
-    def shape(self) -> tuple[int, ...]:
+    def batch_shape(self) -> tuple[int, ...]:
         return ()
 
     def support(self) -> tuple[Values, Values]:
@@ -69,6 +69,12 @@ class NextSerial(Discrete):
     def mode(self) -> Values:
         """All the serials up to the least possible θ tie, so there is a mode only if that is 1."""
         return 1.0 if self.tanks.lower == 1 and not self.taken.size else np.nan
+
+    def hdi(self, mass: float = 0.95) -> Values:
+        """Serials grow no likelier as they rise, so it starts at 1; but for ties and gaps."""
+        high = self.quantile(1 - outside(mass))
+        unique = high >= self.tanks.lower and not self.taken.size
+        return (1.0, high) if unique else (np.nan, np.nan)
 
     def _left(self, theta: Values) -> Values:
         return np.maximum(theta - self.taken.size, 1)

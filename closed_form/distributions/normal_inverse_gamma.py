@@ -8,7 +8,7 @@ from bothways.closed_form.distributions.base import Distribution, Univariate, di
 from bothways.closed_form.distributions.inverse_gamma import InverseGamma
 from bothways.closed_form.distributions.student_t import StudentT
 from bothways.closed_form.special import LOG_2PI, quiet
-from bothways.closed_form.validate import Values, positive, real
+from bothways.closed_form.validate import MAX_REAL, Values, matching, positive, real
 
 
 @distribution
@@ -23,11 +23,12 @@ class NormalInverseGamma(Distribution):
     def __post_init__(self) -> None:
         check = positive if self.proper else real
         self._store(
-            mu0=real("mu0", self.mu0),
+            mu0=real("mu0", self.mu0, limit=MAX_REAL),
             nu=check("nu", self.nu),
             alpha=check("alpha", self.alpha),
             beta=check("beta", self.beta),
         )
+        matching(**self.to_dict())
 
     @classmethod
     def reference(cls) -> Self:
@@ -58,7 +59,7 @@ class NormalInverseGamma(Distribution):
     def marginals(self) -> tuple[Univariate, ...]:
         if not self.proper:
             raise ValueError("the reference prior is improper, so it has no marginals")
-        mu = StudentT(2 * self.alpha, self.mu0, np.sqrt(self.beta / self.alpha / self.nu))
+        mu = StudentT(2 * self.alpha, self.mu0, self.beta**0.5 / self.alpha**0.5 / self.nu**0.5)
         return mu, InverseGamma(self.alpha, self.beta)
 
     def cdf(self, mu: Values, var: Values) -> Values:
@@ -69,10 +70,11 @@ class NormalInverseGamma(Distribution):
         """The joint mode. Its σ² lies below the marginal mode, β/(α + 1)."""
         if not self.proper:
             return np.nan, np.nan
-        return self.mu0, self.beta / (self.alpha + 1.5)
+        zeros = 0 * (self.mu0 + self.nu + self.alpha + self.beta)  # one for each problem
+        return self.mu0 + zeros, self.beta / (self.alpha + 1.5) + zeros
 
     @quiet
     def _draw(self, rng: np.random.Generator, size: int) -> Values:
-        shape = (size, *self.marginals()[0].shape)
+        shape = (size, *self.marginals()[0].batch_shape)
         var = self.beta / rng.gamma(self.alpha, size=shape)
         return self.mu0 + np.sqrt(var / self.nu) * rng.standard_normal(shape), var

@@ -11,9 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.distributions.base import Discrete, distribution, where
+from bothways.closed_form.distributions.base import (
+    Discrete,
+    at_levels,
+    distribution,
+    outside,
+    where,
+)
 from bothways.closed_form.special import find_root, log_rising, quiet
-from bothways.closed_form.validate import Values, non_negative, require, single, whole
+from bothways.closed_form.validate import MAX_WHOLE, Values, non_negative, require, single, whole
 
 HEAD = 2048
 """Terms added one by one. What the correction then leaves out is below 1e-15 of the sum."""
@@ -40,9 +46,11 @@ class PowerLaw(Discrete):
     def __post_init__(self) -> None:
         drawn = single("drawn", whole("drawn", self.drawn))
         lower = single("lower", whole("lower", self.lower, minimum=max(drawn, 1)))
-        upper = None if self.upper is None else single("upper", whole("upper", self.upper))
+        unbounded = self.upper is None or np.array_equal(self.upper, np.inf)
+        upper = None if unbounded else single("upper", whole("upper", self.upper))
         require("upper", upper, upper is None or upper >= lower, f"is below lower = {lower}")
         power = single("power", non_negative("power", self.power))
+        require("power", power, power <= MAX_WHOLE, f"is past the limit of {MAX_WHOLE:.0e}")
         self._store(power=power, lower=lower, upper=upper, drawn=drawn)
 
     def to_dict(self) -> dict[str, Any]:
@@ -83,13 +91,13 @@ class PowerLaw(Discrete):
 
     @quiet
     def quantile(self, q: Values) -> Values:
-        shape, q = np.shape(q), np.array(q, dtype=float, ndmin=1)
-        allowed = (1 - q * (1 - 1e-14)) * self._total
+        levels = np.clip(np.nan_to_num(np.ravel(q)), 0, 1)
+        allowed = (1 - levels * (1 - 1e-14)) * self._total
         theta = self.lower + np.searchsorted(-self._above_head[1:], -allowed).astype(float)
         beyond = theta >= self.lower + HEAD
         if beyond.any():
             theta[beyond] = self._invert(allowed[beyond])
-        return where(q >= 1, self.support()[1], theta).reshape(shape)[()]
+        return at_levels(q, theta.reshape(np.shape(q)), self.support()[1])
 
     def mean(self) -> Values:
         return self.lower + self.expect(lambda theta: theta - self.lower, growth=1)
@@ -102,8 +110,9 @@ class PowerLaw(Discrete):
         return float(self.lower) if self._one_peak() else np.nan
 
     def hdi(self, mass: float = 0.95) -> Values:
-        return self.mode(), self.quantile(mass) if self._one_peak() else np.nan
+        return self.mode(), self.quantile(1 - outside(mass)) if self._one_peak() else np.nan
 
+    @quiet
     def expect(self, g: Callable[[Values], Values], growth: int) -> float:
         """E g(θ), for a smooth g that grows like θ^growth."""
         if self.upper is None and self._decay - growth <= 1:
@@ -175,7 +184,8 @@ class PowerLaw(Discrete):
         """The smallest θ beyond the head with at most this much weight above it."""
         ends = np.append(self._edges - 0.5, [] if self.upper else np.geomspace(FAR * 10, 1e300, 99))
         panel = np.searchsorted(-self._sum_above(ends), -above).clip(1, len(ends) - 1)
-        root = find_root(lambda theta: above - self._sum_above(theta), ends[panel - 1], ends[panel])
+        low, high = ends[panel - 1], ends[panel]
+        root = find_root(lambda theta: above - self._sum_above(theta), low, high)
         return np.where(root >= 1e300, np.inf, np.ceil(root * (1 - 1e-15)))
 
     @cached_property

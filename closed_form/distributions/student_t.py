@@ -4,8 +4,11 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from bothways.closed_form.distributions.base import Univariate, distribution, where
-from bothways.closed_form.special import log_rising, quiet
+from bothways.closed_form.special import log1p_ratio, log_rising, quiet
 from bothways.closed_form.validate import Values, positive, real
+
+FAR = 1e140
+"""Beyond this many scales z² soon overflows, and the tails are a pure power of z."""
 
 
 @distribution
@@ -24,15 +27,23 @@ class StudentT(Univariate):
     def logpdf(self, x: Values) -> Values:
         z = np.subtract(x, self.loc) / self.scale
         peak = log_rising(self.df / 2, 0.5) - np.log(np.pi * self.df) / 2 - np.log(self.scale)
-        return peak - (self.df + 1) / 2 * np.log1p(z**2 / self.df)
+        far = 2 * np.log(abs(z)) - np.log(self.df)
+        fall = np.where(abs(z) < FAR, log1p_ratio(z**2, self.df), far)
+        return peak - (self.df + 1) / 2 * fall
 
     @quiet
     def cdf(self, x: Values) -> Values:
-        return stdtr(self.df, np.subtract(x, self.loc) / self.scale)
+        z = np.subtract(x, self.loc) / self.scale
+        far = stdtr(self.df, -FAR) * (FAR / abs(z)) ** self.df
+        return where(abs(z) > FAR, np.where(z < 0, far, 1 - far), stdtr(self.df, z))
 
     @quiet
     def quantile(self, q: Values) -> Values:
-        return self.loc + self.scale * where(np.equal(q, 0), -np.inf, stdtrit(self.df, q))
+        q = np.asarray(q)
+        tail, at_far = np.minimum(q, 1 - q), stdtr(self.df, -FAR)
+        far = np.where(tail == 0, np.inf, FAR * (at_far / tail) ** (1 / self.df))
+        z = where((tail <= at_far) & (tail >= 0), np.copysign(far, q - 0.5), stdtrit(self.df, q))
+        return self.loc + self.scale * z
 
     def mean(self) -> Values:
         return where(self.df > 1, self.mode(), np.nan)
@@ -42,12 +53,16 @@ class StudentT(Univariate):
         finite = np.square(self.scale) * np.divide(self.df, self.df - 2) + 0 * self.loc
         return where(self.df > 2, finite, where(self.df > 1, np.inf, np.nan))
 
+    @quiet
+    def sd(self) -> Values:
+        return self.scale * np.sqrt(StudentT(self.df, 0 * self.loc, 1).var())
+
     def mode(self) -> Values:
-        return self.loc + np.zeros(self.shape)[()]
+        return self.loc + np.zeros(self.batch_shape)[()]
 
     def hdi(self, mass: float = 0.95) -> Values:
         return self.interval(mass)
 
     @quiet
     def _draw(self, rng: np.random.Generator, size: int) -> Values:
-        return self.loc + self.scale * rng.standard_t(self.df, (size, *self.shape))
+        return self.loc + self.scale * rng.standard_t(self.df, (size, *self.batch_shape))

@@ -1,0 +1,78 @@
+"""The labels of a die's faces: whole numbers if they all are, so that 10 sorts after 9; or text."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from bothways.closed_form.validate import MAX_WHOLE, Values, in_order, require, unknown, whole
+
+MAX_FACES = 10**7
+
+
+def read_labels(name: str, labels: Any) -> Values:
+    """A list of labels, or a string of them between commas or spaces. 3, 3.0 and "3" are one."""
+    in_order(name, labels)
+    if isinstance(labels, str):
+        labels = labels.replace(",", " ").split()
+    if np.ma.is_masked(labels) or (np.iterable(labels) and not hasattr(labels, "shape")):
+        labels = labels.tolist() if hasattr(labels, "mask") else list(labels)
+    try:
+        array = np.array(labels)
+    except ValueError:
+        raise ValueError(f"{name} must be one list of labels, but holds lists") from None
+    if array.shape[1:] not in ((), (1,)):
+        raise ValueError(f"{name} must be one list of labels, but has shape {array.shape}")
+    array = array.ravel()
+    if array.dtype.kind in "iuf" and np.all((abs(array) <= MAX_WHOLE) & (array == array.round())):
+        return array.astype(np.int64, copy=False)
+    # Tidy each distinct label once, however often it came up.
+    seen: dict[Any, int] = {}
+    index = np.array([seen.setdefault(str(label), len(seen)) for label in _items(array)], dtype=int)
+    tidy = [re.sub(r"^(-?\d+)\.0$", r"\1", label.strip()) for label in seen]
+    text = np.array(tidy, dtype=str)
+    if (missing := np.isin(text, ("", "nan", "<NA>", "NaT"))).any():
+        require(name, text[index], ~missing[index], "is missing")
+    numbers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", label) for label in tidy)
+    return (text.astype(np.int64) if numbers else text)[index]
+
+
+def read_faces(faces: Any) -> Values:
+    """Distinct labels; a number n stands for 1 … n."""
+    if isinstance(faces, int | float | np.number):
+        n = whole("faces", faces)
+        require("faces", n, n <= MAX_FACES, f"is past the limit of {MAX_FACES:,}")
+        return np.arange(1, n + 1)
+    labels = read_labels("faces", faces)
+    distinct, times = np.unique(labels, return_counts=True)
+    if len(distinct) < len(labels):
+        raise ValueError(f"the face {str(distinct[times.argmax()])!r} is named twice")
+    return labels
+
+
+def are_numbered(faces: Values) -> bool:
+    return np.array_equal(faces, np.arange(1, len(faces) + 1))
+
+
+def alike(first: Values, second: Values) -> tuple[Values, Values]:
+    """Two lists of labels, as text unless both are numbers."""
+    if first.dtype.kind == second.dtype.kind:
+        return first, second
+    return first.astype(str), second.astype(str)
+
+
+def positions(name: str, labels: Values, faces: Values) -> Values:
+    """Where each label stands among the faces."""
+    labels, faces = alike(labels, faces)
+    strangers = labels[~np.isin(labels, faces)]
+    if strangers.size:
+        raise unknown(f"face in {name}:", str(strangers[0]), map(str, faces[:20]))
+    order = np.argsort(faces)
+    return order[np.searchsorted(faces, labels, sorter=order)]
+
+
+def _items(array: Values) -> list[Any]:
+    """With None as a blank, which the word "None" is not."""
+    if array.dtype.kind == "O":
+        return ["" if label is None else label for label in array]
+    return list(array.astype(str).tolist())
