@@ -3,13 +3,14 @@
 Model: each row x ~ Normal(μ, Σ) in d dimensions, with Σ ~ InverseWishart(df, Ψ).
 
 With S = Σ(x − μ)(x − μ)ᵀ the likelihood is |Σ|^(−N/2) exp(−tr(SΣ⁻¹)/2), and the prior has the same
-form, |Σ|^(−(df + d + 1)/2) exp(−tr(ΨΣ⁻¹)/2). In their product the powers add, and so do the matrices.
+form, |Σ|^(−(df + d + 1)/2) exp(−tr(ΨΣ⁻¹)/2). In the product, powers add and so do matrices.
 
 Update: dfₙ = df + N and Ψₙ = Ψ + S.
 
 MAP: Σ = Ψₙ/(dfₙ + d + 1).
 
-Predictive: multivariate t with k = dfₙ − d + 1 degrees of freedom, location μ and scale matrix Ψₙ/k.
+Predictive: multivariate t with k = dfₙ − d + 1 degrees of freedom, location μ and scale matrix
+Ψₙ/k.
 """
 
 from dataclasses import dataclass, replace

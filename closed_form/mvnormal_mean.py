@@ -3,8 +3,8 @@
 Model: each row x ~ Normal(μ, Σ), with μ ~ Normal(μ₀, Σ₀).
 
 As a function of μ, the exponent of likelihood times prior holds
-N(x̄ − μ)ᵀΣ⁻¹(x̄ − μ) + (μ − μ₀)ᵀΣ₀⁻¹(μ − μ₀). A sum of two quadratics is a quadratic, so the posterior
-is Normal: the precisions add, and each weights its own mean.
+N(x̄ − μ)ᵀΣ⁻¹(x̄ − μ) + (μ − μ₀)ᵀΣ₀⁻¹(μ − μ₀). A sum of two quadratics is a quadratic, so the
+posterior is Normal: the precisions add, and each weights its own mean.
 
 Update: Σₙ = (Σ₀⁻¹ + NΣ⁻¹)⁻¹ and μₙ = Σₙ(Σ₀⁻¹μ₀ + NΣ⁻¹x̄).
 

@@ -78,7 +78,7 @@ class Design(Data):
 
 
 def observe(X: Any, y: Any, *, names: Any = None) -> Design:
-    """Linear regression, y = X·`coef` + noise of variance `var`, with an MvNormalInverseGamma prior.
+    """The linear model y = X·`coef` + noise of variance `var`, with an MvNormalInverseGamma prior.
 
     `X` is the design matrix as given, with a row for each observation: for an intercept, include
     a column of ones. `names` labels its columns, and a DataFrame brings its own. For the

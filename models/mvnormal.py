@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+from pytensor.tensor.linalg import cholesky
 
 from bothways.models.covariance import inverse_wishart, jeffreys
 from bothways.models.recipe import Arguments, Recipe
@@ -17,7 +18,7 @@ def model(x: Any, mu0: Any, nu: Any, df: Any, psi: Any, reference: bool = False)
             cov, mu = jeffreys("cov", mu0.shape[0]), pm.Flat("mu", shape=mu0.shape)
         else:
             cov = inverse_wishart("cov", df=df, psi=psi)
-            mu = pm.MvNormal("mu", mu=mu0, chol=pm.math.linalg.cholesky(cov) / pm.math.sqrt(nu))
+            mu = pm.MvNormal("mu", mu=mu0, chol=cholesky(cov) / pm.math.sqrt(nu))
         pm.MvNormal("x", mu=mu, cov=cov, observed=x)
     return mvnormal
 

@@ -11,10 +11,7 @@ from bothways.models.recipe import Recipe
 def model(x: Any, cov: Any, mu0: Any, cov0: Any) -> pm.Model:
     """μ ~ Normal(μ₀, Σ₀); each row x ~ Normal(μ, Σ), with Σ known."""
     with pm.Model() as mvnormal_mean:
-        if cov0 is None:  # p(μ) ∝ 1
-            mu = pm.Flat("mu", shape=mu0.shape)
-        else:
-            mu = pm.MvNormal("mu", mu=mu0, cov=cov0)
+        mu = pm.Flat("mu", shape=mu0.shape) if cov0 is None else pm.MvNormal("mu", mu=mu0, cov=cov0)
         pm.MvNormal("x", mu=mu, cov=cov, observed=x)
     return mvnormal_mean
 

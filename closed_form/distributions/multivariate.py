@@ -79,7 +79,7 @@ class Multivariate(Distribution):
 
 
 def positive_definite(name: str, value: object, dimension: int | None) -> Values:
-    """A full matrix from a number, a diagonal or a matrix. With no dimension, a number stays one."""
+    """A full matrix from a number, a diagonal or a matrix. A number needs a dimension."""
     matrix = real(name, value)
     if dimension is None and np.ndim(matrix) == 0:
         return positive(name, matrix)

@@ -15,7 +15,7 @@ from bothways.closed_form.validate import Values, positive, real, single
 
 @distribution
 class MvNormalInverseGamma(Multivariate):
-    """Belief about a regression: var ~ InverseGamma(`alpha`, `beta`), and coef is Normal about `mu0`.
+    """Belief about a regression: var ~ InverseGamma(`alpha`, `beta`), and coef Normal about `mu0`.
 
     `precision` is that of coef in units of 1/var, so it adds to XᵀX, as ridge regression's penalty
     does. It may be one number, a diagonal or a matrix, and `mu0` one number or a list.
