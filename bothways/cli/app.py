@@ -77,7 +77,7 @@ def build_app() -> typer.Typer:
         command = getattr(module, name)
         app.command(
             help=_keep_examples(inspect.getdoc(command) or ""),
-            context_settings=getattr(module, "CONTEXT", None),
+            cls=getattr(module, "PARSER", None),
         )(command)
     return app
 

@@ -4,16 +4,62 @@ from typing import Annotated, Any
 
 import typer
 
+from bothways.reading import Format
 from bothways.reading.arguments import read_settings
+from bothways.reading.layout import ONE_COLUMN
+
+
+def _option(metavar: str, text: str, **more: Any) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False, **more)
+
 
 Json = Annotated[bool, typer.Option("--json", help="Print strict JSON and nothing else.")]
-Seed = Annotated[
-    int | None, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")
-]
+Seed = Annotated[int | None, _option("N", "The same seed gives the same result.", min=0)]
 Prior = Annotated[
-    list[str] | None,
-    typer.Option(metavar="KEY=VALUE,...", help="The prior, such as a=5,b=5 or alpha=1,2,3."),
+    list[str] | None, _option("KEY=VALUE,...", "The prior, such as a=5,b=5 or alpha=1,2,3.")
 ]
+
+Words = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="PROBLEM",
+        help="A family and its data (values, a file, or - for standard input); "
+        "or problem files; or names of examples.",
+        show_default=False,
+    ),
+]
+Data = Annotated[
+    list[str] | None,
+    _option(
+        "KEY=VALUE,...",
+        "Data by key, such as n=6,mean=3,sd=2.6. Each key is also an option of its own, such as "
+        "--trials 10; `bothways families` lists them.",
+    ),
+]
+At = Annotated[list[str] | None, _option("X,...", "Outcomes at which to give the predictive.")]
+Future = Annotated[
+    str | None, _option("N", "What the predictive is for: further trials, exposure or predictors.")
+]
+
+Column = Annotated[
+    list[str] | None, _option("NAME", "The column to read, by name or by position from 1.")
+]
+Response = Annotated[str | None, _option("NAME", "A regression's response column.")]
+Predictors = Annotated[
+    list[str] | None, _option("NAME,...", "A regression's predictors. By default, all the others.")
+]
+NoIntercept = Annotated[
+    bool, typer.Option("--no-intercept", help="Add no column of ones to the predictors.")
+]
+Flat = Annotated[bool, typer.Option("--flat", help="Read all values in the file as one list.")]
+Delimiter = Annotated[
+    str | None, _option("CHAR", "What separates columns: a character, tab, space or none.")
+]
+Decimal = Annotated[str | None, _option(".|,", "The decimal mark.")]
+Header = Annotated[int | None, _option("LINE", "The header's line, or 0 if there is none.", min=0)]
+Encoding = Annotated[str | None, _option("NAME", "The file's encoding, if it is not UTF-8.")]
+
+DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "none": ONE_COLUMN}
 
 
 def parse_prior(texts: str | list[str] | None) -> dict[str, Any] | None:
@@ -21,3 +67,9 @@ def parse_prior(texts: str | list[str] | None) -> dict[str, Any] | None:
     if not texts:
         return None
     return read_settings("--prior", texts if isinstance(texts, str) else " ".join(texts))
+
+
+def parse_format(
+    delimiter: str | None, decimal: str | None, header: int | None, encoding: str | None
+) -> Format:
+    return Format(DELIMITERS.get(delimiter or "", delimiter), decimal, header, encoding)

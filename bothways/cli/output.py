@@ -46,6 +46,11 @@ def show_page(page: Page) -> None:
     Console(width=None if sys.stdout.isatty() else 100).print(to_rich(page))
 
 
+def remark(message: str) -> None:
+    """Say how the input was understood. It is no part of the result, so not on standard output."""
+    print(f"Note: {printable(message)}", file=sys.stderr)
+
+
 def complain(message: str) -> None:
     print(f"Error: {printable(message)}", file=sys.stderr)
 

@@ -1,0 +1,21 @@
+"""Data as people type it and save it. A value is read rightly, or the error says why it was not."""
+
+from typing import TYPE_CHECKING, Any
+
+from bothways.reading.layout import Format
+from bothways.reading.problems import read_problem
+
+if TYPE_CHECKING:
+    from bothways.reading.files import read_table
+    from bothways.reading.table import Table
+
+__all__ = ["Format", "Table", "read_problem", "read_table"]
+
+
+def __getattr__(name: str) -> Any:
+    """Tables need Arrow, which arguments and problem files should not have to wait for."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from bothways.reading import files
+
+    return getattr(files, name)

@@ -1,46 +1,108 @@
 """Values as people type them in a shell."""
 
+import math
 import re
 from typing import Any
 
+from bothways.reading.notation import marks, plain_number
+
 _KEY = re.compile(r"(?:^|[\s,;])\s*([^\W\d][\w-]*)\s*=")
-_TOKEN = re.compile(r"[\[\]]|[^\s,;\[\]]+")
+_TOKEN = re.compile(r"[\[\]()]|[^\s,;\[\]()]+")
 _CONSTANTS = {"true": True, "false": False, "none": None, "null": None}
 
 
-def read_settings(name: str, text: str) -> dict[str, Any]:
-    """`a=5,b=5` as a dict. A value runs to the next key, so `alpha=1,2,3` is a list."""
+def split_settings(name: str, text: str) -> list[tuple[str, str]]:
+    """The pairs in `a=5,b=5`. A value runs up to the next key, so `alpha=1,2,3` is one pair."""
     before, *parts = _KEY.split(text)
     if before.strip() or not parts:
         raise ValueError(f"{name} takes KEY=VALUE pairs, such as a=5,b=5, but got {text!r}")
-    settings: dict[str, Any] = {}
-    for key, value in zip(parts[::2], parts[1::2], strict=True):
-        if key in settings:
-            raise ValueError(f"{name} gives {key} twice")
-        settings[key] = read_value(key, value)
-    return settings
+    return list(zip(parts[::2], (value.strip(" ,;") for value in parts[1::2]), strict=True))
+
+
+def is_setting(text: str) -> bool:
+    return bool(_KEY.match(text))
+
+
+def without_repeats[T](pairs: list[tuple[str, T]]) -> dict[str, T]:
+    """A plain dict would keep the last of two equal keys, and lose the first without a word."""
+    table: dict[str, T] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"{key} is given twice")
+        table[key] = value
+    return table
+
+
+def read_settings(name: str, text: str) -> dict[str, Any]:
+    pairs = without_repeats(split_settings(name, text))
+    return {key: read_value(key, value) for key, value in pairs.items()}
 
 
 def read_value(name: str, text: str) -> Any:
     """A number, a word, a list (`1,2,3` or `[1,2,3]`) or a matrix (`[[1,0],[0,1]]`)."""
-    lists: list[list[Any]] = [[]]
+    if text.strip().lower() in _CONSTANTS:
+        return _CONSTANTS[text.strip().lower()]
+    _refuse_gaps(name, text)
+    if re.search(r"(?<![\d.])[1-9]\d{0,2},0\d\d(?![\d.])", text):
+        raise ValueError(f"{name} = {text}: a comma here separates values, so write 1,000 as 1000")
+    open_lists: list[list[Any]] = [[]]
     for token in _TOKEN.findall(text):
-        if token == "[":
-            lists.append([])
-        elif token != "]":
-            lists[-1].append(_CONSTANTS.get(token.lower(), _number_or_word(token)))
-        elif len(lists) > 1:
-            lists[-2].append(lists[-1])
-            lists.pop()
-    if not lists[0]:
+        if token in "[(":
+            open_lists.append([])
+        elif token not in "])":
+            open_lists[-1].append(_number_or_word(token))
+        elif len(open_lists) > 1:
+            open_lists[-2].append(open_lists[-1])
+            open_lists.pop()
+        else:
+            open_lists.clear()
+            break
+    if len(open_lists) != 1:
+        raise ValueError(f"{name} = {text} has brackets that do not match")
+    (values,) = open_lists
+    if not values:
         raise ValueError(f"{name} has no value")
-    return lists[0][0] if len(lists[0]) == 1 else lists[0]
+    return values[0] if len(values) == 1 else values
+
+
+def read_list(name: str, words: list[str], decimal: str | None = None) -> list[str]:
+    """Observations, one or several to a word. Numbers come back as Python writes them."""
+    text = " ".join(words)
+    _refuse_gaps(name, text)
+    bracketed = text.strip()[:1] == "[" and text.strip()[-1:] == "]" and text.count("[") == 1
+    if bracketed:
+        words = text.strip()[1:-1].split(",")
+    pieces = [piece.strip().strip(",") for word in words for piece in word.split(";")]
+    values: list[str] = []
+    for piece in filter(None, pieces):
+        if (number := plain_number(piece, decimal or ".")) and (decimal or "," not in piece):
+            values.append(number)
+        elif "," in piece and marks(piece) and not _is_a_list(piece, alone=len(pieces) == 1):
+            raise ValueError(
+                f"{name}: is {piece!r} one number or several? If it is one, name the decimal mark "
+                "with --decimal , or --decimal . If not, put spaces between the numbers"
+            )
+        elif decimal == "," and re.search(r"\d[.,]\d", piece):
+            raise ValueError(f"{name}: {piece!r} is not a number with a decimal comma")
+        else:
+            values += [plain_number(part.strip()) or part.strip() for part in piece.split(",")]
+    return values
+
+
+def _is_a_list(piece: str, alone: bool) -> bool:
+    """170,165,180 could be one number, but nobody offers a single number as their data."""
+    return alone and piece.count(",") > 1 and not re.search(r",0\d", piece)
+
+
+def _refuse_gaps(name: str, text: str) -> None:
+    if re.search(r"[,;]\s*[,;]", text):
+        raise ValueError(f"{name}: a value is missing between two separators")
 
 
 def _number_or_word(token: str) -> Any:
-    for kind in (int, float):
-        try:
-            return kind(token.replace("−", "-"))
-        except ValueError:
-            continue
-    return token
+    number = plain_number(token)
+    if number is None or re.match(r"0\d", token):  # 007 and 0110 are labels
+        return token
+    if number.lstrip("+-").isdigit():
+        return int(number)
+    return float(number) if math.isfinite(float(number)) else token

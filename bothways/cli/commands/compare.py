@@ -1,0 +1,79 @@
+"""`bothways compare`."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+import typer
+
+import bothways
+from bothways.api.examples import COURSE
+from bothways.cli.options import Json, Seed
+from bothways.cli.output import exit_status, progress, show, show_page
+from bothways.cli.parsing import DataCommand
+from bothways.cli.problems import Job, read_jobs
+from bothways.cli.request import Request, takes_request
+from bothways.display.page import TONES, Text
+
+PARSER = DataCommand
+
+
+@takes_request
+def compare(
+    request: Request,
+    as_json: Json = False,
+    seed: Seed = None,
+    draws: Annotated[int, typer.Option(metavar="N", help="Draws in each chain.")] = 1000,
+    chains: Annotated[int, typer.Option(metavar="N", help="Chains to run.")] = 4,
+) -> None:
+    """Solve by PyMC and in closed form, and say whether the two agree.
+
+    With no problem named, it runs the course's four: the coin, the die, the Normal and the tank.
+
+    Examples:
+      bothways compare
+      bothways compare coin HHTHHHHH --prior a=5,b=5 --seed 1
+      bothways compare normal heights.csv --column cm
+      bothways compare first.toml second.json --json
+      bothways compare newcomb
+
+    Exit status: 0 agree; 1 disagree; 2 bad input; 3 inconclusive.
+    """
+    if not request.words:
+        request.refuse("prior data at future", "until a problem is named")
+        request = replace(request, words=[entry.name for entry in COURSE])
+    jobs = read_jobs(request)
+    reports = []
+    for job in jobs:
+        with progress(job.name) as phase:
+            reports.append(
+                bothways.compare(
+                    job.problem,
+                    seed=seed,
+                    draws=draws,
+                    chains=chains,
+                    at=job.at,
+                    future=job.future,
+                    progress=phase,
+                    once=True,
+                )
+            )
+        seed = reports[0].seed  # so that one --seed repeats the whole run
+        if not as_json:
+            show(reports[-1])
+            if len(jobs) > 1:
+                print()
+    if as_json:
+        show(reports if len(jobs) > 1 else reports[0], as_json)
+    elif len(jobs) > 1:
+        show_page([overall(jobs, reports)])
+    raise typer.Exit(exit_status(report.verdict for report in reports))
+
+
+def overall(jobs: list[Job], reports: list[Any]) -> Text:
+    """The worst verdict, and the problems that had it."""
+    for verdict in ("disagree", "inconclusive"):
+        if names := [j.name for j, r in zip(jobs, reports, strict=True) if r.verdict == verdict]:
+            counted = f"{len(names)} of {len(jobs)} problems"
+            return Text(f"Overall: {verdict}, on {counted} ({', '.join(names)}).", TONES[verdict])
+    every = "both" if len(jobs) == 2 else f"all {len(jobs)}"
+    return Text(f"Overall: PyMC and the closed form agree on {every} problems.", TONES["agree"])

@@ -1,0 +1,133 @@
+"""Sort a command's words into options and data, which an ordinary parser cannot do here.
+
+Data may be negative (-3 is no option), each family brings options of its own (--successes), and in
+`normal 2 7 3 --at 1 2` the last 2 must not be taken for a fourth observation.
+"""
+
+import os
+import re
+from collections.abc import Collection
+from typing import Any
+
+from typer.core import TyperCommand
+
+from bothways.api.examples import examples
+from bothways.closed_form.validate import unknown
+from bothways.comparisons.catalog import NAMES, Family, find_family
+from bothways.reading.arguments import is_setting
+from bothways.reading.notation import marks
+from bothways.reading.text import STDIN
+
+TALLY = "counts"
+"""The data key of a family that takes how often each label occurred, in place of the labels."""
+
+
+class DataCommand(TyperCommand):
+    """Passes on as arguments the data, and each `--key=value` that sets a key of the family's."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        options = [p for p in self.get_params(ctx) if p.param_type_name == "option"]
+        flags = {
+            name
+            for option in options
+            if getattr(option, "is_flag", False)
+            for name in (*option.opts, *option.secondary_opts)
+        }
+        valued = {name for option in options for name in option.opts} - flags
+        return super().parse_args(ctx, _sort(list(args), flags, valued))
+
+
+def names_family(word: str) -> bool:
+    return word.strip().lower().replace("_", "-") in NAMES
+
+
+def is_file(word: str) -> bool:
+    """Whether the word is meant as a file, so that a missing one is not taken for a label."""
+    if marks(word) or is_setting(word):
+        return False
+    if word == STDIN or re.search(r"(?i)\.(csv|tsv|txt|dat|np[yz]|toml|json|xlsx?|ods)$", word):
+        return True
+    # Unlike Path, os.path copes with a run of flips that is longer than a file's name can be.
+    return os.path.exists(word) and not os.path.isdir(word)  # noqa: PTH110, PTH112
+
+
+def observation_keys(family: Family) -> list[str]:
+    """The keys that can hold the observations: the first, and the tally of a family of labels."""
+    first, *others = family.data_keys
+    return [first, TALLY] if family.closed_form.labels_ok and TALLY in others else [first]
+
+
+def is_switch(family: Family, key: str) -> bool:
+    return isinstance(family.data_keys[key].default, bool)
+
+
+def _sort(rest: list[str], flags: Collection[str], valued: Collection[str]) -> list[str]:
+    options: list[str] = []
+    data: list[str] = []
+    while rest:
+        word = rest.pop(0)
+        name, equals, attached = word.partition("=")
+        if word == "--":
+            data += rest
+            break
+        if not _is_option(word):
+            data.append(word)
+        elif name in flags:
+            options.append(word)
+        elif name in valued:
+            values = [attached] if equals else _take_one(name, rest)
+            options.append(f"{name}={' '.join(values + _take_more(rest, data))}")
+        else:
+            data += _data_key(word, rest, data, [*valued, *flags])
+    return [*options, "--", *data]
+
+
+def _data_key(word: str, rest: list[str], data: list[str], options: list[str]) -> list[str]:
+    name, equals, attached = word.partition("=")
+    if not data or is_file(data[0]) or data[0] in (entry.name for entry in examples()):
+        raise ValueError(f"{unknown('option', name, options)}. Data options follow a family's name")
+    family = find_family(data[0])
+    keys = {f"--{key.replace('_', '-')}": key for key in family.data_keys}
+    switches = {f"--no-{option[2:]}": key for option, key in keys.items() if is_switch(family, key)}
+    if name in switches and not equals:
+        return [f"--{switches[name]}=false"]
+    key = keys.get(name.replace("_", "-"))
+    if key is None:
+        raise unknown(f"option for {family.name}:", name, [*keys, *switches, *options])
+    values = [attached] if equals else []
+    if key in observation_keys(family):
+        # It says what the data are, wherever they stand: --counts 5 12 23, or f.csv --counts.
+        return [f"--{key}", *values]
+    if not is_switch(family, key):
+        values = (values or _take_one(name, rest)) + _take_more(rest, data)
+    elif not values:
+        stated = rest and rest[0].lower() in ("true", "false", "yes", "no")
+        if rest and rest[0] in ("0", "1"):
+            raise ValueError(f"is {rest[0]} a value for {name}? Write {name}=true or {name}=false")
+        values = [rest.pop(0)] if stated else ["true"]
+    return [f"--{key}={' '.join(values)}"]
+
+
+def _take_one(name: str, rest: list[str]) -> list[str]:
+    if not rest or rest[0].startswith("--"):
+        raise ValueError(f"{name} needs a value")
+    return [rest.pop(0)]
+
+
+def _take_more(rest: list[str], data: list[str]) -> list[str]:
+    """Once the data have been given, the words after an option's value continue that value."""
+    have_data = any(not word.startswith("--") for word in data[1:]) or (
+        len(data) == 1 and not names_family(data[0])
+    )
+    taken = []
+    while rest and not _is_option(rest[0]) and not is_file(rest[0]):
+        if rest[0] in (entry.name for entry in examples()) or not (
+            have_data or is_setting(rest[0])
+        ):
+            break
+        taken.append(rest.pop(0))
+    return taken
+
+
+def _is_option(word: str) -> bool:
+    return bool(re.match(r"(?i)--|-(?!inf|nan)[a-z]", word))

@@ -1,0 +1,32 @@
+"""The text of a file, or of standard input."""
+
+import io
+import sys
+from pathlib import Path
+
+STDIN = "-"
+SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
+
+
+def source_name(path: str | Path) -> str:
+    return "standard input" if path == STDIN else str(path)
+
+
+def read_text(path: str | Path, encoding: str | None = None) -> str:
+    """With any byte-order mark removed, and every kind of line end made a newline."""
+    name = source_name(path)
+    if Path(path).suffix.lower() in SPREADSHEETS:
+        raise ValueError(f"{name} is a spreadsheet: save it as CSV")
+    content = sys.stdin.buffer.read() if path == STDIN else Path(path).expanduser().read_bytes()
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8-sig").read()
+    except LookupError:
+        raise ValueError(f"unknown encoding {encoding!r}") from None
+    except UnicodeError:
+        raise ValueError(
+            f"{name} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding, "
+            "as in --encoding cp1252 or --encoding utf-16"
+        ) from None
+    if not text or text.isspace():
+        raise ValueError(f"{name} is empty")
+    return text
