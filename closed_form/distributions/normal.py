@@ -1,5 +1,7 @@
 """The Normal distribution: exp(−(x − μ₀)²/(2 var₀)) / √(2π var₀)."""
 
+from typing import Self
+
 import numpy as np
 from scipy.special import ndtr, ndtri
 
@@ -16,10 +18,23 @@ class Normal(Univariate):
     var0: Values
 
     def __post_init__(self) -> None:
-        self._store(mu0=real("mu0", self.mu0), var0=positive("var0", self.var0))
+        var0 = positive("var0", self.var0) if self.proper else np.inf
+        self._store(mu0=real("mu0", self.mu0), var0=var0)
+
+    @classmethod
+    def flat(cls) -> Self:
+        """The improper prior that assumes no location. JSON writes its infinite `var0` as null."""
+        return cls(0, np.inf)
+
+    @property
+    def proper(self) -> bool:
+        unbounded = self.var0 is None or (isinstance(self.var0, float) and self.var0 == np.inf)
+        return not unbounded
 
     @quiet
     def logpdf(self, x: Values) -> Values:
+        if not self.proper:
+            return np.zeros(np.shape(x))[()]
         return -(np.subtract(x, self.mu0) ** 2 / self.var0 + np.log(self.var0) + LOG_2PI) / 2
 
     def cdf(self, x: Values) -> Values:

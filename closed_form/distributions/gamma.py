@@ -1,0 +1,71 @@
+"""The Gamma distribution: rate^shape x^(shape − 1) e^(−rate·x) / Γ(shape) for x ≥ 0."""
+
+from typing import Self
+
+import numpy as np
+from scipy.special import gammainc, gammaincinv, xlogy
+
+from bothways.closed_form.distributions.base import distribution, where
+from bothways.closed_form.distributions.limiting import Limiting
+from bothways.closed_form.special import log_gamma_kernel, log_rising, quiet
+from bothways.closed_form.validate import Values
+
+
+@distribution
+class Gamma(Limiting):
+    """Belief about a rate, worth `shape` events in an exposure of `rate` (which is 1/scale)."""
+
+    limits = ((0, 0), (0.5, 0))
+    shape: Values
+    rate: Values
+
+    @classmethod
+    def reference(cls) -> Self:
+        """The improper prior 1/λ, which assumes no scale."""
+        return cls(0, 0)
+
+    @classmethod
+    def jeffreys(cls) -> Self:
+        """The improper prior 1/√λ: Jeffreys's, for Poisson counts."""
+        return cls(0.5, 0)
+
+    @quiet
+    def logpdf(self, x: Values) -> Values:
+        x = np.asarray(x, dtype=float)
+        power = xlogy(self.shape - 1, x)
+        if not self.proper:
+            return where(x > 0, power, -np.inf)
+        inside = log_gamma_kernel(self.shape, self.rate * x) - np.log(x)
+        return where(x > 0, inside, where(x == 0, power + np.log(self.rate), -np.inf))
+
+    @quiet
+    def cdf(self, x: Values) -> Values:
+        return gammainc(self.shape, self.rate * np.maximum(x, 0))
+
+    @quiet
+    def quantile(self, q: Values) -> Values:
+        return gammaincinv(self.shape, q) / self.rate
+
+    @quiet
+    def mean(self) -> Values:
+        return np.divide(self.shape, self.rate)
+
+    @quiet
+    def var(self) -> Values:
+        return self.mean() / self.rate
+
+    @quiet
+    def sd(self) -> Values:
+        return np.sqrt(self.shape) / self.rate
+
+    def log_moment(self, power: Values) -> Values:
+        """log E[x^power], for a positive power."""
+        return log_rising(self.shape, power) - power * np.log(self.rate)
+
+    @quiet
+    def mode(self) -> Values:
+        """(shape − 1)/rate. Below a shape of 1 the density is unbounded, and has no mode."""
+        return where(self.shape >= 1, np.divide(self.shape - 1, self.rate), np.nan)
+
+    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+        return rng.gamma(self.shape, size=(size, *self.batch_shape)) / self.rate

@@ -1,0 +1,67 @@
+"""The Pareto distribution: shape · minimum^shape / x^(shape + 1) for x ≥ minimum."""
+
+from typing import Self
+
+import numpy as np
+
+from bothways.closed_form.distributions.base import distribution, outside, where
+from bothways.closed_form.distributions.limiting import Limiting
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import Values
+
+
+@distribution
+class Pareto(Limiting):
+    """Belief about an upper bound, worth `shape` observations of which the largest is `minimum`."""
+
+    limits = ((0, 0),)
+    shape: Values
+    minimum: Values
+
+    @classmethod
+    def reference(cls) -> Self:
+        """The improper prior 1/θ, which assumes no scale."""
+        return cls(0, 0)
+
+    @quiet
+    def logpdf(self, x: Values) -> Values:
+        if not self.proper:
+            return where(np.greater(x, 0), -np.log(x), -np.inf)
+        inside = np.log(self.shape) - np.log(x) + self.log_sf(x)
+        return where(np.greater_equal(x, self.minimum), inside, -np.inf)
+
+    def log_sf(self, x: Values) -> Values:
+        """log P(X > x)."""
+        return -self.shape * log_ratio(np.maximum(x, self.minimum), self.minimum)
+
+    def cdf(self, x: Values) -> Values:
+        return -np.expm1(self.log_sf(x))
+
+    @quiet
+    def quantile(self, q: Values) -> Values:
+        return self.minimum * np.exp(-np.log1p(np.negative(q)) / self.shape)
+
+    @quiet
+    def mean(self) -> Values:
+        return self.minimum * (self.shape / np.maximum(self.shape - 1, 0))
+
+    @quiet
+    def var(self) -> Values:
+        return self.sd() ** 2
+
+    @quiet
+    def sd(self) -> Values:
+        return self.mean() / np.sqrt(self.shape * np.maximum(self.shape - 2, 0))
+
+    def mode(self) -> Values:
+        return self.minimum + 0 * self.shape if self.proper else np.nan
+
+    def hdi(self, mass: float = 0.95) -> Values:
+        return self.mode(), self.quantile(1 - outside(mass))
+
+
+@quiet
+def log_ratio(x: Values, y: Values) -> Values:
+    """log(x/y), with all its digits even when x and y nearly agree."""
+    excess = np.subtract(x, y) / y
+    return where((excess > -0.5) & (excess < np.inf), np.log1p(excess), np.log(x) - np.log(y))

@@ -1,0 +1,69 @@
+"""The number of marked items in a finite population: those found, plus a Beta-binomial."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bothways.closed_form.distributions.base import Discrete, distribution, where
+from bothways.closed_form.distributions.beta_binomial import BetaBinomial
+from bothways.closed_form.validate import Values, positive, require, whole
+
+
+@distribution
+class Urn(Discrete):
+    """Belief about how many of a `population` are marked: each is, with a Beta(a, b) chance.
+
+    With a = b = 1 every number is equally likely. A prior may leave the population to the data.
+    Once `drawn` items have been seen, `found` of them marked, a and b describe the rest.
+    """
+
+    a: Values
+    b: Values
+    population: Values = None
+    drawn: Values = 0
+    found: Values = 0
+
+    def __post_init__(self) -> None:
+        drawn, found = whole("drawn", self.drawn), whole("found", self.found)
+        require("found", found, found <= drawn, "is more than were drawn")
+        self._store(a=positive("a", self.a), b=positive("b", self.b), drawn=drawn, found=found)
+        if self.population is not None:
+            self._store(population=whole("population", self.population, minimum=1))
+            require("drawn", drawn, drawn <= self.population, "is more than the population")
+
+    def to_dict(self) -> dict[str, Any]:
+        seen = () if np.any(self.drawn) else ("drawn", "found")
+        return {key: value for key, value in super().to_dict().items() if key not in seen}
+
+    @cached_property
+    def unseen(self) -> BetaBinomial:
+        """The marked items among those not drawn."""
+        if self.population is None:
+            raise ValueError(f"{self} has no population yet")
+        return BetaBinomial(self.population - self.drawn, self.a, self.b)
+
+    def support(self) -> tuple[Values, Values]:
+        return self.found, self.found + self.unseen.n
+
+    def logpdf(self, marked: Values) -> Values:
+        return self.unseen.logpdf(np.subtract(marked, self.found))
+
+    def cdf(self, marked: Values) -> Values:
+        return self.unseen.cdf(np.subtract(marked, self.found))
+
+    def mean(self) -> Values:
+        return self.found + self.unseen.mean()
+
+    def var(self) -> Values:
+        return self.unseen.var()
+
+    def mode(self) -> Values:
+        """The larger, where two neighbours tie."""
+        return self.found + where(self.unseen.n == 0, 0.0, self.unseen.mode())
+
+    def _one_peak(self) -> Values:
+        return self.unseen._one_peak() | (self.unseen.n == 0)
+
+    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+        return self.found + self.unseen.sample(size, rng)

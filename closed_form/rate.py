@@ -1,0 +1,119 @@
+"""What all the families with a Gamma prior on a rate λ share.
+
+Each has a likelihood proportional to λ^K e^(−λT), for some number of events K and total exposure T.
+A prior λ^(shape − 1) e^(−rate·λ) has that form, so the posterior is Gamma(shape + K, rate + T).
+A family has only to say what its K and T are, and how likely each observation is.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bothways.closed_form.distributions import Gamma
+from bothways.closed_form.distributions.pareto import log_ratio
+from bothways.closed_form.family import ClosedForm, Data, Remarks, log_uniform
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import Values, require
+
+MAX_TOTAL = 1e200
+
+
+@dataclass(frozen=True, eq=False)
+class Events(Data):
+    enough: ClassVar[str] = "1 observation"
+    """The least data that make an improper prior's posterior proper."""
+
+    @abstractmethod
+    def tally(self) -> tuple[Values, Values]:
+        """K and T."""
+
+    @abstractmethod
+    def log_densities(self, rate: Values, /) -> Values:
+        """Of each observation."""
+
+    @cached_property
+    def totals(self) -> tuple[Values, Values]:
+        events, total = self.tally()
+        in_range = (total == 0) | ((total >= 1 / MAX_TOTAL) & (total <= MAX_TOTAL))
+        require("the data's total", total, in_range, "is out of range: use other units")
+        return events, total
+
+    @cached_property
+    @quiet
+    def pivot(self) -> tuple[Values, Values]:
+        """A rate near the likelihood's peak, and the log likelihood there."""
+        events, total = self.totals
+        rate = np.where(total > 0, np.divide(np.where(events > 0, events, 1), total), 1.0)
+        return rate, self.log_densities(rate[..., None]).sum(axis=-1)
+
+
+def conform[D: Events](prior: Gamma, data: D) -> tuple[Gamma, D]:
+    events, total = data.totals
+    if not np.all((prior.shape + events > 0) & (prior.rate + total > 0)):
+        raise too_little(data.enough, "shape, rate")
+    return prior, data
+
+
+def too_little(enough: str, keys: str) -> ValueError:
+    return ValueError(
+        f"an improper prior, such as the default, needs at least {enough}. "
+        f"Give more data, or a proper prior ({keys})"
+    )
+
+
+def update(prior: Gamma, data: Events) -> Gamma:
+    events, total = data.totals
+    return Gamma(prior.shape + events, prior.rate + total)
+
+
+@quiet
+def ml(data: Events) -> Values:
+    events, total = data.totals
+    return np.where(total > 0, np.divide(events, total), np.nan)[()]
+
+
+@quiet
+def log_likelihood(data: Events, rate: Values) -> Values:
+    """Measured from near its peak: K log λ and λT may each be vast, while their change is not."""
+    (events, total), (pivot, at_pivot) = data.totals, data.pivot
+    rise = np.where(events > 0, events * log_ratio(rate, pivot), 0)
+    return np.where(rate >= 0, at_pivot + (rise - total * (rate - pivot)), -np.inf)[()]
+
+
+def log_evidence(prior: Gamma, data: Events) -> Values:
+    """Likelihood × prior / posterior, which is the same at any λ, and mildest at the mean."""
+    posterior = update(prior, data)
+    rate = posterior.mean()
+    return log_likelihood(data, rate) + (prior.logpdf(rate) - posterior.logpdf(rate))
+
+
+def remarks(prior: Gamma, data: Events) -> Remarks:
+    if ml(data) != 0:
+        return Remarks()
+    return Remarks(notes=("There were no events, so the ML estimate of 0 expects none, ever.",))
+
+
+def random_prior(rng: np.random.Generator, typical: float, least_shape: float = 0.6) -> Gamma:
+    """A prior for a rate of about this size."""
+    shape, mean = log_uniform(rng, [least_shape, 0.3 * typical], [30, 3 * typical])
+    return Gamma(shape, shape / mean)
+
+
+def family(**own: Any) -> ClosedForm[Gamma, Any]:
+    """A family with all of the above, and its `own` data, predictive and random problems."""
+    shared = {
+        "parameters": ("lam",),
+        "prior_type": Gamma,
+        "default_prior": lambda data: Gamma.reference(),
+        "default_name": "the reference prior 1/λ",
+        "conform": conform,
+        "update": update,
+        "ml": ml,
+        "log_likelihood": log_likelihood,
+        "log_evidence": log_evidence,
+        "remarks": remarks,
+    }
+    return ClosedForm(**shared | own)

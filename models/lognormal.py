@@ -1,0 +1,37 @@
+"""The lognormal with unknown mean and variance of the logarithm."""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+
+from bothways.models import normal
+from bothways.models.recipe import Arguments, Recipe
+
+
+def model(x: Any, mu0: Any, nu: Any, alpha: Any, beta: Any, reference: bool = False) -> pm.Model:
+    """σ² ~ InverseGamma(α, β); μ ~ Normal(μ₀, σ²/ν); x ~ LogNormal(μ, σ²)."""
+    with pm.Model() as lognormal:
+        if reference:  # p(μ, σ²) ∝ 1/σ²
+            var, mu = pm.HalfFlat("var"), pm.Flat("mu")
+            pm.Potential("reference", -pm.math.log(var))
+        else:
+            var = pm.InverseGamma("var", alpha=alpha, beta=beta)
+            mu = pm.Normal("mu", mu=mu0, sigma=pm.math.sqrt(var / nu))
+        pm.LogNormal("x", mu=mu, sigma=pm.math.sqrt(var), observed=x)
+    return lognormal
+
+
+def compress(arguments: Arguments) -> Arguments:
+    logs = normal.compress(arguments | {"x": np.log(arguments["x"])})
+    return logs | {"x": np.exp(logs["x"])} if "weights" in logs else arguments
+
+
+RECIPE = Recipe(
+    model=model,
+    arguments=normal.arguments,
+    per_observation=("x",),
+    compress=compress,
+    unseen=lambda data, x, future: {"x": x},
+    scaled_by={"mu": "var"},
+)
