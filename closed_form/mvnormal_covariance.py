@@ -25,7 +25,14 @@ from bothways.closed_form.distributions.mv_student_t import MvStudentT
 from bothways.closed_form.family import ClosedForm, log_uniform
 from bothways.closed_form.special import log_rising, quiet
 from bothways.closed_form.tables import read_rows, read_table
-from bothways.closed_form.triangular import first_dependence, log_det, solve_lower, stacked_root
+from bothways.closed_form.triangular import (
+    ROUNDING,
+    first_dependence,
+    log_det,
+    norm,
+    solve_lower,
+    stacked_root,
+)
 from bothways.closed_form.validate import MAX_REAL, Values, real
 
 
@@ -61,7 +68,8 @@ def conform(prior: InverseWishart, data: AboutMean) -> tuple[InverseWishart, Abo
     prior, data = vectors.size_together(prior, data)
     if not np.ndim(data.mu):
         data = replace(data, mu=np.full(data.dimension, data.mu))
-    if not prior.proper and (dependence := first_dependence(stacked_root(data.deviations))):
+    errors = ROUNDING * norm(data.root)[1:]  # those of x itself, which subtracting μ leaves behind
+    if not prior.proper and (dependence := first_dependence(stacked_root(data.deviations), errors)):
         cause = vectors.too_flat(data, data.dimension, *dependence, "always equals its mean mu")
         raise ValueError(f"{cause}, or give a proper prior (df, psi)")
     return prior, data

@@ -20,7 +20,11 @@ from typing import Any
 import numpy as np
 
 from bothways.closed_form import vectors
-from bothways.closed_form.distributions.multivariate import positive_definite
+from bothways.closed_form.distributions.multivariate import (
+    labels_of,
+    positive_definite,
+    require_order,
+)
 from bothways.closed_form.distributions.mv_normal import MvNormal
 from bothways.closed_form.family import ClosedForm, log_uniform
 from bothways.closed_form.tables import read_table
@@ -46,6 +50,7 @@ def observe(x: Any, cov: Any, *, names: Any = None) -> WithCovariance:
     labels the columns, and a DataFrame brings its own. For the predictive, `at` lists rows.
     """
     x, names = read_table("x", x, names, vectors.MAX_DIMENSION)
+    require_order("cov", labels_of(cov), names)
     cov = positive_definite("cov", cov, x.shape[1] or None)
     return WithCovariance(x.reshape(len(x), len(cov)) if np.ndim(cov) else x, names, cov)
 

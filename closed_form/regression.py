@@ -102,7 +102,7 @@ def conform(prior: MvNormalInverseGamma, data: Design) -> tuple[MvNormalInverseG
         if prior.dimension is None:
             raise ValueError("X is empty, so give mu0 as a list with an entry for each coefficient")
         data = Design(np.zeros((0, prior.dimension)), data.y, None)
-    prior = prior.sized(data.X.shape[1])
+    prior = prior.sized(data.X.shape[1], data.names)
     if not prior.proper:
         _require_proper_posterior(data)
     return prior, data
@@ -188,11 +188,12 @@ def _fit(prior: MvNormalInverseGamma, data: Design) -> tuple[Values, Values, flo
 
 def _rank_deficient_variance(data: Design) -> float:
     """Many coefficients fit equally well, but they all leave the same residuals."""
-    root, dependence = data.root, data.dependence
-    while dependence and dependence[0] < len(root) - 1:
+    n, root, dependence = len(data.y), data.root, data.dependence
+    # Drop redundant columns, until only y is left to judge, or n columns are seen to fit any y.
+    while dependence and dependence[0] < min(n, len(root) - 1):
         root = table_root(np.delete(root, dependence[0], axis=1))
         dependence = first_dependence(root)
-    return np.nan if not len(data.y) else 0.0 if dependence else root[-1, -1] ** 2 / len(data.y)
+    return np.nan if not n else 0.0 if dependence else root[-1, -1] ** 2 / n
 
 
 def _require_proper_posterior(data: Design) -> None:

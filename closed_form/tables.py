@@ -20,7 +20,7 @@ def read_table(name: str, table: Any, names: Any, max_columns: int) -> tuple[Val
         names = table.columns
     matrix = np.array(real(name, table, limit=MAX_REAL), order="C")
     if names is not None:
-        names = tuple(map(str, names if np.iterable(names) and np.ndim(names) else [names]))
+        names = tuple(map(str, names if np.iterable(names) and type(names) is not str else [names]))
     if matrix.shape == (0,):
         matrix = matrix.reshape(0, len(names or ()))
     if matrix.ndim != 2 or (len(matrix) and not matrix.size):

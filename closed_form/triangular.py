@@ -47,7 +47,7 @@ def stacked_root(*blocks: Values) -> Values:
     rows = np.vstack(blocks, dtype=float)
     for j in range(min(rows.shape)):
         rest = rows[j:, j:]
-        top = np.argmax(np.abs(rest[:, 0]))
+        top = int(np.argmax(np.abs(rest[:, 0])))
         rest[[0, top]] = rest[[top, 0]]
         if rest[1:, 0].any():
             mirror = rest[:, 0] / np.copysign(norm(rest[:, 0]), rest[0, 0])
@@ -68,19 +68,20 @@ def least_squares(
 
 
 @quiet
-def first_dependence(root: Values, rounding: float = ROUNDING) -> tuple[int, list[int]] | None:
+def first_dependence(root: Values, errors: Values = None) -> tuple[int, list[int]] | None:
     """The first column that is a combination of earlier ones, up to rounding, and those columns.
 
-    Each column is measured against its own length, so units do not matter.
+    Each column is measured in its own rounding error, which by default is in proportion to its
+    length. So units do not matter.
     """
-    lengths = norm(root)
-    unit = root / np.where(lengths > 0, lengths, 1)
+    errors = ROUNDING * norm(root) if errors is None else errors
+    unit = root / np.where(errors > 0, errors, 1)
     pivots = np.diag(unit)
     # Column j of `weights` combines the columns up to j, to leave a vector of length pivots[j].
     weights = solve_lower((unit / pivots[:, None]).T, np.eye(len(root))).T
     for j, pivot in enumerate(pivots):
         sizes = np.abs(weights[:j, j])
-        if not pivot > rounding * (1 + sizes.sum()):
+        if not pivot > 1 + sizes.sum():
             return j, np.flatnonzero(sizes > 1e-9 * sizes.max(initial=0)).tolist()
     return None
 

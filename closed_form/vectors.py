@@ -83,7 +83,7 @@ def size_together[P: Multivariate, D: Vectors](prior: P, data: D) -> tuple[P, D]
                 "Give data, or a proper prior written with lists"
             )
         data = data.with_rows(np.zeros((0, d)))
-    return prior.sized(data.dimension), data
+    return prior.sized(data.dimension, data.names), data
 
 
 @quiet

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from bothways.closed_form.distributions.base import Distribution, distribution
-from bothways.closed_form.family import count
 from bothways.closed_form.triangular import cholesky, first_dependence, symmetric
 from bothways.closed_form.validate import Values, positive, real, require
 
@@ -44,14 +43,17 @@ class Multivariate(Distribution):
         names = filter(None, (self.vector_field, self.matrix_field))
         return next((len(v) for name in names if np.ndim(v := getattr(self, name))), None)
 
-    def sized(self, dimension: int) -> Self:
+    def sized(self, dimension: int, names: tuple[str, ...] | None = None) -> Self:
         """This prior, for data with so many columns."""
+        for field, labels in self.__dict__.get("_labels", {}).items():
+            require_order(field, labels, names)
         if self.dimension is None:
             name = self.vector_field or self.matrix_field
             return replace(self, **{name: np.full(dimension, getattr(self, name))})
         if self.dimension != dimension:
             raise ValueError(
-                f"the prior is for {count(self.dimension, 'column')}, but the data have {dimension}"
+                f"the prior has dimension {self.dimension}, but the data have {dimension} "
+                f"column{'s' * (dimension != 1)}"
             )
         return self
 
@@ -63,6 +65,7 @@ class Multivariate(Distribution):
     def _store_arrays(self) -> None:
         """Validate the vector and the matrix, and spell both out if either gives the dimension."""
         name, matrix = self.matrix_field, getattr(self, self.matrix_field)
+        self._store(_labels={key: labels_of(value) for key, value in self.to_dict().items()})
         if matrix is not None or self.proper:
             self._store(**{name: real(name, matrix)})
         if field := self.vector_field:
@@ -95,12 +98,26 @@ def positive_definite(name: str, value: object, dimension: int | None) -> Values
     require(name, matrix, (matrix > 0) | ~np.eye(d, dtype=bool), "must be positive")
     matrix = matrix / 2 + matrix.T / 2
     # Cholesky's method can get through a singular matrix on rounding error alone.
-    if first_dependence(cholesky(matrix).T, rounding=np.sqrt(4 * np.finfo(float).eps)):
+    if first_dependence(cholesky(matrix).T, np.sqrt(4 * np.finfo(float).eps * np.diag(matrix))):
         raise ValueError(
             f"{name} must be positive definite, but its entries off the diagonal are too large: "
             "they imply a correlation of ±1 or beyond, to within rounding"
         )
     return matrix
+
+
+def labels_of(value: Any) -> tuple[str, ...]:
+    """The index of a pandas Series, or the columns of a DataFrame."""
+    return tuple(map(str, value.keys())) if hasattr(value, "keys") else ()
+
+
+def require_order(name: str, labels: tuple[str, ...], names: tuple[str, ...] | None) -> None:
+    """Entries are matched by position, so labels that say otherwise are a mistake."""
+    if names and labels != names and sorted(labels) == sorted(names):
+        raise ValueError(
+            f"{name} is in the order {', '.join(labels)}, "
+            f"but the data's columns are {', '.join(names)}"
+        )
 
 
 def is_zero(*values: Any) -> bool:
