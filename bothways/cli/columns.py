@@ -67,19 +67,24 @@ def _one_column(
         raise ValueError(f"{family.name} takes one column, but {len(chosen)} were named")
     if len(table) == 1 and not any(table.names) and not chosen and not family.closed_form.labels_ok:
         return {first: free}  # an array of one row
+    wide = len(table) == 1 and len(free) > 1 and all(map(table.is_numeric, free))
+    if tally and key != first and not chosen and wide and all(table.names[i] for i in free):
+        return {tally[0]: free}  # the labels are the header, and their counts stand below
     counts = [i for i in chosen or free if table.names[i].lower() in TALLY_HEADINGS]
     if tally and key != first and (counts or key in tally):
         index = (chosen or counts or [_only_candidate(table, free, numeric=True)])[0]
         labels = [i for i in free if i != index]
         if len(labels) > 1:
             labels = [i for i in labels if not table.is_numeric(i) or _is_key(table, i, family)]
-        return {tally[0]: [*labels, index] if len(labels) == 1 else [index]}
+        if len(labels) > 1:
+            table.notes.append(f"{table.source}: the labels are column {table.label(labels[0])}.")
+        return {tally[0]: [*labels[:1], index]}
+    chosen = chosen or [i for i in free if _headed(table, i, first)][:1]
     if not chosen and tally and len(free) == 2 and table.is_numeric(free[1]):
         raise ValueError(
             f"{table.source} has two columns. If the second says how often each label came up, add "
             f"--{tally[0]} --column {table.label(free[1])}; if not, choose one with --column"
         )
-    chosen = chosen or [i for i in free if _headed(table, i, first)][:1]
     numeric = not family.closed_form.labels_ok
     return {first: chosen or [_only_candidate(table, free, numeric)]}
 

@@ -11,11 +11,12 @@ from bothways.cli.parsing import is_switch, observation_keys
 from bothways.cli.request import Request
 from bothways.closed_form.validate import Values
 from bothways.comparisons.catalog import Family
-from bothways.reading.arguments import read_list, read_value
+from bothways.reading.arguments import is_setting, read_list, read_settings, read_value
 from bothways.reading.notation import is_missing, marks
 
 TRUTH = {"true": True, "yes": True, "t": True, "false": False, "no": False, "f": False}
 DIE_FACES = 6
+PAIR = r"-?\d+,(0|[1-9]\d*)"
 
 
 def accepts(family: Family, *args: Any, **keys: Any) -> bool:
@@ -24,6 +25,11 @@ def accepts(family: Family, *args: Any, **keys: Any) -> bool:
     except ValueError:
         return False
     return True
+
+
+def takes_any_label(family: Family) -> bool:
+    """A die does; a coin knows only its own words for heads and tails."""
+    return accepts(family, ["any word at all"])
 
 
 def read_keys(family: Family, settings: dict[str, str]) -> dict[str, Any]:
@@ -44,7 +50,9 @@ def from_words(
     first, *tally = observation_keys(family)
     if family.closed_form.table != "column":
         return {first: _rows(first, words, request.decimal)}
-    if key and len(words) == 1 and not request.decimal and re.fullmatch(r"\d+,\d\d?", words[0]):
+    if key in tally and is_setting(words[0]):
+        return {key: read_settings(f"--{key}", " ".join(words))}
+    if key and len(words) == 1 and not request.decimal and re.fullmatch(PAIR, words[0]):
         words = words[0].split(",")  # an option's value is a comma list, as in --counts 5,12
     values = read_list(key or first, words, request.decimal)
     if not family.closed_form.labels_ok or key in tally:

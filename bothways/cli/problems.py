@@ -86,9 +86,19 @@ def _family_problem(family: Family, words: list[str], request: Request) -> Probl
         if values:
             keys |= from_words(family, values, main, keys, request)
     try:
-        return Problem.of(family, family.observe(**keys), prior)
+        problem = Problem.of(family, family.observe(**keys), prior)
     except ValueError as error:
         raise ValueError(explain(str(error))) from None
+    try:
+        problem.require_single("a command")
+    except ValueError:
+        lists = [key for key, value in {**keys, **(prior or {})}.items() if np.ndim(value)]
+        suspects = " or ".join(key for key in lists if key not in observation_keys(family))
+        raise ValueError(
+            f"{suspects or lists[0]} has several values where one is needed. "
+            "In an option a comma separates values, so write 2,5 as 2.5"
+        ) from None
+    return problem
 
 
 def _split(
@@ -96,19 +106,20 @@ def _split(
 ) -> tuple[list[str], str | None, dict[str, str]]:
     """The observations, the key that they were said to be for, and the other keys as typed."""
     values, pairs, named = [], [], set()
+    tallied = any(f"--{key}" in words for key in observation_keys(family)[1:])
     for word in words:
         key, equals, value = word.removeprefix("--").partition("=")
         if word.startswith("--") and key in family.data_keys:
             pairs.append((key, value if equals else ""))
-        elif is_setting(word):
+        elif is_setting(word) and not (tallied and _names_no_key(family, word)):
             pairs += split_settings("the data", word)
         else:
             values.append(word)
     for text in request.data or ():
-        if is_file(text):
-            values.append(text)
-        else:
+        if is_setting(text):
             pairs += split_settings("--data", text)
+        else:
+            values += [text] if is_file(text) else text.split()
     settings = without_repeats(pairs)
     for key in list(settings):
         if key not in family.data_keys:
@@ -122,6 +133,11 @@ def _split(
     if len(named) > 1:
         raise ValueError(f"give either {' or '.join(sorted(named))}, not both")
     return values, next(iter(named), None), settings
+
+
+def _names_no_key(family: Family, setting: str) -> bool:
+    """As in --counts red=3,blue=2."""
+    return setting.partition("=")[0].strip() not in family.data_keys
 
 
 def _needs_observations(family: Family, settings: dict[str, str]) -> bool:

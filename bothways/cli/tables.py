@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 
 from bothways.cli.columns import choose_columns, columns_for_keys
-from bothways.cli.observations import TRUTH, accepts, from_words, read_keys, require_labels
+from bothways.cli.observations import (
+    TRUTH,
+    accepts,
+    from_words,
+    read_keys,
+    require_labels,
+    takes_any_label,
+)
 from bothways.cli.output import remark
 from bothways.cli.parsing import is_file, observation_keys
 from bothways.cli.request import Request
@@ -72,6 +79,8 @@ def _plain_list(family: Family, text: str, request: Request) -> list[str]:
     text = "\n".join(text.split("\n")[request.header or 0 :]).replace('"', "")
     if not family.closed_form.labels_ok and not re.search(r"(^|[\s,;\[])[-+−.]*\d", text):
         raise ValueError(f"there are no numbers in the data, which begin {text.strip()[:40]!r}")
+    if re.fullmatch(r"(?i)[^\n]*[,;\t] *counts?\s*", text[:200]):
+        raise ValueError(f"there is a header, {text.strip()[:40]!r}, but no data below it")
     if family.closed_form.labels_ok and re.search(r"[^\W\d][,;]", text):
         return text.strip().split("\n")  # commas separate, so a label may have spaces
     return [word for word in re.split(r"[ \t\n]+", text) if word]
@@ -86,7 +95,7 @@ def _parse(family: Family, source: str, text: str, request: Request, named: list
         return table
     if not accepts(family, [top]) or _is_heading(family, top):
         return table
-    if accepts(family, ["any word at all"]):
+    if takes_any_label(family):
         raise ValueError(
             f"{source}, line {line}: is {top!r} the header, or an observation? "
             f"Say --header {line} or --header 0"
@@ -117,10 +126,12 @@ def _read_columns(
     for name, indices in columns.items():
         if name == first and form.table != "column":
             keys |= _matrix(family, table, indices, request)
+        elif name in tally and len(table) == 1 and all(map(table.is_numeric, indices)):
+            keys[name] = {table.label(i): table.numbers(i)[0] for i in indices}
         elif name in tally and len(indices) == 2:
             keys[name] = _by_label(table, *indices)
         elif name == first and form.labels_ok:
-            keys[name] = _labels(table, indices[0])
+            keys[name] = _labels(family, table, indices[0])
         elif name in (first, *tally):
             keys[name] = np.concatenate([table.numbers(index) for index in indices])
         else:
@@ -146,15 +157,17 @@ def _matrix(family: Family, table: Table, indices: list[int], request: Request) 
     return keys | {"names": names} if "names" in family.data_keys else keys
 
 
-def _labels(table: Table, index: int) -> Values:
+def _labels(family: Family, table: Table, index: int) -> Values:
     """Whole numbers where all the labels are, as those are far quicker to count than text."""
-    words = table.words(index)
-    distinct = set(words[:1000].tolist())
+    distinct = table.distinct(index)
     if all(re.fullmatch(r"-?(0|[1-9]\d{0,8})(\.0)?", word) for word in distinct):
-        numbers = table.numbers(index)  # text among numbers is a slip, not one more label
-        if np.array_equal(numbers, np.round(numbers)) and np.abs(numbers).max() < 1e15:
-            return numbers.astype(np.int64)
-    return words
+        return table.numbers(index).astype(np.int64)
+    if " " in distinct[0] and not takes_any_label(family):
+        raise ValueError(
+            f"{table.source}, {table.place(0)}: {distinct[0][:40]!r} is more than one value. "
+            "To read all values as one list, add --flat"
+        )
+    return table.words(index)
 
 
 def _by_label(table: Table, labels: int, counts: int) -> dict[str, float]:

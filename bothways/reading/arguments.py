@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-from bothways.reading.notation import marks, plain_number
+from bothways.reading.notation import decimal_mark, marks, plain_number
 
 _KEY = re.compile(r"(?:^|[\s,;])\s*([^\W\d][\w-]*)\s*=")
 _TOKEN = re.compile(r"[\[\]()]|[^\s,;\[\]()]+")
@@ -73,6 +73,8 @@ def read_list(name: str, words: list[str], decimal: str | None = None) -> list[s
     if bracketed:
         words = text.strip()[1:-1].split(",")
     pieces = [piece.strip().strip(",") for word in words for piece in word.split(";")]
+    if ";" in text:  # where semicolons separate, commas need not
+        decimal = decimal or decimal_mark(pieces)
     values: list[str] = []
     for piece in filter(None, pieces):
         if (number := plain_number(piece, decimal or ".")) and (decimal or "," not in piece):

@@ -1,5 +1,6 @@
 """Tables from CSV, TSV, plain text and .npy files."""
 
+import re
 from collections.abc import Collection
 from functools import reduce
 from itertools import islice
@@ -47,6 +48,9 @@ def parse_table(
         delimiter = given.delimiter or find_delimiter(text, given, several)
         text = _tidy(text, delimiter)
         layout = find_layout(text, delimiter, given, [n for n in expect if not n.isdecimal()])
+        if layout.width == 1 and '\n""\n' in text:  # how pandas writes a missing value
+            *above, body = text.split("\n", layout.first_line - 1)
+            text = "\n".join([*above, re.sub(r'(?m)^""$', "NaN", body)])
         columns = _read_columns(text, delimiter, layout)
     except ValueError as error:
         raise ValueError(f"{source}{',' if str(error)[:4] == 'line' else ':'} {error}") from None
@@ -92,8 +96,7 @@ def _tidy(text: str, delimiter: str) -> str:
     if "`" in text[:20] and text.lstrip().startswith("```"):  # pasted with its code fence
         text = "\n".join("" if line.startswith("```") else line for line in text.split("\n"))
     if '"' in text:
-        # pandas writes a missing value in a lone column as "", which is no blank line.
-        text = text.replace(f'{delimiter} "', f'{delimiter}"').replace('\n""\n', "\nNaN\n")
+        text = text.replace(f'{delimiter} "', f'{delimiter}"')
     return text if text.endswith("\n") else text + "\n"
 
 

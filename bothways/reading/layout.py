@@ -126,17 +126,25 @@ def find_layout(text: str, delimiter: str, given: Format, expect: Collection[str
         return _layout(sample, 0, width, headed=given.header > 0)
     body = [row for row in _body(sample) if len(row.cells) == width]
     numeric = [i for i in range(width) if 2 * sum(_holds_number(r, i) for r in body) >= len(body)]
-    first_data = next((i for i, row in enumerate(sample) if _is_data(row, numeric, width)), None)
-    for i, row in enumerate(sample[: None if first_data is None else first_data + 1]):
-        named = any(same_name(cell, name) for cell in row.cells for name in expect)
-        if named and (width == 1 or len(row.cells) > 1):
-            return _layout(sample, i, width, headed=True)
-
-    above = sample[: len(sample) - 1 if first_data is None else first_data]
-    start = 0
-    while start < len(above) and _is_title(sample[start], sample[start + 1], width, numeric):
+    start = int(_opens_with_title(sample))
+    data = (i for i in range(start, len(sample)) if _is_data(sample[i], numeric, width))
+    first_data = next(data, None)
+    named = [
+        i
+        for i, row in enumerate(sample)
+        if any(same_name(cell, name) for cell in row.cells for name in expect)
+        and (width == 1 or len(row.cells) > 1)
+    ]
+    if named:  # the nearest above the data, since a title may mention the name too
+        index = max((i for i in named if i <= (first_data or 0)), default=named[0])
+        return _layout(sample, index, width, headed=True)
+    end = len(sample) - 1 if first_data is None else first_data
+    while start < end and _is_title(sample[start], sample[start + 1], width, numeric):
         start += 1
     if start == first_data:
+        commas = [row for row in sample[start:] if "," in row.raw and marks(row.cells[0])]
+        if delimiter == ONE_COLUMN and commas and not (given.decimal or given.delimiter):
+            raise _one_or_two(commas[0])
         return _without_clear_header(sample, start, width, numeric, delimiter)
     top, below = sample[start], [row for row in sample[start + 1 :] if len(row.cells) == width]
     if any(all(_holds_number(row, i) for row in below) for i in numeric):
@@ -181,11 +189,32 @@ def _without_clear_header(
     if start and delimiter != " " and above.filled > 1 and above.last_line + 1 == top.line:
         return _layout(sample, start - 1, width, headed=True)  # a header, but of another width
     partly_words = any(top.cells[i] and not _holds_number(top, i) for i in numeric)
-    if partly_words or (0 in numeric and not top.cells[0]):
+    if partly_words or (0 in numeric and not top.cells[0]) or _numbers_as_names(top, sample[-1]):
         raise ValueError(
             f"line {top.line}: is this a header, or data? Say --header {top.line} or --header 0"
         )
     return _layout(sample, start, width, headed=False)
+
+
+def _numbers_as_names(top: Row, other: Row) -> bool:
+    """Years above measurements, or the 0, 1, 2 that pandas writes above unnamed columns."""
+
+    def years(row: Row) -> int:
+        return sum(bool(re.fullmatch(r"(19|20)\d\d", cell)) for cell in row.cells)
+
+    counted = top.cells == tuple(map(str, range(max(len(top.cells), 2))))
+    return years(top) > years(other) + 1 or (counted and not all(map(str.isdecimal, other.cells)))
+
+
+def _opens_with_title(sample: list[Row]) -> bool:
+    """A title may hold numbers, as "2024 survey" does, if a blank line and a header follow it."""
+    if len(sample) < 3:
+        return False
+    top, below = sample[:2]
+    prose = len(top.raw.split()) > 1 and any(map(str.isalpha, top.raw.split()))
+    headed = not any(map(is_meant_as_number, below.cells))
+    alone = top.filled == 1 or top.raw.strip() == " ".join(top.cells)
+    return prose and alone and headed and below.line > top.last_line + 1
 
 
 def _is_title(row: Row, below: Row, width: int, numeric: list[int]) -> bool:
@@ -194,7 +223,7 @@ def _is_title(row: Row, below: Row, width: int, numeric: list[int]) -> bool:
         raise ragged(row, width)
     if _is_data(below, numeric, width):
         return len(row.cells) != width or 2 * row.filled < below.filled
-    if row.raw.startswith("# "):
+    if row.raw.startswith(("# ", "sep=")):
         return True
     apart = below.line > row.last_line + 1
     if width > 1:
@@ -225,18 +254,23 @@ def _commas_separate(sample: list[Row], width: int, given: Format, several: bool
     """Whether commas stand between cells, as opposed to inside numbers."""
     full = [row for row in sample if len(row.cells) == width]
     lines = [row.raw.split() for row in full]
-    if any("," in word and not marks(word) for words in lines for word in words):
+    with_commas = (word for words in lines for word in words if "," in word)
+    if any(not marks(word) or "," in (word[0], word[-1]) for word in with_commas):
         return True
     if given.decimal == "," or all(len(words) > 1 for words in lines):
         return False
     if several or given.decimal == ".":
         return several
     if is_meant_as_number(sample[0].cells[0]):
-        raise ValueError(
-            f"line {full[0].line}: is {lines[0][0]!r} one number or two? "
-            "Say --decimal , if it is one, or choose a column, as in --column 1"
-        )
+        raise _one_or_two(full[0])
     return False  # a header of one cell stands above them
+
+
+def _one_or_two(row: Row) -> ValueError:
+    return ValueError(
+        f"line {row.line}: is {row.raw.strip()!r} one number or two? "
+        "Say --decimal , if it is one, or choose a column, as in --column 1"
+    )
 
 
 def _sample(text: str, delimiter: str, given: Format) -> list[Row]:

@@ -76,6 +76,9 @@ class Table:
             map(notation.marks, cells)
         )
 
+    def distinct(self, column: Column) -> list[str]:
+        return [str(cell) for cell in self.columns[self.find(column)].unique().to_pylist()]
+
     def words(self, column: Column) -> Values:
         """The column as a NumPy array of text, none of it missing."""
         index = self.find(column)
@@ -103,6 +106,8 @@ class Table:
         has = {mark: pc.match_substring(cells, mark) for mark in ".,"}
         mark = self.decimal or self._decimal_mark(index, pc.or_(*has.values()))
         other = notation.OTHER_MARK[mark]
+        if mark == "," and not self.decimal and len(self.names) == 1:
+            self.notes.append(f"{self.source}: the commas were read as decimal marks.")
         if not pc.any(has[other]).as_py():
             with suppress(pa.ArrowInvalid):  # the usual case needs no pattern matching
                 return _to_floats(cells, mark)
@@ -122,7 +127,11 @@ class Table:
         others = [notation.marks(c) for i in range(len(self.names)) for c in self._head(i)]
         shown = {mark for fits in others if len(fits) == 1 for mark in fits}
         commas = any("," in cell for _, cell in unclear)
-        if not unclear or not (commas or self.delimiter == ";" or "," in shown):
+        # Beside 987, or where 2 is not written 2.000, the point in 1.230 may well mark thousands.
+        whole = [cell for cell in self._head(index) if cell.isdecimal()]
+        padded = any(cell.endswith("0") for _, cell in unclear)
+        odd = whole and self.delimiter != "," and (padded or max(map(len, whole)) == 3)
+        if not unclear or not (commas or odd or self.delimiter == ";" or "," in shown):
             return "."
         if len(shown) == 1 and self.delimiter != ",":
             return shown.pop()
@@ -163,8 +172,10 @@ class Table:
             cause = f"{cell!r} is not a finite number"
         else:
             cause = f"{cell[:60]!r} is not a number"
-            if row == 0:
-                cause += ". If the header is on that line, name the line with --header"
+            if all(map(notation.marks, re.split(r"[\s,;]+", cell))):
+                cause += ". To read all values as one list, add --flat"
+            elif row == 0 or (row < 4 and not re.search(r"\d", cell)):
+                cause += ". If that line is the header, or above it, say where with --header"
         return ValueError(f"{self._where(index, row)}: {cause}")
 
     def _where(self, index: int, row: int) -> str:
