@@ -55,7 +55,7 @@ def observe(x: Any, mu: Any, *, names: Any = None) -> AboutMean:
     `names` labels the columns, and a DataFrame brings its own. For the predictive, `at` lists rows.
     """
     x, names = read_table("x", x, names, vectors.MAX_DIMENSION)
-    if np.isscalar(mu):
+    if np.isscalar(mu) or getattr(mu, "shape", None) == ():
         mu = real("mu", mu, limit=MAX_REAL)
         return AboutMean(x, names, np.full(x.shape[1], mu) if x.shape[1] else mu)
     mu = read_rows("mu", mu, names, x.shape[1] or np.size(mu))

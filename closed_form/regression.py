@@ -43,7 +43,7 @@ from bothways.closed_form.triangular import (
 )
 from bothways.closed_form.validate import Values, measurements, real
 
-MAX_COLUMNS = 1000
+MAX_COLUMNS = 500
 OR_A_PRIOR = "or give a proper prior (mu0, precision, alpha, beta)"
 
 
@@ -88,7 +88,7 @@ def observe(X: Any, y: Any, *, names: Any = None) -> Design:
     if y.ndim > 1:
         raise ValueError(f"y must be a list of numbers, but has shape {y.shape}")
     if hasattr(X, "to_frame"):
-        X = X.to_frame()
+        X = X.to_frame().T if len(y) == 1 < len(X) else X.to_frame()
     elif not hasattr(X, "columns") and np.ndim(X := real("X", X)) == 1 and len(X):
         X = X[None] if len(y) == 1 else X[:, None]
     X, names = read_table("X", X, names, MAX_COLUMNS)

@@ -81,8 +81,10 @@ def first_dependence(root: Values, errors: Values = None) -> tuple[int, list[int
     weights = solve_lower((unit / pivots[:, None]).T, np.eye(len(root))).T
     for j, pivot in enumerate(pivots):
         sizes = np.abs(weights[:j, j])
-        if not pivot > 1 + sizes.sum():
-            return j, np.flatnonzero(sizes > 1e-9 * sizes.max(initial=0)).tolist()
+        if not pivot > (noise := 1 + sizes.sum()):
+            # A column takes part if what it alone adds to the combination stands above the noise.
+            own_parts = sizes / norm((weights[:j, :j] / pivots[:j]).T) if j else sizes
+            return j, np.flatnonzero(own_parts > noise).tolist()
     return None
 
 
@@ -111,6 +113,8 @@ def symmetric(matrices: Values) -> Values:
 @quiet
 def solve_lower(lower: Values, right: Values) -> Values:
     """L⁻¹B by forward substitution, for whole batches of L and B at once."""
+    if lower.shape[-1] != right.shape[-2]:
+        raise ValueError(f"a matrix of shape {lower.shape} does not suit {right.shape[-2]} columns")
     batch = np.broadcast_shapes(lower.shape[:-2], right.shape[:-2])
     solution = np.empty((*batch, *right.shape[-2:]))
     for i in range(lower.shape[-1]):

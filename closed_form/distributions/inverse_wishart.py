@@ -44,7 +44,7 @@ class InverseWishart(Multivariate):
 
     def logpdf(self, cov: Values) -> Values:
         """The density over the d(d + 1)/2 free entries."""
-        return on_support(self.logpdf_of_factor(cholesky(cov)))
+        return on_support(self.logpdf_of_factor(cholesky(self._shaped(cov, 2))))
 
     @quiet
     def logpdf_of_factor(self, lower: Values) -> Values:

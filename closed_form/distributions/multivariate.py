@@ -62,6 +62,14 @@ class Multivariate(Distribution):
         each = tuple(m.cdf(x) for m, x in zip(self.marginals(), values, strict=True))
         return each if len(each) > 1 else each[0]
 
+    def _shaped(self, values: Values, axes: int = 1) -> Values:
+        """Vectors (or, with two axes, matrices) of this dimension. Others would broadcast."""
+        array = np.asarray(values, dtype=float)
+        wanted = (len(self.root) if self.proper else self.dimension,) * axes
+        if wanted[0] and array.shape[-axes:] != wanted:
+            raise ValueError(f"expected values whose shape ends in {wanted}, but got {array.shape}")
+        return array
+
     def _store_arrays(self) -> None:
         """Validate the vector and the matrix, and spell both out if either gives the dimension."""
         name, matrix = self.matrix_field, getattr(self, self.matrix_field)
@@ -87,7 +95,9 @@ def positive_definite(name: str, value: object, dimension: int | None) -> Values
     if dimension is None and np.ndim(matrix) == 0:
         return positive(name, matrix)
     d = len(matrix) if dimension is None else dimension
-    if d == 0 or np.shape(matrix) not in ((), (d,), (d, d)):
+    if d == 0:
+        raise ValueError(f"{name} is empty")
+    if np.shape(matrix) not in ((), (d,), (d, d)):
         raise ValueError(
             f"{name} must be one number, a diagonal of {d} or a {d} × {d} matrix, "
             f"but has shape {np.shape(matrix)}"
@@ -121,4 +131,4 @@ def require_order(name: str, labels: tuple[str, ...], names: tuple[str, ...] | N
 
 
 def is_zero(*values: Any) -> bool:
-    return not any(np.any(value) for value in values)
+    return not any(value is None or np.any(value) for value in values)

@@ -38,7 +38,7 @@ class MvNormal(Multivariate):
         return self.cov0 is not None
 
     def logpdf(self, x: Values) -> Values:
-        gap = np.subtract(x, self.mu0)
+        gap = self._shaped(x) - self.mu0
         return log_normal(self.root.T, gap) if self.proper else 0 * gap.sum(axis=-1)
 
     def marginals(self) -> tuple[Univariate, ...]:

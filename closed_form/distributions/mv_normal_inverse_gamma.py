@@ -50,7 +50,7 @@ class MvNormalInverseGamma(Multivariate):
 
     @quiet
     def logpdf(self, coef: Values, var: Values) -> Values:
-        gap = np.subtract(coef, self.mu0)
+        gap = self._shaped(coef) - self.mu0
         if not self.proper:
             return where(np.greater(var, 0), -np.log(var) + 0 * gap.sum(axis=-1), -np.inf)
         squares = np.square(gap @ self.root.T).sum(axis=-1) / var

@@ -26,7 +26,7 @@ class MvStudentT(Multivariate):
         self._store_arrays()
 
     def logpdf(self, x: Values) -> Values:
-        d, distance = len(self.root), squared_distance(self.root.T, np.subtract(x, self.loc))
+        d, distance = len(self.root), squared_distance(self.root.T, self._shaped(x) - self.loc)
         volume = d * np.log(np.pi * self.df) + log_det(self.root)
         peak = log_rising(self.df / 2, d / 2) - volume / 2
         return peak - (self.df + d) / 2 * np.log1p(distance / self.df)

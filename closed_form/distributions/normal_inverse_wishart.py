@@ -57,7 +57,7 @@ class NormalInverseWishart(Multivariate):
 
     def logpdf(self, mu: Values, cov: Values) -> Values:
         """The density over mu and the d(d + 1)/2 free entries of cov."""
-        lower, gap = cholesky(cov), np.subtract(mu, self.mu0)
+        lower, gap = cholesky(self._shaped(cov, 2)), self._shaped(mu) - self.mu0
         if not self.proper:
             return InverseWishart.reference().logpdf(cov) + 0 * gap.sum(axis=-1)
         given_cov = log_normal(lower / np.sqrt(self.nu), gap)
