@@ -11,7 +11,7 @@ the possible range. The marked items in m further draws are BetaBinomial(m, a + 
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -121,7 +121,7 @@ def plug_in(data: Samples, future: int, marked: Values) -> Hypergeometric:
 def remarks(prior: Urn, data: Samples) -> Remarks:
     posterior, notes = update(prior, data), []
     for name, best, height in (
-        ("ML", ml(data), lambda marked: log_likelihood(data, marked)),
+        ("ML", ml(data), partial(log_likelihood, data)),
         ("MAP", posterior.mode(), posterior.logpdf),
     ):
         if abs(height(best) - height(best - 1)) < 1e-14:
@@ -129,6 +129,11 @@ def remarks(prior: Urn, data: Samples) -> Remarks:
                 f"{best - 1:.0f} and {best:.0f} tie as {name} estimate; the larger is shown."
             )
     return Remarks(notes=tuple(notes))
+
+
+def random_prior(rng: np.random.Generator, scale: float) -> Urn:
+    a, b = log_uniform(rng, 0.3, 50, 2)
+    return Urn(a, b, RANDOM_POPULATION)
 
 
 def simulate(rng: np.random.Generator, n: int, marked: int) -> dict[str, Any]:
@@ -166,6 +171,6 @@ FAMILY = ClosedForm(
     plug_in=plug_in,
     as_data=lambda data, future, k: observe([k], draws=future, population=data.population),
     remarks=remarks,
-    random_prior=lambda rng, scale: Urn(*log_uniform(rng, 0.3, 50, 2), RANDOM_POPULATION),
+    random_prior=random_prior,
     simulate=simulate,
 )

@@ -104,7 +104,7 @@ def random_prior(rng: np.random.Generator, typical: float, least_shape: float = 
 
 def family(**own: Any) -> ClosedForm[Gamma, Any]:
     """A family with all of the above, and its `own` data, predictive and random problems."""
-    shared = {
+    shared: dict[str, Any] = {
         "parameters": ("lam",),
         "prior_type": Gamma,
         "default_prior": lambda data: Gamma.reference(),

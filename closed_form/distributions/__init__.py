@@ -12,11 +12,16 @@ from bothways.closed_form.distributions.dirichlet import Dirichlet
 from bothways.closed_form.distributions.gamma import Gamma
 from bothways.closed_form.distributions.hypergeometric import Hypergeometric
 from bothways.closed_form.distributions.inverse_gamma import InverseGamma
+from bothways.closed_form.distributions.inverse_wishart import InverseWishart
 from bothways.closed_form.distributions.multinomial import DirichletMultinomial, Multinomial
+from bothways.closed_form.distributions.mv_normal import MvNormal
+from bothways.closed_form.distributions.mv_normal_inverse_gamma import MvNormalInverseGamma
+from bothways.closed_form.distributions.mv_student_t import MvStudentT
 from bothways.closed_form.distributions.negative_binomial import NegativeBinomial
 from bothways.closed_form.distributions.next_serial import NextSerial
 from bothways.closed_form.distributions.normal import Normal
 from bothways.closed_form.distributions.normal_inverse_gamma import NormalInverseGamma
+from bothways.closed_form.distributions.normal_inverse_wishart import NormalInverseWishart
 from bothways.closed_form.distributions.pareto import Pareto
 from bothways.closed_form.distributions.poisson import Poisson
 from bothways.closed_form.distributions.power_law import PowerLaw
@@ -40,12 +45,17 @@ __all__ = [
     "Gamma",
     "Hypergeometric",
     "InverseGamma",
+    "InverseWishart",
     "LogNormal",
     "Multinomial",
+    "MvNormal",
+    "MvNormalInverseGamma",
+    "MvStudentT",
     "NegativeBinomial",
     "NextSerial",
     "Normal",
     "NormalInverseGamma",
+    "NormalInverseWishart",
     "Pareto",
     "Poisson",
     "PowerLaw",
