@@ -12,8 +12,8 @@ import numpy as np
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values
 
-BLOCK = 4096
-"""Rows factored at a time: few enough to stay in the cache, with no copy of the whole table."""
+BLOCK = 8000
+"""Entries factored at a time: few enough to stay in the cache, with no copy of the whole table."""
 
 ROUNDING = 1e-14
 """A sum this small beside its terms is zero, as far as numbers written to 15 digits can tell."""
@@ -27,11 +27,11 @@ def table_root(*tables: Values) -> Values:
     shift = np.zeros(width)
     if n and np.all(tables[0][:, 0] == 1):
         shift[1:] = np.concatenate([table.mean(axis=0) for table in tables])[1:]
-    roots = [np.zeros((0, width))]
-    for start in range(0, n, BLOCK):
-        block = np.hstack([table[start : start + BLOCK] for table in tables]) - shift
+    roots, height = [np.zeros((0, width))], max(BLOCK // width, 4 * width)
+    for start in range(0, n, height):
+        block = np.hstack([table[start : start + height] for table in tables]) - shift
         roots.append(np.linalg.qr(block, mode="r"))
-        if len(roots) * width > BLOCK:
+        if len(roots) * width > height:
             roots = [np.linalg.qr(np.vstack(roots), mode="r")]
     root = _square(np.linalg.qr(np.vstack(roots), mode="r"))
     root[0] += root[0, 0] * shift

@@ -43,9 +43,9 @@ def compress(arguments: Arguments) -> Arguments:
 
 def triangle(centre: Any, *columns: Any) -> Any:
     """R of the QR factors of the centred columns, a block of rows at a time."""
-    root = np.zeros((0, len(centre)))
-    for start in range(0, len(columns[0]), 4096):
-        block = np.column_stack([column[start : start + 4096] for column in columns]) - centre
+    root, height = np.zeros((0, len(centre))), max(8000 // len(centre), 4 * len(centre))
+    for start in range(0, len(columns[0]), height):
+        block = np.column_stack([column[start : start + height] for column in columns]) - centre
         root = np.linalg.qr(np.vstack([root, block]), mode="r")
     return root
 
