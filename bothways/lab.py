@@ -9,9 +9,10 @@ import numpy as np
 
 import bothways as bw
 from bothways.applications.classifier import BayesRule, bayes_rule
+from bothways.applications.shared import read_sample
 from bothways.closed_form import normal
 from bothways.closed_form.distributions import Dirichlet, NormalInverseGamma
-from bothways.closed_form.validate import Values, measurements, real
+from bothways.closed_form.validate import Values, real
 from bothways.comparisons.solution import NO_MODE
 
 type Classification = tuple[dict[str, Any], Values, dict[str, float], dict[str, float]]
@@ -87,7 +88,9 @@ def bayes_Bayes_classif(
 ) -> Values:  # fmt: skip
     """Classify with the Student t predictive of each class."""
     priors = (mu0_A, nu_A, alpha_A, beta_A), (mu0_C, nu_C, alpha_C, beta_C)
-    return _rule("bayes", x_train_A, x_train_C, *priors).predict(_sample("x_test", x_test))
+    return _rule("bayes", x_train_A, x_train_C, *priors).predict(
+        read_sample("x_test", x_test, empty=True)
+    )
 
 
 def _existing(estimate: Values, what_and_why: str) -> Values:
@@ -96,17 +99,8 @@ def _existing(estimate: Values, what_and_why: str) -> Values:
     return estimate
 
 
-def _sample(name: str, values: Any) -> Values:
-    x = measurements(name, values)
-    if x.size != x.shape[-1]:
-        raise ValueError(f"{name} must be one list of numbers, but has shape {x.shape}")
-    return x.ravel()
-
-
 def _rule(method: str, x_train_A: Any, x_train_C: Any, *priors: tuple[Any, ...]) -> BayesRule:
-    a, c = _sample("x_train_A", x_train_A), _sample("x_train_C", x_train_C)
-    if not (len(a) and len(c)):
-        raise ValueError(f"x_train_{'C' if len(a) else 'A'} is empty: each class needs an example")
+    a, c = read_sample("x_train_A", x_train_A), read_sample("x_train_C", x_train_C)
     prior = [NormalInverseGamma(*fields) for fields in priors] or None
     return bayes_rule(np.r_[a, c], np.repeat([0, 1], [len(a), len(c)]), method, prior=prior)
 
@@ -121,4 +115,4 @@ def _classification(rule: BayesRule, x_test: Any) -> Classification:
         {"Mean": mean.item(), "Sigma": np.sqrt(var).item(), "Prior": float(share)}
         for mean, var, share in zip(*rule.estimates(), rule.shares, strict=True)
     )
-    return q, thresholds.decide(_sample("x_test", x_test)), DA, DC
+    return q, thresholds.decide(read_sample("x_test", x_test, empty=True)), DA, DC

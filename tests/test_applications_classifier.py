@@ -138,7 +138,7 @@ def test_given_shares_move_the_threshold():
         (lambda: app.bayes_rule([1, np.nan], [0, 1]), r"row 2\) = nan is missing"),
         (lambda: app.bayes_rule([1, 2], ["a", None]), r"row 2\) = 'None' is missing"),
         (lambda: two_classes([1], [2], "mle"), "Did you mean 'ml'"),
-        (lambda: two_classes([1], [2], prior={"b": None}), "unknown class 'b'"),
+        (lambda: two_classes([1], [2], prior={"b": None}), "unknown key in prior: 'b'"),
         (lambda: two_classes([1], [2], prior=bw.Beta(1, 1)), "must be a NormalInverseGamma"),
         (lambda: two_classes([1], [2], shares=[0.5, 0.6]), "must be 1"),
         (lambda: two_classes([1], [2]).predict([[1, 2]]), "2 features"),

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax
 
-from bothways.applications.shared import METHODS, choice, read_labels, require_classes
+from bothways.applications.shared import METHODS, choice, in_order, read_labels, require_classes
 from bothways.applications.thresholds import Thresholds, between_normals, between_students
 from bothways.closed_form import normal
 from bothways.closed_form.distributions import Normal, NormalInverseGamma, StudentT
 from bothways.closed_form.distributions.categorical import simplex
 from bothways.closed_form.family import count
 from bothways.closed_form.special import quiet
-from bothways.closed_form.validate import MAX_REAL, Values, positive, real, require, unknown
+from bothways.closed_form.validate import MAX_REAL, Values, positive, real, require
 from bothways.comparisons.catalog import find_family
 from bothways.comparisons.plain import plain
 from bothways.comparisons.problem import Problem
@@ -153,7 +153,7 @@ def bayes_rule(
     if shares is None:
         shares = np.bincount(index) / len(index)
     else:
-        shares = simplex(positive("shares", _by_class("shares", shares, classes)))
+        shares = simplex(positive("shares", in_order("shares", shares, classes.tolist())))
     return BayesRule(method, classes, shares, samples, priors, used)
 
 
@@ -202,26 +202,10 @@ def _class_problem(label: Any, sample: normal.Sample, prior: Any) -> Problem:
 
 def _class_priors(prior: Any, classes: Values) -> list[Any]:
     if isinstance(prior, Mapping) and not PRIOR_KEYS & set(prior):
-        _require_known(prior, classes)
-        return [prior.get(label) for label in classes.tolist()]
+        return in_order("prior", dict.fromkeys(classes.tolist()) | dict(prior), classes.tolist())
     if isinstance(prior, list | tuple):
-        return _by_class("prior", prior, classes)
+        return in_order("prior", prior, classes.tolist())
     return [prior] * len(classes)
-
-
-def _by_class(name: str, values: Any, classes: Values) -> list[Any]:
-    if hasattr(values, "keys"):  # a dict, or a pandas Series
-        _require_known(values := dict(values), classes)
-        values = [values[label] for label in classes.tolist() if label in values]
-    if not np.iterable(values) or len(values := list(values)) != len(classes):
-        raise ValueError(f"{name} must have one entry for each of the {len(classes)} classes")
-    return list(values)
-
-
-def _require_known(by_label: Mapping[Any, Any], classes: Values) -> None:
-    for label in by_label:
-        if label not in classes.tolist():
-            raise unknown("class", label, map(repr, classes.tolist()))
 
 
 def _plug_in_scores(x: Values, means: Values, variances: Values) -> Values:

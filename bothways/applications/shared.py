@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.validate import Values, require, single, unknown, whole
+from bothways.closed_form.validate import Values, measurements, require, single, unknown, whole
 from bothways.comparisons.plain import plain
 from bothways.display.page import Shown
 
@@ -38,6 +38,15 @@ def generator(seed: object) -> np.random.Generator:
     return np.random.default_rng(None if seed is None else single("seed", whole("seed", seed)))
 
 
+def read_sample(name: str, values: Any, *, empty: bool = False) -> Values:
+    x = measurements(name, values)
+    if x.size != x.shape[-1]:
+        raise ValueError(f"{name} must be one list of numbers, but has shape {x.shape}")
+    if not (x.size or empty):
+        raise ValueError(f"{name} is empty")
+    return x.ravel()
+
+
 def read_labels(labels: Any, size: int) -> tuple[Values, Values]:
     """The distinct labels in order, and each example's position among them."""
     array = np.asarray(labels)
@@ -57,6 +66,26 @@ def require_classes(classes: Values) -> None:
     if len(classes) < 2:
         have = f"only one class, {str(classes[0])!r}" if len(classes) else "no examples"
         raise ValueError(f"a classifier needs at least 2 classes, but there is {have}")
+
+
+def in_order(name: str, values: Any, keys: list[Any]) -> list[Any]:
+    """One value for each key, from a dict or a pandas Series, or a list in the keys' order."""
+    if hasattr(values, "keys"):
+        values, known = dict(values), set(keys)
+        if strangers := [key for key in values if key not in known]:
+            raise unknown(f"key in {name}:", strangers[0], map(repr, keys[:20]))
+        values = [values[key] for key in keys if key in values]
+    listed = list(values) if np.iterable(values) else []
+    if len(listed) != len(keys):
+        raise ValueError(f"{name} needs one entry for each of: {', '.join(map(repr, keys[:20]))}")
+    return listed
+
+
+def positions(kind: str, wanted: list[Any], known: list[Any]) -> list[int]:
+    for item in wanted:
+        if item not in known:
+            raise unknown(kind, item, map(str, known[:20]))
+    return [known.index(item) for item in wanted]
 
 
 def standard_error(values: Values) -> Values:

@@ -1,0 +1,54 @@
+"""A posterior in one or two dimensions, by summing over a grid: the side that needs no sampler."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from bothways.closed_form.validate import Values
+
+MAX_SIDE = 400
+ACCURACY = 1e-4
+"""In posterior sds, which is far below any Monte Carlo error."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    points: Values
+    """Shape (point, dimension)."""
+    weights: Values
+    converged: bool
+
+    def average(self, f: Callable[[Values], Values]) -> Values:
+        """The posterior mean of a function of rows of points."""
+        matter = np.flatnonzero(self.weights > 1e-16)
+        return sum(self.weights[rows] @ f(self.points[rows]) for rows in _blocks(matter))
+
+
+def integrate(log_density: Callable[[Values], Values], centre: Values, cov: Values) -> Grid:
+    """The trapezoid rule in t, at sinh(t) sds from the centre: fine there, and far-reaching.
+
+    Each pass takes its centre and covariance from the one before, and is finer, until two agree.
+    """
+    side = 24
+    while True:
+        t = np.stack(np.meshgrid(*[np.linspace(-4.5, 4.5, side)] * len(centre)), axis=-1)
+        t = t.reshape(-1, len(centre))
+        root = np.linalg.cholesky(cov)
+        z = np.sinh(t)
+        points = centre + z @ root.T
+        logs = np.concatenate([log_density(block) for block in _blocks(points)])
+        weights = softmax(logs + np.log(np.cosh(t)).sum(axis=1))
+        shift, spread = weights @ z, np.atleast_2d(np.cov(z.T, aweights=weights, ddof=0))
+        change = max(np.abs(shift).max(), np.abs(spread - np.eye(len(centre))).max())
+        if change < ACCURACY or side > MAX_SIDE:
+            return Grid(points, weights, bool(change < ACCURACY))
+        # A peak that slipped between the points must not shrink the next grid to nothing.
+        if np.linalg.eigvalsh(spread)[0] < 1e-2:
+            spread += 1e-2 * np.eye(len(centre))
+        centre, cov, side = centre + root @ shift, root @ spread @ root.T, int(side * 1.4)
+
+
+def _blocks(rows: Values) -> list[Values]:
+    return np.array_split(rows, len(rows) // 128 + 1)
