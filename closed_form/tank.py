@@ -110,6 +110,8 @@ def log_likelihood(data: Serials, theta: Values) -> Values:
 
 
 def log_evidence(prior: PowerLaw, data: Serials) -> float:
+    if data.largest > prior.support()[1]:
+        return -np.inf
     return update(prior, data).log_normaliser - prior.log_normaliser
 
 

@@ -1,7 +1,8 @@
 """A problem: a family, a prior and data."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -29,13 +30,18 @@ class Problem:
     posterior: Any
     given_prior: Distribution | None
     """The prior before it was sized to the data; None if it is the family's default."""
+    notation: str | None = None
+    """A book whose symbols the prior and posterior are also shown in."""
 
     @classmethod
     def of(cls, family: Family, data: Data, prior: Prior = None) -> Self:
+        family, given, notation = _read_prior(family, prior)
         form = family.closed_form
-        given = _read_prior(form, prior)
-        sized, data = form.conform(form.default_prior(data) if given is None else given, data)
-        return cls(family, sized, data, form.update(sized, data), given)
+        try:
+            sized, data = form.conform(form.default_prior(data) if given is None else given, data)
+            return cls(family, sized, data, form.update(sized, data), given, notation)
+        except ValueError as error:
+            raise _mismatch(error, "the prior and the data") from None
 
     @classmethod
     def from_dict(cls, problem: Mapping[str, Any]) -> Self:
@@ -52,7 +58,9 @@ class Problem:
             raise ValueError(
                 f"the problem's data must be a table of: {', '.join(family.data_keys)}"
             )
-        return cls.of(family, family.observe(**data), problem.get("prior"))
+        return cls.of(
+            family, family.observe(**{str(k): v for k, v in data.items()}), problem.get("prior")
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The problem file."""
@@ -67,10 +75,32 @@ class Problem:
         for key, value in known.items():
             if not np.array_equal(getattr(more, key), value):
                 raise ValueError(f"{key} is {value} for the earlier data, and cannot change")
-        return self.of(self.family, self.data.followed_by(more), self.given_prior)
+        try:
+            data = self.data.followed_by(more)
+        except ValueError as error:
+            raise _mismatch(error, "the earlier data and the new") from None
+        return replace(self.of(self.family, data, self.given_prior), notation=self.notation)
 
     def with_prior(self, prior: Prior) -> Self:
         return self.of(self.family, self.data, prior)
+
+    def in_notation(self, name: str | None) -> Self:
+        """The same problem, shown also in a book's symbols, such as "gelman" or "bishop"."""
+        if name is None:
+            return self
+        from bothways.closed_form.notation import named
+
+        kind = getattr(self.family, "base", self.family).closed_form.prior_type
+        return replace(self, notation=named(kind, name)[0].names[0])
+
+    def as_written(self) -> dict[str, Any]:
+        """The prior and the posterior in the problem's notation; nothing if it has none."""
+        if self.notation is None:
+            return {}
+        from bothways.closed_form.notation import written
+
+        beliefs = {"prior": self.prior, "posterior": self.posterior}
+        return {"name": self.notation} | {k: written(b, self.notation) for k, b in beliefs.items()}
 
     @property
     def closed_form(self) -> ClosedForm[Any, Any]:
@@ -120,12 +150,20 @@ class Problem:
 
     def require_single(self, purpose: str) -> None:
         """Closed forms broadcast over many problems; tables and samplers take one."""
-        point = (marginal.median() for marginal in self.posterior.marginals())
-        if shape := np.shape(self.posterior.logpdf(*point)):
+        marginals = self.posterior.marginals()
+        if marginals[0] is self.posterior:
+            shape = np.shape(self.posterior.mean())
+        else:
+            shape = np.shape(self.posterior.logpdf(*(m.median() for m in marginals)))
+        if shape:
             raise ValueError(
                 f"{purpose} takes one problem, but these arrays make {np.prod(shape):,} of them. "
                 "Use posterior, ml(), map() or log_evidence(), which broadcast"
             )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A family holds lambdas, which do not pickle, so it travels by name."""
+        return _restore, (self.family.name, self.data, self.given_prior, self.notation)
 
     def __repr__(self) -> str:
         try:
@@ -138,10 +176,29 @@ class Problem:
         )
 
 
-def _read_prior(form: ClosedForm[Any, Any], prior: Prior) -> Distribution | None:
-    if prior is None or isinstance(prior, form.prior_type):
-        return prior
-    if isinstance(prior, Mapping):
-        return form.prior_type.from_dict(prior) if prior else None
-    expected = form.prior_type.__name__
-    raise ValueError(f"the prior for {form.name} must be a {expected} or a dict, not {prior!r}")
+def _restore(name: str, data: Data, prior: Prior, notation: str | None) -> Problem:
+    return Problem.of(find_family(name), data, prior).in_notation(notation)
+
+
+def _read_prior(family: Family, prior: Prior) -> tuple[Family, Distribution | None, str | None]:
+    """The family that this prior calls for, the prior, and the notation that it came in."""
+    family = getattr(family, "base", family)
+    kind = family.closed_form.prior_type
+    if prior is None or isinstance(prior, kind):
+        return family, prior, None
+    if isinstance(prior, Mapping) and not prior:
+        return family, None, None
+    # Imported here, as most problems need neither mixtures nor notations.
+    from bothways.closed_form.priors import read_prior
+    from bothways.comparisons.mixture import mixture_family
+
+    given, notation = read_prior(kind, prior)
+    return family if isinstance(given, kind) else mixture_family(family), given, notation
+
+
+def _mismatch(error: ValueError, things: str) -> ValueError:
+    """NumPy's complaint about shapes, in the user's terms."""
+    shapes = re.findall(r"\([\d, ]+\)", str(error)) if "broadcast" in str(error) else []
+    if not shapes:
+        return error
+    return ValueError(f"{things} are arrays whose shapes do not match: {' and '.join(shapes[:2])}")

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtri
 
 from bothways.closed_form.distributions import Discrete, Distribution, Univariate
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values
+from bothways.comparisons.conflict import in_conflict
 from bothways.comparisons.plain import plain
 from bothways.comparisons.problem import Problem
 
@@ -32,6 +32,7 @@ class Solution:
             "family": problem.family.name,
             "prior": plain(problem.prior),
             "posterior": plain(problem.posterior),
+            **({"notation": plain(problem.as_written())} if problem.notation else {}),
             "parameters": plain(self.parameters),
             "labels": plain({name: entries for name, entries in labels.items() if entries}),
             "predictive": plain(self.predictive),
@@ -58,13 +59,14 @@ def solve(problem: Problem, at: Any = None, future: Any = None) -> Solution:
         "map": _plug_in_density(problem, problem.map(), future, outcomes),
         "bayes": problem.predictive(future).pdf(outcomes),
     }
-    notes = (*problem_notes(problem), *_why_missing(problem, parameters, predictive))
-    return Solution(problem, parameters, predictive, float(problem.log_evidence()), notes)
+    evidence = float(problem.log_evidence())
+    notes = (*problem_notes(problem), *_why_missing(problem, parameters, predictive, evidence))
+    return Solution(problem, parameters, predictive, evidence, notes)
 
 
 def choose_outcomes(problem: Problem, at: Any, future: Values) -> Values:
     """The user's outcomes, or else a few that span the predictive."""
-    if at is not None and np.size(at):
+    if at is not None and np.size(np.asarray(at, dtype=object)):
         return problem.closed_form.outcomes(at, problem.data, future)
     return _typical_outcomes(problem.predictive(future))
 
@@ -74,7 +76,7 @@ def problem_notes(problem: Problem) -> Iterator[str]:
     if problem.given_prior is None:
         yield f"No prior was given, so the default is used: {problem.closed_form.default_name}."
     yield from problem.closed_form.remarks(problem.prior, problem.data).notes
-    if problem.given_prior is not None and problem.prior.proper and _in_conflict(problem):
+    if problem.given_prior is not None and problem.prior.proper and in_conflict(problem):
         yield (
             "The prior is in strong conflict with the data. The answer is right for this prior, "
             "but check the prior's units and scale."
@@ -121,29 +123,16 @@ def _plug_in_density(problem: Problem, estimate: Values, future: Values, at: Val
         return np.full(len(at), np.nan)
 
 
-@quiet
-def _in_conflict(problem: Problem) -> bool:
-    """Whether the posterior lies where the prior is very thin, or where the likelihood is."""
-    centre = [marginal.median() for marginal in problem.posterior.marginals()]
-    for prior, value in zip(problem.prior.marginals(), centre, strict=True):
-        tail = np.minimum(prior.cdf(value), 1 - prior.cdf(value - prior.discrete))
-        thin = prior.logpdf(value) < prior.logpdf(prior.median()) - np.log(100)
-        if np.any(thin & (tail < 1e-3 / np.size(value))):
-            return True
-    means = as_tuple(problem.posterior.mean())
-    centre = [np.where(np.isfinite(m), m, c) for m, c in zip(means, centre, strict=True)]
-    deviance = 2 * (
-        problem.log_likelihood(*as_tuple(problem.ml())) - problem.log_likelihood(*centre)
-    )
-    return bool(np.inf > deviance > chdtri(sum(map(np.size, centre)), 1e-4))
-
-
-NO_MODE = "the posterior density is flat or unbounded, so it has no single highest point"
+NO_MODE = "the posterior is flat, unbounded or tied between peaks, so it has no one highest point"
+AT_AN_EDGE = "it lies at an edge of the model, such as a variance of 0"
 NO_EVIDENCE = "the prior is improper, so the data have no probability under it"
 
 
 def _why_missing(
-    problem: Problem, parameters: dict[str, dict[str, Values]], predictive: dict[str, Values]
+    problem: Problem,
+    parameters: dict[str, dict[str, Values]],
+    predictive: dict[str, Values],
+    evidence: float,
 ) -> Iterator[str]:
     def missing(quantity: str) -> str:
         return ", ".join(n for n, p in parameters.items() if not np.isfinite(p[quantity]).all())
@@ -151,17 +140,21 @@ def _why_missing(
     if names := missing("ml"):
         yield f"There is no ML estimate of {names}: the likelihood has no single peak."
     elif np.isnan(predictive["ml"]).any():
-        yield "The ML estimate has no spread (a variance of 0), so it gives no predictive density."
+        yield f"The ML estimate gives no predictive: {AT_AN_EDGE}."
     if missing("map"):
         yield f"There is no MAP estimate: {NO_MODE}."
+    elif np.isnan(predictive["map"]).any():
+        yield f"The MAP estimate gives no predictive: {AT_AN_EDGE}."
     for quantity in ("mean", "sd"):
         if names := missing(quantity):
             yield f"The {quantity} of {names} is infinite or undefined: the tail is too heavy."
     if names := missing("interval") or missing("median"):
         yield f"Some quantiles of {names} have no closed form, or lie beyond floating-point range."
     if names := missing("hdi"):
-        yield f"There is no single shortest interval (HDI) for {names}."
-    if not np.isfinite(predictive["bayes"]).all():
+        yield f"There is no HDI for {names}: no single interval holds the most probable values."
+    if np.isinf([predictive[key] for key in ("ml", "map", "bayes")]).any():
         yield "The predictive density is unbounded at one of the chosen outcomes."
     if not problem.prior.proper:
         yield f"There is no evidence: {NO_EVIDENCE}."
+    elif not np.isfinite(evidence):
+        yield "The log evidence lies beyond floating-point range."

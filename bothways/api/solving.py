@@ -15,13 +15,17 @@ class Solution(Shown, solution.Solution):
         return solution_page(self)
 
 
-def solve(problem: Problem, *, at: Any = None, future: Any = None) -> Solution:
+def solve(
+    problem: Problem, *, at: Any = None, future: Any = None, notation: str | None = None
+) -> Solution:
     """Solve a problem in closed form. PyMC is not loaded.
 
     `at` lists the outcomes at which to give the predictive. `future` is what the predictive is
     for: the number of further trials of a coin or die, or the further exposure of a Poisson.
+    `notation` shows the prior and posterior also in a book's symbols, such as "gelman".
     """
-    return Solution(**vars(solution.solve(require_problem(problem), at, future)))
+    problem = require_problem(problem).in_notation(notation)
+    return Solution(**vars(solution.solve(problem, at, future)))
 
 
 def require_problem(problem: object) -> Problem:

@@ -14,11 +14,13 @@ MAX_ROWS = 20
 
 
 def problem_heading(problem: Problem) -> Page:
-    return [
-        Text(f"{problem.family.name}: {problem.data.describe()}", "heading"),
-        Text(f"Prior      {problem.prior}"),
-        Text(f"Posterior  {problem.posterior}"),
-    ]
+    page: Page = [Text(f"{problem.family.name}: {problem.data.describe()}", "heading")]
+    written = problem.as_written()
+    for name, belief in (("prior", problem.prior), ("posterior", problem.posterior)):
+        page.append(Text(f"{name.capitalize():11}{belief}"))
+        if written.get(name):
+            page.append(Text(f"{'':11}{problem.notation}: {_symbols(written[name])}"))
+    return page
 
 
 def notes(sentences: tuple[str, ...]) -> Page:
@@ -44,6 +46,12 @@ def solution_page(solution: Solution) -> Page:
     if np.isfinite(solution.log_evidence):
         page.append(Text(f"Log evidence  {number(solution.log_evidence, 0.01)}"))
     return page + notes(solution.notes)
+
+
+def _symbols(written: dict[str, Values]) -> str:
+    if "components" in written:
+        return " | ".join(map(_symbols, written["components"]))
+    return ", ".join(f"{key}={value:.12g}" for key, value in written.items())
 
 
 def _entries(solution: Solution) -> Iterator[tuple[str, dict[str, Values]]]:

@@ -1,0 +1,199 @@
+"""Mixtures over one number: on the line, on the integers and on the circle."""
+
+from collections.abc import Callable
+from functools import cached_property, reduce
+
+import numpy as np
+from scipy.special import ndtr
+
+from bothways.closed_form.distributions.base import Discrete, Univariate, outside, row, where
+from bothways.closed_form.distributions.mixture import Mixture, is_flat
+from bothways.closed_form.distributions.von_mises import Circular
+from bothways.closed_form.peaks import climb, highest
+from bothways.closed_form.special import find_root, quiet
+from bothways.closed_form.validate import Values
+
+LEVELS = np.r_[0, ndtr(np.linspace(-7, 7, 57)), 1]
+"""Each component's quantiles at these levels make a grid that misses no peak and no valley."""
+
+TURN = 2 * np.pi
+
+
+def mixture_type(component: object) -> type[Mixture]:
+    if isinstance(component, Discrete):
+        return DiscreteMixture
+    if isinstance(component, Circular):
+        return CircleMixture
+    return LineMixture if isinstance(component, Univariate) else Mixture
+
+
+class LineMixture(Mixture, Univariate):
+    @cached_property
+    def batch_shape(self) -> tuple[int, ...]:
+        return np.shape(self._average(lambda component: component.mean()))
+
+    def marginals(self) -> tuple[Univariate, ...]:
+        return (self,)
+
+    def cdf(self, x: Values) -> Values:  # type: ignore[override]
+        return np.minimum(self._average(lambda component: component.cdf(x)), 1)
+
+    @quiet
+    def quantile(self, q: Values) -> Values:
+        """It lies between the components' own."""
+        q = np.asarray(q) + np.zeros(self.batch_shape)
+        each = np.array([component.quantile(q) for component in self.components])
+        low, high = each.min(axis=0), each.max(axis=0)
+        root = find_root(lambda x: self.cdf(x) - q, *np.clip([low, high], -1e307, 1e307))
+        root = np.where(abs(root) >= 1e307, root * np.inf, root)
+        return where(np.isnan(low) | (q == 0), low, np.where(q == 1, high, root))
+
+    def mean(self) -> Values:
+        return self._average(lambda component: component.mean())
+
+    @quiet
+    def var(self) -> Values:
+        return self.sd() ** 2
+
+    @quiet
+    def sd(self) -> Values:
+        """From the spread within the components and that between them."""
+        mean = self.mean()
+        terms = (_scaled(w / 2, np.hypot(c.sd(), c.mean() - mean)) for c, w in self._parts())
+        return where(np.isnan(mean), np.nan, reduce(np.hypot, terms))
+
+    @quiet
+    def hdi(self, mass: float = 0.95) -> Values:
+        """`nan` unless the region of highest density is one interval."""
+        low, high = self._shortest(mass)
+        x = np.concatenate([self._grid, np.linspace(low, high, 65), [low - 1, high + 1]])
+        x = np.round(x) if self.discrete else x
+        # Densities can jump at the ends, which are known only to rounding.
+        margin = 0 if self.discrete else 1e-9 * (high - low) + 4 * np.spacing(abs(high))
+        inside = (x >= low + margin) & (x <= high - margin)
+        beyond = (x < low - margin) | (x > high + margin)
+        heights = self.logpdf(x)
+        lowest = np.where(inside, heights, np.inf).min(axis=0)
+        tallest = np.where(beyond, heights, -np.inf).max(axis=0)
+        one = (lowest > tallest + (1e-12 if self.discrete else -1e-6)) & ~self._flat
+        return where(one, low, np.nan), where(one, high, np.nan)
+
+    def _shortest(self, mass: float) -> Values:
+        """Slide an interval along in steps, then make the ends of the shortest equally high."""
+
+        def ends(share: Values) -> Values:
+            below = share * outside(mass)
+            return self.quantile(np.array([below, np.minimum(below + mass, 1)]))
+
+        shares = np.linspace(np.zeros(self.batch_shape), 1, 41)
+        best = np.diff(ends(shares), axis=0)[0].argmin(axis=0)
+        bracket = row(shares, best - 1), row(shares, best + 1)
+        return ends(find_root(lambda s: np.subtract(*self.logpdf(ends(s))), *bracket, 1e-12))
+
+    @cached_property
+    @quiet
+    def _mode(self) -> Values:
+        grid, k = self._grid, len(self.components)
+        heights = np.nan_to_num(self.logpdf(grid), nan=-np.inf)
+        rise = np.diff(heights, axis=0, prepend=-np.inf, append=-np.inf)
+        tops = np.where((rise[:-1] >= 0) & (rise[1:] <= 0), heights, -np.inf)
+        peaks = []
+        for i in np.argsort(-tops, axis=0)[: 2 * k]:
+            x = row(grid, i)
+            radius = np.fmax(x - row(grid, i - k - 1), row(grid, i + k + 1) - x)
+            peaks.append(climb(self.logpdf, x, radius, whole=self.discrete))
+        if self.discrete:  # a neighbour may tie
+            peaks += [peak + 1 for peak in peaks]
+            return highest(self.logpdf, np.array(peaks), whole=True)
+        unbounded = self._average(lambda c: np.where(np.isnan(c.mode()) & ~is_flat(c), np.inf, 0))
+        best = highest(self.logpdf, self.wrap(np.array(peaks)))
+        return where((unbounded > 0) | self._flat, np.nan, best)
+
+    @cached_property
+    def _flat(self) -> Values:
+        return np.bool_(False) if self.discrete else is_flat(self)
+
+    @cached_property
+    @quiet
+    def _grid(self) -> Values:
+        """Distinct points in order, and then `nan` to fill each column."""
+        zeros = np.zeros(self.batch_shape)
+        levels = np.add.outer(LEVELS, zeros)
+        points = [c.quantile(levels) for c in self.components]
+        grid = np.concatenate([*points, [c.mode() + zeros for c in self.components]])
+        grid = np.sort(self.wrap(np.where(np.isfinite(grid), grid, np.nan)), axis=0)
+        grid[1:][np.diff(grid, axis=0) == 0] = np.nan
+        return np.sort(grid, axis=0)
+
+    def _average(self, of: Callable[[Univariate], Values]) -> Values:
+        return sum(_scaled(log_weight, of(c)) for c, log_weight in self._parts())
+
+
+class DiscreteMixture(LineMixture, Discrete):
+    def support(self) -> tuple[Values, Values]:
+        firsts, lasts = zip(*(component.support() for component in self.components), strict=True)
+        return reduce(np.minimum, firsts), reduce(np.maximum, lasts)
+
+    def quantile(self, q: Values) -> Values:
+        return Discrete.quantile(self, q)
+
+    def _shortest(self, mass: float) -> Values:
+        return Discrete.hdi(self, mass)
+
+
+class CircleMixture(LineMixture):
+    """The circle is cut open where the density is lowest, and angles are named from there on."""
+
+    @cached_property
+    def batch_shape(self) -> tuple[int, ...]:
+        return np.shape(self.logpdf(0.0))
+
+    def wrap(self, values: Values) -> Values:
+        return values - TURN * np.floor((values - self._cut) / TURN)
+
+    def cdf(self, x: Values) -> Values:  # type: ignore[override]
+        x = np.clip(x, self._cut, self._cut + TURN)
+        return np.clip(self._swept(x) - self._swept_at_cut, 0, 1)
+
+    def quantile(self, q: Values) -> Values:
+        cut = self._cut + np.zeros(np.shape(q))
+        return find_root(lambda x: self.cdf(x) - q, cut, cut + TURN, 1e-15)[()]
+
+    def mean(self) -> Values:
+        return self._expect(lambda x: x)
+
+    def sd(self) -> Values:
+        mean = self.mean()
+        return np.sqrt(self._expect(lambda x: (x - mean) ** 2))
+
+    @cached_property
+    def _cut(self) -> Values:
+        directions = np.array([c.mu0 + np.zeros(self.batch_shape) for c in self.components])
+        heaviest = self.log_weights.argmax(axis=0) + np.zeros(self.batch_shape, dtype=int)
+        cuts = np.add.outer(np.linspace(-TURN, 0, 720, endpoint=False), row(directions, heaviest))
+        return row(cuts, self.logpdf(cuts).argmin(axis=0))
+
+    @cached_property
+    def _swept_at_cut(self) -> Values:
+        return self._swept(self._cut)
+
+    def _swept(self, x: Values) -> Values:
+        """A CDF that goes on rising, by 1 with each turn."""
+        return self._average(lambda c: c.cdf(c.wrap(x)) + np.round((x - c.wrap(x)) / TURN))
+
+    def _expect(self, g: Callable[[Values], Values]) -> Values:
+        """By Gauss–Legendre quadrature between the points of the grid."""
+        edges = np.concatenate([self._grid, np.linspace(self._cut, self._cut + TURN, 65)])
+        edges = np.sort(np.where(np.isnan(edges), self._cut, edges), axis=0)
+        nodes, weights = np.polynomial.legendre.leggauss(8)
+        half = np.diff(edges, axis=0) / 2
+        x = edges[:-1] + np.multiply.outer(1 + nodes, half)
+        mass = half * self.pdf(x)
+        return np.tensordot(weights, mass * g(x), 1).sum(0) / np.tensordot(weights, mass, 1).sum(0)
+
+
+@quiet
+def _scaled(log_weight: Values, value: Values) -> Values:
+    """However slight a component's weight, an infinite moment stays infinite; unless it is 0."""
+    scaled = np.where(np.isfinite(value), np.exp(log_weight) * value, value)
+    return where(log_weight > -np.inf, scaled, 0.0)
