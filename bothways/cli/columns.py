@@ -59,6 +59,13 @@ def choose_columns(
     return _one_column(family, table, key, free, chosen) | columns
 
 
+def counts_across(table: Table, columns: list[int]) -> bool:
+    """Whether the header holds labels, with one row of counts below them."""
+    labels = [table.names[i].lower() for i in columns]
+    named = all(label and label not in TALLY_HEADINGS for label in labels)
+    return len(table) == 1 and len(columns) > 1 and named and all(map(table.is_numeric, columns))
+
+
 def _one_column(
     family: Family, table: Table, key: str | None, free: list[int], chosen: list[int]
 ) -> Columns:
@@ -67,9 +74,8 @@ def _one_column(
         raise ValueError(f"{family.name} takes one column, but {len(chosen)} were named")
     if len(table) == 1 and not any(table.names) and not chosen and not family.closed_form.labels_ok:
         return {first: free}  # an array of one row
-    wide = len(table) == 1 and len(free) > 1 and all(map(table.is_numeric, free))
-    if tally and key != first and not chosen and wide and all(table.names[i] for i in free):
-        return {tally[0]: free}  # the labels are the header, and their counts stand below
+    if tally and key != first and not chosen and counts_across(table, free):
+        return {tally[0]: free}
     counts = [i for i in chosen or free if table.names[i].lower() in TALLY_HEADINGS]
     if tally and key != first and (counts or key in tally):
         index = (chosen or counts or [_only_candidate(table, free, numeric=True)])[0]
@@ -79,6 +85,11 @@ def _one_column(
         if len(labels) > 1:
             table.notes.append(f"{table.source}: the labels are column {table.label(labels[0])}.")
         return {tally[0]: [*labels[:1], index]}
+    if not chosen and counts and sum(map(table.is_numeric, free)) > 1 and not tally:
+        raise ValueError(
+            f"{table.source} may be a table of frequencies, but {family.name} takes one row for "
+            "each observation. If that is what it has, choose the column with --column"
+        )
     chosen = chosen or [i for i in free if _headed(table, i, first)][:1]
     if not chosen and tally and len(free) == 2 and table.is_numeric(free[1]):
         raise ValueError(

@@ -79,7 +79,23 @@ def _sort(rest: list[str], flags: Collection[str], valued: Collection[str]) -> l
             options.append(f"{name}={' '.join(values + _take_more(rest, data))}")
         else:
             data += _data_key(word, rest, data, [*valued, *flags])
+    _refuse_clashes(options, data)
     return [*options, "--", *data]
+
+
+def _refuse_clashes(options: list[str], data: list[str]) -> None:
+    """`--draws` is the sampler's, but a family may have a key of that name too."""
+    if not data or not names_family(data[0]):
+        return
+    family = find_family(data[0])
+    stated = " ".join([*data, *(option[7:] for option in options if option.startswith("--data="))])
+    for key, _, value in (option[2:].partition("=") for option in options):
+        if key in family.data_keys and not re.search(rf"\b{key} *=", stated):
+            raise ValueError(
+                f"--{key} is an option of this command, and {key} is also among the data of "
+                f"{family.name}. Give that one as --data {key}={value}, and then --{key} is the "
+                "command's"
+            )
 
 
 def _data_key(word: str, rest: list[str], data: list[str], options: list[str]) -> list[str]:

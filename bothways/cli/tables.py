@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from inspect import Parameter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bothways.cli.columns import choose_columns, columns_for_keys
+from bothways.cli.columns import choose_columns, columns_for_keys, counts_across
 from bothways.cli.observations import (
     TRUTH,
     accepts,
@@ -60,7 +61,7 @@ def from_file(
         table = _parse(family, source, text, request, named)
     columns = choose_columns(family, table, key, columns_for_keys(family, table, settings), request)
     keys = read_keys(family, {k: text for k, text in settings.items() if k not in columns})
-    keys |= _read_columns(family, table, columns, key, keys, request)
+    keys = _read_columns(family, table, columns, key, keys, request) | keys
     for note in table.notes:
         remark(note)
     return keys, lambda message: _locate(message, table, columns)
@@ -126,7 +127,7 @@ def _read_columns(
     for name, indices in columns.items():
         if name == first and form.table != "column":
             keys |= _matrix(family, table, indices, request)
-        elif name in tally and len(table) == 1 and all(map(table.is_numeric, indices)):
+        elif name in tally and counts_across(table, indices):
             keys[name] = {table.label(i): table.numbers(i)[0] for i in indices}
         elif name in tally and len(indices) == 2:
             keys[name] = _by_label(table, *indices)
@@ -136,7 +137,10 @@ def _read_columns(
             keys[name] = np.concatenate([table.numbers(index) for index in indices])
         else:
             values = _numbers_or_truths(table, indices[0])
-            keys[name] = values[0] if len(table) == 1 and first not in columns else values
+            # A known variance repeats on every row, and a summary such as n has one row only.
+            setting = family.data_keys[name].default is Parameter.empty or first not in columns
+            single = setting and form.table == "column" and np.all(values == values[0])
+            keys[name] = values[0] if single and (first in columns or len(table) == 1) else values
     if tally and not key and first in columns:
         index = columns[first][0]
         if keys[first].dtype.kind != "U" and not _is_heading(family, table.names[index]):
@@ -199,9 +203,7 @@ def _locate(message: str, table: Table, columns: dict[str, list[int]]) -> str:
         return message
     row, shown = int(found[2]) - 1, found[4].strip("'").lower()
     # A cell may hold several observations, such as HHT, and then rows are not the table's.
-    if row >= len(table) or (
-        shown and str(table.words(columns[found[1]][0])[row]).lower() != shown
-    ):
+    if row >= len(table) or (shown and table.cell(columns[found[1]][0], row).lower() != shown):
         return f"{table.source}: {message}"
     return f"{table.source}, {table.place(row)}: {re.sub(r' \(row .*?\)', '', message, count=1)}"
 

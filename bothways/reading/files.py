@@ -101,7 +101,7 @@ def _tidy(text: str, delimiter: str) -> str:
 
 
 def _read_columns(text: str, delimiter: str, layout: Layout) -> list[Any]:
-    """Every cell as trimmed text, without the blank rows. Arrow does the bulk of the work."""
+    """Every cell as text, without the blank rows. Arrow does the bulk of the work."""
     names = [str(i) for i in range(layout.width)]
     content, start, quoted = text.encode(), 0, '"' in text
     for _ in range(layout.first_line - 1):
@@ -117,7 +117,7 @@ def _read_columns(text: str, delimiter: str, layout: Layout) -> list[Any]:
     try:
         table = csv.read_csv(
             pa.py_buffer(content).slice(start),
-            csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=2**22),
             csv.ParseOptions(
                 delimiter=delimiter,
                 newlines_in_values=quoted,
@@ -132,6 +132,9 @@ def _read_columns(text: str, delimiter: str, layout: Layout) -> list[Any]:
         raise
     if quoted and any(pc.any(pc.match_substring(c, "\n")).as_py() for c in table.columns):
         check_each_row()  # a stray quotation mark swallows the lines after it
-    columns = [pc.utf8_trim_whitespace(column) for column in table.columns]
-    filled = reduce(pc.or_, (pc.binary_length(column).cast(pa.bool_()) for column in columns))
-    return columns if pc.all(filled).as_py() else [column.filter(filled) for column in columns]
+    filled = []
+    for column in table.columns:
+        filled.append(pc.binary_length(pc.utf8_trim_whitespace(column)).cast(pa.bool_()))
+        if pc.all(filled[-1]).as_py():  # then no row is blank
+            return list(table.columns)
+    return list(table.filter(reduce(pc.or_, filled)).columns)

@@ -26,7 +26,7 @@ class Table:
     names: tuple[str, ...]
     """From the header; empty strings where there is none."""
     columns: list[Any]
-    """Arrow arrays."""
+    """Arrow arrays, in which text still has the spaces around it."""
     place: Callable[[int], str]
     """A row's index → where the user finds it: "line 7"."""
     decimal: str | None = None
@@ -63,6 +63,9 @@ class Table:
     def label(self, column: int) -> str:
         return self.names[column] or str(column + 1)
 
+    def cell(self, column: int, row: int) -> str:
+        return str(self.columns[column][row].as_py()).strip()
+
     def content(self) -> list[int]:
         """The columns, without empty ones and without the row numbers that pandas and R save."""
         filled = [i for i, name in enumerate(self.names) if name or any(self._head(i))]
@@ -77,12 +80,12 @@ class Table:
         )
 
     def distinct(self, column: Column) -> list[str]:
-        return [str(cell) for cell in self.columns[self.find(column)].unique().to_pylist()]
+        return list(self._text(self.find(column)).unique().to_pylist())
 
     def words(self, column: Column) -> Values:
         """The column as a NumPy array of text, none of it missing."""
         index = self.find(column)
-        cells = self.columns[index].cast(pa.string()).combine_chunks().dictionary_encode()
+        cells = self._text(index).combine_chunks().dictionary_encode()
         distinct, codes = cells.dictionary.to_pylist(), cells.indices.to_numpy()
         missing = np.array([notation.is_missing(word) for word in distinct])
         if missing.any():
@@ -102,14 +105,17 @@ class Table:
         return values
 
     def _parse(self, index: int) -> Any:
-        cells = self.columns[index]
+        if (self.decimal or notation.decimal_mark(self._head(index))) == ".":
+            with suppress(pa.ArrowInvalid):  # a clean column is read in one pass
+                return _to_floats(self.columns[index], ".")
+        cells = self._text(index)
         has = {mark: pc.match_substring(cells, mark) for mark in ".,"}
         mark = self.decimal or self._decimal_mark(index, pc.or_(*has.values()))
         other = notation.OTHER_MARK[mark]
         if mark == "," and not self.decimal and len(self.names) == 1:
             self.notes.append(f"{self.source}: the commas were read as decimal marks.")
         if not pc.any(has[other]).as_py():
-            with suppress(pa.ArrowInvalid):  # the usual case needs no pattern matching
+            with suppress(pa.ArrowInvalid):  # no thousands are marked
                 return _to_floats(cells, mark)
         valid = pc.match_substring_regex(cells, notation.number_pattern(mark)).to_numpy()
         if not valid.all():
@@ -120,7 +126,7 @@ class Table:
     def _decimal_mark(self, index: int, marked: Any) -> str:
         """As the column shows it. 1,234 shows nothing, and then the other columns may."""
         rows = np.flatnonzero(marked.to_numpy())[:SAMPLE]
-        cells = [self.columns[index][row].as_py() for row in rows.tolist()]
+        cells = [self.cell(index, row) for row in rows.tolist()]
         if mark := notation.decimal_mark(cells):
             return mark
         unclear = [(row, c) for row, c in zip(rows, cells, strict=True) if notation.marks(c)]
@@ -146,8 +152,8 @@ class Table:
     def _refuse_summaries(self, index: int, values: Values) -> None:
         """A spreadsheet's totals would pass for an observation."""
         for row in range(max(len(self) - 4, 1), len(self)):
-            for other, cells in enumerate(self.columns):
-                word = str(cells[row].as_py())
+            for other in range(len(self.names)):
+                word = self.cell(other, row)
                 if not re.match(SUMMARY, word) or word in self._head(other)[:row]:
                     continue
                 # "Average" is also a grade, between poor and good.
@@ -163,7 +169,7 @@ class Table:
             )
 
     def _bad_cell(self, index: int, row: int, mark: str | None = None) -> ValueError:
-        cell = str(self.columns[index][row].as_py())
+        cell = self.cell(index, row)
         if notation.is_missing(cell):
             cause = f"the value is missing ({cell or 'empty'}). Fill it in, or delete the row"
         elif mark and notation.marks(cell):
@@ -182,8 +188,11 @@ class Table:
         column = f", column {self.label(index)}" if len(self.names) > 1 else ""
         return f"{self.source}, {self.place(row)}{column}"
 
+    def _text(self, index: int) -> Any:
+        return pc.utf8_trim_whitespace(self.columns[index].cast(pa.string()))
+
     def _head(self, index: int) -> list[str]:
-        return [str(cell) for cell in self.columns[index][:SAMPLE].to_pylist()]
+        return [str(cell).strip() for cell in self.columns[index][:SAMPLE].to_pylist()]
 
     def _counts_rows(self, index: int) -> bool:
         cells = self._head(index)
