@@ -1,0 +1,78 @@
+"""`bothways.check_derivation`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bothways.comparisons.catalog import Family, find_family
+from bothways.comparisons.derivations.case import QUANTITIES
+from bothways.comparisons.derivations.checking import check
+from bothways.comparisons.derivations.derivation import Work
+from bothways.comparisons.derivations.result import Checked, Finding, worst
+from bothways.display.derivations import derivation_page
+from bothways.display.page import Page, Shown
+
+
+@dataclass(frozen=True, repr=False)
+class DerivationReport(Shown):
+    """The verdict on a derivation, with a finding for each mistake."""
+
+    family: str
+    checks: tuple[Checked, ...]
+
+    @property
+    def verdict(self) -> str:
+        """`correct`, `wrong`, or `fragile`: right as algebra, but not in floating point."""
+        return worst(each.verdict for each in self.checks)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for each in self.checks for finding in each.findings]
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{each.quantity}: {note}" for each in self.checks for note in each.notes]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "family": self.family,
+            "verdict": self.verdict,
+            "quantities": {
+                each.quantity: {
+                    "verdict": each.verdict,
+                    "outputs": each.outputs,
+                    "problems": each.problems,
+                }
+                for each in self.checks
+            },
+            "findings": [finding.to_dict() for finding in self.findings],
+            "notes": self.notes,
+        }
+
+    def page(self) -> Page:
+        return derivation_page(self.family, self.checks)
+
+
+def check_derivation(
+    family: str | Family,
+    *,
+    posterior: Work | None = None,
+    map: Work | None = None,
+    ml: Work | None = None,
+    mean: Work | None = None,
+    predictive: Work | None = None,
+    log_evidence: Work | None = None,
+) -> DerivationReport:
+    """Check your own formulas on some hundreds of problems, and name any mistake. No PyMC is used.
+
+    Each is a function, which names the inputs that it wants out of the family's data and prior
+    keys (and `at` and `future`, for a predictive), or a formula as typed.
+
+    >>> check_derivation("coin", map="theta = (h + a)/(N + a + b)").findings[0].cause
+    'mean for mode'
+    """
+    found = find_family(family)
+    works = zip(QUANTITIES, (posterior, map, ml, mean, predictive, log_evidence), strict=True)
+    checks = tuple(check(found, quantity, work) for quantity, work in works if work is not None)
+    if not checks:
+        raise ValueError(f"there is nothing to check: give one of {', '.join(QUANTITIES)}")
+    return DerivationReport(found.name, checks)

@@ -1,0 +1,113 @@
+"""Read what a user's function returned: a dict, a tuple, an array, a number or a distribution."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from bothways.closed_form.distributions import Discrete, Distribution
+from bothways.closed_form.validate import Values
+from bothways.comparisons.derivations.case import Case, Outputs
+from bothways.comparisons.derivations.formula import output_named
+
+
+class Unreadable(Exception):
+    """The result is not of the form that the quantity has. The message completes "It …"."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    values: Outputs
+    error: BaseException | None = None
+    out_of_range: bool = False
+    """Whether some step overflowed or underflowed on the way."""
+
+
+def read(result: Any, case: Case, quantity: str, *, has_points: bool) -> Outputs:
+    right = case.right(quantity)
+    if result is None:
+        raise Unreadable("returns None")
+    if quantity == "predictive":
+        result = _densities(result, case, has_points)
+    return {
+        name: _numbers(name, value, right[name].shape)
+        for name, value in _by_name(result, right, case).items()
+    }
+
+
+def _by_name(result: Any, right: Outputs, case: Case) -> Mapping[str, Any]:
+    if isinstance(result, Distribution):
+        if type(result) is not type(case.problem.prior) or set(right) != set(case.prior):
+            raise Unreadable(f"returns a {type(result).__name__}, where {_wanted(right)}")
+        return {name: getattr(result, name) for name in right}
+    if is_dataclass(result) and not isinstance(result, type):
+        result = asdict(result)
+    if hasattr(result, "_fields") and set(result._fields) == set(right):
+        result = result._asdict()
+    if isinstance(result, Mapping):
+        if len(result) == len(right) == 1:
+            return dict(zip(right, result.values(), strict=True))
+        names = {key: output_named(str(key), right) for key in result}
+        if strangers := [key for key, name in names.items() if name is None]:
+            if set(right) - set(names.values()):
+                raise Unreadable(f"returns the key {strangers[0]!r}, where {_wanted(right)}")
+        elif not result:
+            raise Unreadable(f"returns an empty dict, where {_wanted(right)}")
+        return {name: result[key] for key, name in names.items() if name}
+    if len(right) == 1:
+        return dict.fromkeys(right, result)
+    values = list(result) if np.iterable(result) and not isinstance(result, str) else [result]
+    if len(values) != len(right):
+        raise Unreadable(f"returns {len(values)} value(s), where {_wanted(right)}")
+    return dict(zip(right, values, strict=True))
+
+
+def _densities(result: Any, case: Case, has_points: bool) -> Any:
+    if isinstance(result, list) and result and hasattr(result[0], "logpdf"):
+        result = result[0]
+    if density := getattr(result, "pmf", None) or getattr(result, "pdf", None):
+        return density(case.at)
+    if has_points:
+        return result
+    if callable(result):
+        return [result(point) for point in case.at]
+    # With no `at`, it can only mean the chance of every outcome, or of a success.
+    if isinstance(case.predictive, Discrete):
+        first, last = case.predictive.support()
+        values = next(iter(result.values()), None) if isinstance(result, Mapping) else result
+        chances = _numbers("predictive", values, None).ravel()
+        if (first, last, chances.size) == (0, 1, 1):
+            chances = np.r_[1 - chances, chances]
+        if chances.size == last - first + 1:
+            return chances[(case.at - first).astype(int)]
+    raise Unreadable("does not take `at`, the outcomes to predict, or return a distribution")
+
+
+def _numbers(name: str, value: Any, shape: tuple[int, ...] | None) -> Values:
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "US":
+            raise TypeError
+        if array.dtype.kind == "c":  # Python's root of a negative number
+            array = np.where(array.imag == 0, array.real, np.nan)
+        array = array.astype(float)
+    except (TypeError, ValueError):
+        raise Unreadable(f"returns {value!r:.60} for {name}, which is not numeric") from None
+    if shape is None or array.shape == shape:
+        return array
+    if array.squeeze().shape == tuple(side for side in shape if side != 1):
+        return array.reshape(shape)
+    if array.size == 1 and not np.isfinite(array).any():  # "it does not exist"
+        return np.full(shape, np.nan)
+    raise Unreadable(
+        f"returns the wrong shape for {name}: {_size(array.shape)}, not {_size(shape)}"
+    )
+
+
+def _size(shape: tuple[int, ...]) -> str:
+    return " × ".join(map(str, shape)) + " entries" if shape else "one number"
+
+
+def _wanted(right: Outputs) -> str:
+    return f"the outputs are {', '.join(right)}"

@@ -1,0 +1,128 @@
+"""One problem that a formula is tried on: what the formula is given, and the right answers."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from bothways.closed_form.distributions.base import as_tuple
+from bothways.closed_form.validate import Values
+from bothways.comparisons.problem import Problem
+from bothways.comparisons.solution import choose_outcomes
+
+QUANTITIES = ("posterior", "map", "ml", "mean", "predictive", "log_evidence")
+ESTIMATES = ("map", "ml", "mean")
+
+type Outputs = dict[str, Values]
+type Kind = Literal["ordinary", "large", "offset"]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    problem: Problem
+    kind: Kind = "ordinary"
+    scale: float = 1
+    """About how large the observations were meant to be."""
+    future: Values = None
+    points: Values = None
+    """Where to evaluate the predictive, if not at a few outcomes that span it."""
+    _known: dict[str, Outputs] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def at(self) -> Values:
+        if self.points is not None:
+            return self.points
+        return choose_outcomes(self.problem, None, self.problem.future(self.future))
+
+    @cached_property
+    def predictive(self) -> Any:
+        return self.problem.predictive(self.future)
+
+    def right(self, quantity: str) -> Outputs:
+        """The right value of each output; `nan` or `inf` where it does not exist."""
+        if quantity not in self._known:
+            values = self._compute(quantity).items()
+            self._known[quantity] = {name: np.asarray(v, dtype=float) for name, v in values}
+        return self._known[quantity]
+
+    def _compute(self, quantity: str) -> Outputs:
+        problem = self.problem
+        if quantity == "posterior":
+            return {name: getattr(problem.posterior, name) for name in self.prior}
+        if quantity == "predictive":
+            return {quantity: self.predictive.pdf(self.at)}
+        if quantity == "log_evidence":
+            return {quantity: problem.log_evidence()}
+        estimate = {"map": problem.map, "ml": problem.ml, "mean": problem.posterior.mean}[quantity]
+        return self.named(estimate())
+
+    def named(self, estimate: Values) -> Outputs:
+        return dict(zip(self.problem.parameters, as_tuple(estimate), strict=True))
+
+    @cached_property
+    def prior(self) -> dict[str, Values]:
+        prior: dict[str, Values] = self.problem.prior.to_dict()
+        return prior
+
+    @cached_property
+    def data(self) -> dict[str, Values]:
+        return self.problem.data.as_given()
+
+    @cached_property
+    def summaries(self) -> dict[str, Values]:
+        """The shorthand of a derivation on paper: N, x̄ and so on, where the data have them."""
+        data: Any = self.problem.data
+        first = next(iter(self.data.values()))
+        if hasattr(data, "faces"):
+            return {"N": int(data.counts.sum()), "K": len(data.faces)}
+        if hasattr(data, "successes") and hasattr(data, "trials") and not np.ndim(data.trials):
+            h, t = data.successes, data.trials - data.successes
+            return {"N": data.trials, "h": h, "t": t, "heads": h, "tails": t, "failures": t}
+        if not np.ndim(first):
+            spread = {"S": float(data.squares)} if "sd" in self.data else {}
+            return {"N": int(first), "xbar": self.data.get("mean", np.nan), **spread}
+        xbar = first.mean(axis=0)
+        names = {"N": len(first), "xbar": xbar, "S": (first - xbar).T @ (first - xbar)}
+        return names | ({"d": first.shape[1]} if first.ndim > 1 else {"m": first.max()})
+
+    @property
+    def n(self) -> int:
+        return int(self.summaries["N"])
+
+    @cached_property
+    def inputs(self) -> dict[str, Values]:
+        """Everything that a function may name, but for `at` and `future`."""
+        problem = self.problem
+        data = {key: getattr(problem.data, key, None) for key in problem.family.data_keys}
+        offered = (
+            {"n": self.n, **self.summaries}
+            | {f"prior_{name}": value for name, value in self.prior.items()}
+            | self.prior
+            | {key: value for key, value in data.items() if value is not None}
+        )
+        return {name: _ordinary(value) for name, value in offered.items()}
+
+    def edited(self, prior: Outputs | None = None, data: Outputs | None = None) -> Self:
+        """With other inputs, but the same outcomes. Raises ValueError if that is no problem."""
+        problem = self.problem
+        observed = problem.family.observe(**self.data | data) if data else problem.data
+        belief = problem.prior.from_dict(self.prior | prior) if prior else problem.prior
+        return self.of(Problem.of(problem.family, observed, belief))
+
+    def believing(self, posterior: Outputs) -> Self:
+        """As if some of the posterior's fields had other values."""
+        return self.of(
+            replace(self.problem, posterior=replace(self.problem.posterior, **posterior))
+        )
+
+    def of(self, problem: Problem) -> Self:
+        # The outcomes take time to choose, so they are passed on only where they have been used.
+        return replace(self, problem=problem, points=self.__dict__.get("at", self.points))
+
+
+def _ordinary(value: Values) -> Values:
+    """Python numbers and 64-bit arrays: a sum over the int8 that stores flips would overflow."""
+    if isinstance(value, np.ndarray) and value.ndim:
+        return value.astype(np.int64) if value.dtype.kind == "i" else value
+    return value.item() if isinstance(value, np.generic | np.ndarray) else value

@@ -1,0 +1,220 @@
+"""Try a derivation on every problem, and turn its failures into a verdict and findings."""
+
+import io
+import time
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+
+import numpy as np
+
+from bothways.comparisons.catalog import Family
+from bothways.comparisons.derivations.case import ESTIMATES, Case
+from bothways.comparisons.derivations.clues import Cause
+from bothways.comparisons.derivations.derivation import Derivation, Work, readings
+from bothways.comparisons.derivations.diagnosis import breakdown, diagnose, fragility
+from bothways.comparisons.derivations.judging import Trial, judge
+from bothways.comparisons.derivations.result import Checked, Finding, worst
+from bothways.comparisons.derivations.shrinking import shrink, size
+from bothways.comparisons.derivations.trials import STRESS, cases, options
+from bothways.comparisons.plain import plain
+
+FIRST_LOOK = 8
+"""The number of problems on which to settle how a function wants to be called."""
+
+PATIENCE = 1.0
+"""CPU seconds after which a slow function is spared the repeats of the stress problems."""
+
+
+class Chatter(io.StringIO):
+    """Swallows what is printed, and remembers only that something was."""
+
+    heard = False
+
+    def write(self, text: str) -> int:
+        self.heard = self.heard or bool(text)
+        return len(text)
+
+    def close(self) -> None:
+        """Stays open for the next call."""
+
+
+@contextmanager
+def hushed() -> Iterator[Chatter]:
+    """Hundreds of calls must not print or warn hundreds of times."""
+    chatter = Chatter()
+    with redirect_stdout(chatter), redirect_stderr(chatter), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        with np.errstate(all="ignore"):
+            yield chatter
+
+
+def check(family: Family, quantity: str, work: Work) -> Checked:
+    with hushed() as chatter:
+        derivation = _best(readings(family, quantity, work))
+        problems = cases(derivation.setting)
+        trials = [judge(derivation, case) for case in problems if case.kind == "ordinary"]
+        findings = list(_mistakes(derivation, [trial for trial in trials if trial.judged]))
+        if not findings:
+            trials += _stressed(derivation, [case for case in problems if case.kind != "ordinary"])
+            findings = list(_weaknesses(derivation, trials))
+        given = dict.fromkeys(name for trial in trials for name in trial.answer.values)
+        notes = list(_notes(derivation, trials, list(given)))
+    judged = sum(trial.judged for trial in trials)
+    if not judged:
+        raise ValueError(f"the {quantity} of {family.name} exists in none of the test problems")
+    outputs = {name: worst(f.verdict for f in findings if name in f.outputs) for name in given}
+    notes += ["It prints; that output is not shown."] * chatter.heard
+    return Checked(quantity, outputs, judged, tuple(findings), tuple(notes))
+
+
+def _best(candidates: Iterable[Derivation]) -> Derivation:
+    """The first reading under which it is right; failing that, the first that gives numbers."""
+    scored = []
+    for derivation in candidates:
+        trials = [judge(derivation, case) for case in cases(derivation.setting)[:FIRST_LOOK]]
+        failed = sum(bool(trial.errors) for trial in trials)
+        if not failed:
+            return derivation
+        broke = sum(trial.answer.error is not None for trial in trials)
+        # Lists may silence an error without mending it, as in flips.count("H").
+        hopeless = failed > FIRST_LOOK // 2
+        scored.append(
+            ((hopeless, hopeless and derivation.arrays == "list", broke, failed), derivation)
+        )
+    return min(scored, key=lambda pair: pair[0])[1]
+
+
+def _stressed(derivation: Derivation, stress: Sequence[Case]) -> Iterator[Trial]:
+    start = time.process_time()
+    for i, case in enumerate(stress):
+        if i >= len(set(STRESS)) and time.process_time() - start > PATIENCE:
+            return
+        yield judge(derivation, case)
+
+
+def _mistakes(derivation: Derivation, trials: Sequence[Trial]) -> Iterator[Finding]:
+    """What ordinary problems show to be wrong, as opposed to numerically weak."""
+    causes: dict[Cause, list[str]] = {}
+    for name in dict.fromkeys(name for trial in trials for name in trial.errors):
+        failed = [trial for trial in trials if name in trial.errors]
+        off = [trial for trial in failed if not trial.broke]
+        # An unlucky problem can cost a sound formula a few digits; an inexact one loses them often.
+        is_off = any(t.errors[name] > 1e-5 for t in off) or len(off) > len(trials) / 5
+        numeric = [trial for trial in failed if np.isfinite(trial.errors[name])]
+        if is_off or len(numeric) > len(trials) / 2:
+            causes.setdefault(diagnose(derivation, name, trials), []).append(name)
+        elif (
+            any(t.answer.error is not None and not _is_numeric(t) for t in failed)
+            or len(failed) > len(trials) / 2
+        ):
+            causes.setdefault(breakdown(min(failed, key=_size).answer), []).append(name)
+    spoilt = {name for names in causes.values() for name in names}
+    for cause, names in causes.items():
+        failed = [trial for trial in trials if names[0] in trial.errors]
+        clear = [t for t in failed if not t.broke and t.errors[names[0]] > 0.01]
+        start = min(clear or [t for t in failed if not t.broke] or failed, key=_size)
+        yield _finding(derivation, "wrong", cause, names, start, spoilt)
+
+
+def _weaknesses(derivation: Derivation, trials: Sequence[Trial]) -> Iterator[Finding]:
+    failed = [t for t in trials if t.broke or (t.errors and t.case.kind != "ordinary")]
+    causes: dict[str, tuple[Cause, Trial]] = {}
+    for trial in sorted(failed, key=_size):
+        cause = fragility(derivation, trial, trials)
+        causes.setdefault(cause.name, (cause, trial))
+    if len(causes) > 1:  # digits lost just short of an overflow are no second finding
+        causes.pop("unknown", None)
+    spoilt = {name for trial in failed for name in trial.errors}
+    for cause, trial in causes.values():
+        # Plain wrong numbers on many large problems are a wrong branch, not a loss of digits.
+        gross = cause.name == "unknown" and sum(t.case.kind == "large" for t in failed) >= 4
+        verdict = "wrong" if gross else "fragile"
+        yield _finding(derivation, verdict, cause, list(trial.errors), trial, spoilt)
+
+
+def _finding(
+    derivation: Derivation,
+    verdict: str,
+    cause: Cause,
+    names: list[str],
+    start: Trial,
+    spoilt: set[str],
+) -> Finding:
+    def still(trial: Trial) -> bool:
+        return (
+            type(trial.answer.error) is type(start.answer.error)
+            and trial.broke == start.broke
+            and all(
+                trial.errors.get(n, 0) >= min(start.errors[n], 0.01)
+                for n in names
+                if n in start.errors
+            )
+        )
+
+    trial = shrink(derivation, start, still)
+    case, quantity = trial.case, derivation.quantity
+    sound = [name for name in trial.answer.values if name not in spoilt]
+    lead = ""
+    if len(case.right(quantity)) > 1 and trial.answer.error is None:
+        lead = _are(names, verdict) + (f"; {_are(sound, 'right')}. " if sound else ". ")
+    predicts = quantity == "predictive"
+    return Finding(
+        quantity,
+        verdict,
+        cause.name,
+        lead + cause.hint,
+        case.problem.to_dict(),
+        tuple(names),
+        yours=plain(trial.answer.values),
+        right=plain(case.right(quantity)),
+        at=plain(case.at) if predicts else None,
+        future=plain(case.problem.future(case.future)) if predicts else None,
+    )
+
+
+def _notes(derivation: Derivation, trials: Sequence[Trial], given: list[str]) -> Iterator[str]:
+    first, setting = trials[0].case, derivation.setting
+    if given and (absent := [n for n in first.right(derivation.quantity) if n not in given]):
+        yield f"Not given, and so not checked: {', '.join(absent)}."
+    unnamed = options(setting.family) - setting.options - {"future"}
+    if unnamed := unnamed - (set(first.prior) if derivation.quantity == "ml" else set()):
+        yield f"It was checked only at the default of what it does not name: {', '.join(sorted(unnamed))}."
+    if derivation.first_face == 0:
+        yield "It counts the faces from 0, and was checked so. Problem files count them from 1."
+    if changed := derivation.changes_inputs(first):
+        yield f"It changes its input {', '.join(changed)} in place, which will surprise its caller."
+    if derivation.quantity in ESTIMATES:
+        yield from _impossible(derivation.quantity, trials)
+
+
+def _impossible(quantity: str, trials: Sequence[Trial]) -> Iterator[str]:
+    """Where there is no right answer none is wrong, but a negative probability deserves a word."""
+    for trial in sorted(trials, key=_size):
+        problem = trial.case.problem
+        for index, (name, right) in enumerate(trial.case.right(quantity).items()):
+            yours = trial.answer.values.get(name, np.nan)
+            if np.isfinite(right).any() or not np.isfinite(yours).all():
+                continue
+            marginal = problem.posterior.marginals()[index]
+            if np.any(np.isneginf(marginal.logpdf(yours)) & (yours != 0) & (yours != 1)):
+                kind = "negative" if np.any(yours < 0) else "out of range"
+                yield (
+                    f"It returns an impossible value ({kind}), {name} = {np.round(yours, 4).tolist()}, "
+                    f"where no {quantity} exists: the posterior is {problem.posterior}. "
+                    "That is not counted against it, but raising an error there is safer."
+                )
+                return
+
+
+def _is_numeric(trial: Trial) -> bool:
+    return isinstance(trial.answer.error, ArithmeticError | ValueError | Warning)
+
+
+def _size(trial: Trial) -> tuple[int, int]:
+    return size(trial.case)
+
+
+def _are(names: Sequence[str], state: str) -> str:
+    listed = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    return f"{listed} {'is' if len(names) == 1 else 'are'} {state}"

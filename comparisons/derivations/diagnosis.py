@@ -1,0 +1,127 @@
+"""Name the mistake. The most specific explanation that fits every number wins."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bothways.comparisons.derivations import probes, relations, rivals, slips
+from bothways.comparisons.derivations.answers import Answer, Unreadable
+from bothways.comparisons.derivations.clues import ENOUGH, Cause, Clues
+from bothways.comparisons.derivations.derivation import Derivation
+from bothways.comparisons.derivations.judging import Trial, judge
+
+DETECTIVES = (
+    rivals.swaps,
+    rivals.rivals,
+    rivals.jacobian,
+    relations.transformed,
+    slips.in_update,
+    relations.in_shape,
+    slips.in_inputs,
+    relations.offset,
+    probes.in_constant,
+    probes.no_effect,
+    relations.in_fraction,
+    probes.special_cases,
+)
+
+UNKNOWN = Cause("unknown", "The cause is unknown. Work the counterexample through by hand.")
+UNWRITTEN = Cause("not written", "It is not written yet.")
+OVERFLOW = Cause(
+    "overflow",
+    "The algebra is right, but a step overflows or underflows: a power, a product or a Gamma "
+    "function is taken outside logs. Work in logs (gammaln), and exponentiate last.",
+)
+CANCELLATION = Cause(
+    "cancellation",
+    "The algebra is right, but far from zero its digits are lost to cancellation: large, nearly "
+    "equal terms are subtracted, as in raw sums of squares. Subtract the mean before you square.",
+)
+
+
+def diagnose(derivation: Derivation, output: str, trials: Sequence[Trial]) -> Cause:
+    """Why one output is wrong, given its trials on the ordinary problems."""
+    numeric = [
+        trial
+        for trial in trials
+        if np.isfinite(trial.answer.values.get(output, np.nan)).all()
+        and np.isfinite(trial.case.right(derivation.quantity)[output]).all()
+    ]
+    wrong = [trial for trial in numeric if output in trial.errors]
+    right = [trial for trial in numeric if output not in trial.errors]
+    if len(wrong) >= ENOUGH:
+        clues = Clues(derivation, output, wrong[:12] + right[:4])
+        for detective in DETECTIVES:
+            if cause := next(detective(clues), None):
+                return cause
+    if wrong and max(trial.errors[output] for trial in wrong) < 1e-3:
+        hint = (
+            "It is close, but not exact. Is there a rounded constant, an epsilon or an iteration?"
+        )
+        return Cause("inexact", hint)
+    if where := circumstance(wrong, right):
+        return Cause("special case", f"It goes wrong only {where}.")
+    return UNKNOWN
+
+
+def breakdown(answer: Answer) -> Cause:
+    """Why there is no answer to judge."""
+    error = answer.error
+    if isinstance(error, NotImplementedError):
+        return UNWRITTEN
+    if isinstance(error, Unreadable):
+        return UNWRITTEN if str(error) == "returns None" else Cause("wrong shape", f"It {error}.")
+    if error is None:
+        return Cause("not a number", "It returns NaN, None or infinity where there is an answer.")
+    return Cause("raises", f"It raises {described(error)}")
+
+
+def described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error!s:.300}".removesuffix(": ")
+
+
+def fragility(derivation: Derivation, trial: Trial, trials: Sequence[Trial]) -> Cause:
+    """Why a formula that is right elsewhere gives way on this problem."""
+    answer = trial.answer
+    if not judge(replace(derivation, arrays="float"), trial.case).errors:
+        hint = (
+            "The algebra is right, but whole numbers overflow 64 bits. Work in floats, or in logs."
+        )
+        return Cause("overflow", hint)
+    if trial.case.kind == "offset" and not answer.out_of_range:
+        return CANCELLATION
+    failed = [other for other in trials if other.errors and other.case.kind == "ordinary"]
+    where = circumstance(failed, [other for other in trials if other.judged and not other.errors])
+    if where and trial.case.kind == "ordinary":
+        what = f"raises {described(answer.error)}" if answer.error else "gives no number"
+        return Cause("edge", f"The algebra is right, but {where} it {what}. Look for 0/0 or log 0.")
+    numeric = isinstance(answer.error, ArithmeticError | ValueError | None)
+    if answer.out_of_range or (trial.broke and numeric and trial.case.kind != "ordinary"):
+        return OVERFLOW
+    if trial.broke:
+        return replace(
+            breakdown(answer), hint=f"It is right on most problems. {breakdown(answer).hint}"
+        )
+    return Cause(
+        "unknown", "It is right on small problems, but not on this one. The cause is unknown."
+    )
+
+
+def circumstance(failed: Sequence[Trial], passed: Sequence[Trial]) -> str | None:
+    """What the failing problems have in common, and few of the others."""
+    tests = {
+        "with a single observation": lambda case: case.n == 1,
+        "when all observations are equal": lambda case: case.summaries.get("S", 1) == 0,
+        "when an outcome has not been seen": lambda case: any(
+            np.any(case.inputs.get(name, 1) == 0) for name in ("counts", "heads", "tails")
+        ),
+        "when values repeat": lambda case: (
+            np.unique(first := next(iter(case.data.values()))).size < np.size(first)
+        ),
+    }
+    for words, test in tests.items():
+        if failed and all(np.all(test(trial.case)) for trial in failed):  # type: ignore[no-untyped-call]
+            if 4 * sum(bool(np.all(test(trial.case))) for trial in passed) <= len(passed):  # type: ignore[no-untyped-call]
+                return words
+    return None

@@ -1,0 +1,201 @@
+"""The seeded problems that a formula is tried on, drawn from the family's own prior and model."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import MISSING, dataclass, fields, replace
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+
+from bothways.closed_form.distributions.base import as_tuple
+from bothways.closed_form.validate import Values
+from bothways.comparisons.catalog import Family
+from bothways.comparisons.derivations.case import Case, Kind, Outputs
+from bothways.comparisons.problem import Problem
+
+ORDINARY = (3, 4, 5, 7, 6, 9, 12, 2, 20, 8) * 14
+"""The number of observations in each ordinary problem. Their numbers have three figures."""
+
+EDGES = (1, 2, 1, 3, 4, 2) * 12
+"""These are in whole numbers, so that ties, zeros, unseen faces and flat priors come up."""
+
+STRESS: tuple[tuple[Kind, int, float], ...] = (
+    ("offset", 3, 1),
+    ("large", 50, 1e3),
+    ("large", 200, 1),
+    ("large", 50, 1e-3),
+    ("offset", 100, 1),
+    ("large", 3000, 1),
+    ("large", 2000, 1e3),
+) * 4
+"""(kind, observations, scale)"""
+
+OFFSET = 1e9
+
+type Form = Literal["simulated", "summary", "sequence"]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The problems that a formula speaks of. What it does not name stays at its default."""
+
+    family: Family
+    form: Form = "simulated"
+    options: frozenset[str] = frozenset()
+    """The optional inputs that it names, such as `exposure`, `upper` or `future`."""
+
+
+@cache
+def cases(setting: Setting) -> tuple[Case, ...]:
+    """Ordinary problems first, then edges, then stress."""
+    rng = np.random.default_rng(0)
+    drawn = [_draw(setting, rng, n) for n in ORDINARY]
+    drawn += [_draw(setting, rng, n, whole=True) for n in EDGES]
+    drawn += [_draw(setting, rng, n, kind, scale) for kind, n, scale in STRESS]
+    return tuple(case for case in drawn if case is not None)
+
+
+@cache
+def examples(family: Family) -> dict[Form, Case]:
+    """One problem in each of the forms that the family's data can take."""
+    forms: tuple[Form, ...] = ("simulated", "summary", "sequence")
+    settings = (Setting(family, form, options(family)) for form in forms)
+    drawn = {s.form: _draw(s, np.random.default_rng(0), 4, tries=12) for s in settings}
+    return {form: case for form, case in drawn.items() if case is not None}
+
+
+@cache
+def options(family: Family) -> frozenset[str]:
+    """The inputs that a problem may leave out, and so a right formula too."""
+    form, rng = family.closed_form, np.random.default_rng(0)
+    prior = form.random_prior(rng, 1)
+    data = form.simulate(rng, 4, *_truth(prior, rng))
+    names = {"future", *(field.name for field in fields(prior) if field.default is not MISSING)}
+    for key in family.data_keys:
+        with suppress(ValueError):
+            usual = getattr(family.observe(**_without(data, key)), key, None)
+            family.observe(**data | {key: usual})  # fails for another form of the same data
+            names |= {key} if usual is not None and key != "faces" else set()
+    return frozenset(names)
+
+
+def rounded(value: Values, figures: int) -> Values:
+    """To so many significant figures. Whole numbers and flags are left alone."""
+    if np.asarray(value).dtype.kind != "f":
+        return value
+    numbers = [float(f"{number:.{figures}g}") for number in np.ravel(value)]
+    return np.reshape(numbers, np.shape(value))[()]
+
+
+def to_whole(value: Values) -> Values:
+    """To whole numbers, but what was positive throughout stays so."""
+    if np.asarray(value).dtype.kind != "f":
+        return value
+    return np.maximum(np.round(value), 1) if np.all(np.greater(value, 0)) else np.round(value) + 0.0
+
+
+def _draw(
+    setting: Setting,
+    rng: np.random.Generator,
+    n: int,
+    kind: Kind = "ordinary",
+    scale: float = 1,
+    *,
+    whole: bool = False,
+    tries: int = 4,
+) -> Case | None:
+    for _ in range(tries):
+        with suppress(ValueError), np.errstate(all="ignore"):
+            prior, data = _simulate(setting, rng, n, kind, scale)
+            if kind == "ordinary":
+                tidy = to_whole if whole else lambda value: rounded(value, 3)
+                prior, data = ({k: tidy(v) for k, v in part.items()} for part in (prior, data))
+            case = _pose(setting, rng, prior, data)
+            future = _future(setting, rng, case.problem)
+            return replace(case, kind=kind, scale=scale, future=future)
+    return None
+
+
+def _simulate(
+    setting: Setting, rng: np.random.Generator, n: int, kind: Kind, scale: float
+) -> tuple[Outputs, Outputs]:
+    form = setting.family.closed_form
+    # A formula may sum over a discrete parameter's whole range, so that range stays short.
+    belief = form.random_prior(rng, 1 if form.prior_type.discrete else scale)
+    located = kind == "offset" and hasattr(belief, "mu0")
+    if located:
+        belief = replace(belief, mu0=belief.mu0 + OFFSET)
+    data = form.simulate(rng, n, *_truth(belief, rng))
+    if n > 300 and any(np.ndim(value) > 1 for value in data.values()):
+        return _simulate(setting, rng, 300, kind, scale)  # a formula may invert an N × N matrix
+    if kind == "offset" and not located:
+        data = _shifted(setting.family, belief, data)
+    largest = max(np.max(np.abs(np.asarray(value, dtype=float))) for value in data.values())
+    low, high = {"ordinary": (0, 3e3), "large": (0, 1e6), "offset": (OFFSET / 10, 1e12)}[kind]
+    if not low <= largest <= high:
+        raise ValueError("a heavy tail has given data that nobody would meet")
+    return belief.to_dict(), data
+
+
+def _shifted(family: Family, prior: Any, data: Outputs) -> Outputs:
+    """All the measurements moved far from zero, if to this family that is the same problem."""
+
+    def moved(by: float) -> Outputs:
+        return {k: v + by if np.asarray(v).dtype.kind == "f" else v for k, v in data.items()}
+
+    here, there = (Problem.of(family, family.observe(**moved(by)), prior) for by in (0, 1))
+    if not np.isclose(here.log_evidence(), there.log_evidence(), rtol=1e-9):
+        raise ValueError("this family's data have a natural zero")
+    return moved(OFFSET)
+
+
+def _pose(setting: Setting, rng: np.random.Generator, prior: Outputs, data: Outputs) -> Case:
+    family = setting.family
+    for name in sorted(options(family)):
+        if name not in setting.options:
+            prior, data = _without(prior, name), _without(data, name)
+        elif name in family.data_keys and name not in data:
+            data = data | {name: _varied(getattr(family.observe(**data), name), rng)}
+    observed: Any = family.observe(**data)
+    if setting.form != "simulated":
+        observed = family.observe(**dict(_recast(setting, rng, observed)))
+    return Case(Problem.of(family, observed, family.closed_form.prior_type.from_dict(prior)))
+
+
+def _recast(setting: Setting, rng: np.random.Generator, data: Any) -> Iterator[tuple[str, Values]]:
+    """The same observations, by their sufficient statistics or else one at a time."""
+    given, keys = data.as_given(), list(setting.family.data_keys)
+    if setting.form == "sequence":
+        if not hasattr(data, "faces"):
+            raise ValueError("these data are a sequence already")
+        yield keys[0], rng.permutation(np.repeat(data.faces, data.counts))
+        yield "faces", data.faces
+        return
+    others = [key for key in keys if key not in given and getattr(data, key, None) is not None]
+    if not set(others) - options(setting.family) - {"faces"}:
+        raise ValueError("these data have no summary form")
+    yield from ((key, getattr(data, key)) for key in (*others, *data.known))
+
+
+def _varied(default: Values, rng: np.random.Generator) -> Values:
+    if np.asarray(default).dtype.kind == "b":
+        return (rng.random(np.shape(default)) < 0.4)[()]
+    return default * rng.integers(1, 5, np.shape(default))
+
+
+def _future(setting: Setting, rng: np.random.Generator, problem: Problem) -> Values:
+    if "future" not in setting.options:
+        return None
+    shape = np.shape(problem.future())
+    with suppress(ValueError):  # most families predict only the next observation
+        return problem.future(rng.integers(-2, 4, shape) if shape else int(rng.integers(2, 7)))
+    return None
+
+
+def _truth(prior: Any, rng: np.random.Generator) -> list[Values]:
+    return [draws[0] for draws in as_tuple(prior.sample(1, rng))]
+
+
+def _without(values: Outputs, key: str) -> Outputs:
+    return {name: value for name, value in values.items() if name != key}
