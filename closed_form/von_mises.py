@@ -18,7 +18,7 @@ import numpy as np
 
 from bothways.closed_form.columns import constant
 from bothways.closed_form.distributions import VonMises, VonMisesSum
-from bothways.closed_form.distributions.von_mises import log_peak, radians, versine
+from bothways.closed_form.distributions.von_mises import log_peak, nearest, radians, versine
 from bothways.closed_form.family import ClosedForm, Data, Remarks, log_uniform, real_outcomes
 from bothways.closed_form.special import pair
 from bothways.closed_form.validate import Values, observations
@@ -56,9 +56,7 @@ def add_vectors(angles: Values, lengths: Values) -> tuple[Values, Values]:
     for _ in range(2):  # the second pass, about the first's direction, gains the last digits
         offsets = angles - direction[..., None]
         along, across = np.vecdot(lengths, np.cos(offsets)), np.vecdot(lengths, np.sin(offsets))
-        direction = np.clip(
-            VonMises(0, 0).wrap(direction + np.arctan2(across, along)), -np.pi, np.pi
-        )
+        direction = np.clip(nearest(direction + np.arctan2(across, along)), -np.pi, np.pi)
     length = np.hypot(along, across)
     cancels = length <= 2e-15 * lengths.sum(axis=-1)
     return np.where(cancels, 0.0, direction), np.where(cancels, 0.0, length)
@@ -125,7 +123,7 @@ FAMILY = ClosedForm(
     outcome_name=lambda future: "next angle",
     predictive=lambda belief, data, future: VonMisesSum(belief.mu0, belief.kappa0, data.kappa),
     plug_in=lambda data, future, mu: VonMises(mu, data.kappa),
-    as_data=lambda data, future, x: observe([VonMises(0, 0).wrap(x)], kappa=data.kappa),
+    as_data=lambda data, future, x: observe([nearest(x)], kappa=data.kappa),
     remarks=remarks,
     random_prior=random_prior,
     simulate=simulate,

@@ -119,6 +119,12 @@ def test_quadrature_beyond_the_first_terms_equals_their_sum(fields):
     assert_allclose(d.cdf(k), d.pmf(k).cumsum(), atol=1e-9, rtol=0)
 
 
+def test_draws_with_tiny_shapes_are_never_zero_over_zero():
+    draws = bw.BetaPrime(0.001, 0.003, 1).sample(20_000, seed=0)
+    assert not np.isnan(draws).any()
+    assert abs(np.mean(draws < 1) - stats.betaprime.cdf(1, 0.001, 0.003)) < 0.0191
+
+
 def test_a_sharp_von_mises_is_normal():
     d, z = bw.VonMises(0, 1e40), np.array([-3, 0.5, 2])
     assert_allclose(d.cdf(z * 1e-20), stats.norm.cdf(z), rtol=1e-10)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from bothways.closed_form.distributions.base import Discrete, distribution, where
+from bothways.closed_form.distributions.beta_prime import log_gamma_draws
 from bothways.closed_form.distributions.poisson import draw_counts
 from bothways.closed_form.distributions.tabulated import Tabulated, look_up
 from bothways.closed_form.quadrature import Area
@@ -60,8 +61,9 @@ class BetaNegativeBinomial(Tabulated, Discrete):
 
     @quiet
     def _draw(self, rng: np.random.Generator, size: int) -> Values:
-        r, a, b = (rng.gamma(n, size=(size, *self.batch_shape)) for n in (self.r, self.a, self.b))
-        return draw_counts(rng, np.nan_to_num(r * b / a, posinf=np.inf))
+        shape = (size, *self.batch_shape)
+        r, a, b = (log_gamma_draws(rng, n, shape) for n in (self.r, self.a, self.b))
+        return draw_counts(rng, np.exp(r + b - a))
 
     @quiet
     def _log_term(self, k: Values) -> Values:

@@ -54,8 +54,13 @@ class BetaPrime(Univariate):
 
     @quiet
     def _draw(self, rng: np.random.Generator, size: int) -> Values:
-        shape = (size, *self.batch_shape)
-        return self.scale * rng.gamma(self.a, size=shape) / rng.gamma(self.b, size=shape)
+        a, b = (log_gamma_draws(rng, n, (size, *self.batch_shape)) for n in (self.a, self.b))
+        return self.scale * np.exp(a - b)
+
+
+def log_gamma_draws(rng: np.random.Generator, shape: Values, size: tuple[int, ...]) -> Values:
+    """Logs of Gamma(shape, 1) draws, which for a small shape would themselves round to 0."""
+    return np.log(rng.gamma(shape + 1, size=size)) - rng.exponential(size=size) / shape
 
 
 @quiet

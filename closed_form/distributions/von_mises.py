@@ -39,7 +39,7 @@ class Circular(Tabulated):
         """About 1/variance, where the peak is sharp."""
 
     def wrap(self, values: Values) -> Values:
-        return values - 2 * np.pi * np.round(np.subtract(values, self.mu0) / (2 * np.pi))
+        return nearest(values, self.mu0)
 
     def logpdf(self, x: Values) -> Values:
         return self._log_density(np.subtract(x, self.mu0))
@@ -125,6 +125,11 @@ def radians(name: str, value: object) -> Values:
     complaint = "is more than a full turn: angles are in radians (degrees × π/180)"
     require(name, angle, np.abs(angle) <= FULL_TURN, complaint)
     return angle
+
+
+def nearest(angle: Values, centre: Values = 0.0) -> Values:
+    """The same angle, written within π of `centre`."""
+    return angle - 2 * np.pi * np.round(np.subtract(angle, centre) / (2 * np.pi))
 
 
 def versine(angle: Values) -> Values:
