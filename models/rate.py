@@ -64,4 +64,4 @@ def averaged(average: Callable[[Any, Arguments], float]) -> Callable[[Arguments]
 
 
 def uncensored(data: Arguments, x: Any, future: int) -> Arguments:
-    return {"x": x, "censored": np.zeros(len(x), dtype=bool)}
+    return {"x": x, "censored": np.zeros(len(x), dtype=bool), "censoring": False}

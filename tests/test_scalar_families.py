@@ -282,3 +282,13 @@ def test_the_model_is_evidence_times_posterior_and_starts_where_that_is_finite(
     gaps = log_densities(model, problem.parameters, points) - problem.posterior.logpdf(*points)
     assert_allclose(gaps, problem.log_evidence() if problem.prior.proper else gaps[0], rtol=1e-11)
     assert np.isfinite(model.compile_logp(mode="FAST_COMPILE")(model.initial_point()))
+
+
+@pytest.mark.parametrize("family", ["poisson", "negative_binomial"])
+def test_the_model_takes_counts_beyond_32_bits(family):
+    problem = getattr(bw, family)(
+        [5 * 10**9], prior=bw.Gamma(2, 1e-9) if family == "poisson" else None
+    )
+    point = np.array([problem.map()])
+    joint = log_densities(problem.model(), problem.parameters, (point,))
+    assert_allclose(joint - problem.posterior.logpdf(point), problem.log_evidence(), atol=1e-3)
