@@ -1,5 +1,6 @@
 """The entry point: find the commands, run one, and turn whatever happens into an exit status."""
 
+import gc
 import inspect
 import io
 import pkgutil
@@ -40,6 +41,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console has σ
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
+    gc.freeze()  # what is imported stays to the end, so it need not be searched for garbage
     sys.exit(run())
 
 

@@ -43,7 +43,7 @@ def names_family(word: str) -> bool:
 
 def is_file(word: str) -> bool:
     """Whether the word is meant as a file, so that a missing one is not taken for a label."""
-    if marks(word) or is_setting(word):
+    if marks(word) or word.startswith("--"):
         return False
     if word == STDIN or re.search(r"(?i)\.(csv|tsv|txt|dat|np[yz]|toml|json|xlsx?|ods)$", word):
         return True

@@ -111,7 +111,7 @@ def _split(
         key, equals, value = word.removeprefix("--").partition("=")
         if word.startswith("--") and key in family.data_keys:
             pairs.append((key, value if equals else ""))
-        elif is_setting(word) and not (tallied and _names_no_key(family, word)):
+        elif is_setting(word) and not is_file(word) and not (tallied and _is_label(family, word)):
             pairs += split_settings("the data", word)
         else:
             values.append(word)
@@ -135,7 +135,7 @@ def _split(
     return values, next(iter(named), None), settings
 
 
-def _names_no_key(family: Family, setting: str) -> bool:
+def _is_label(family: Family, setting: str) -> bool:
     """As in --counts red=3,blue=2."""
     return setting.partition("=")[0].strip() not in family.data_keys
 

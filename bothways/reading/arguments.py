@@ -60,7 +60,7 @@ def read_value(name: str, text: str) -> Any:
     if len(open_lists) != 1:
         raise ValueError(f"{name} = {text} has brackets that do not match")
     (values,) = open_lists
-    if not values:
+    if not values or values == [[]]:
         raise ValueError(f"{name} has no value")
     return values[0] if len(values) == 1 else values
 
