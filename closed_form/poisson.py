@@ -24,7 +24,7 @@ from bothways.closed_form.validate import Values
 
 @dataclass(frozen=True, eq=False)
 class Counts(rate.Events):
-    enough = "1 count"
+    enough = "1 count (and 1 event, if its shape is 0)"
     counts: Values
     exposure: Values
 

@@ -26,8 +26,7 @@ def principal(angle: Any) -> Any:
 
 
 def arguments(prior: Arguments, data: Arguments) -> Arguments:
-    angles = {"x": principal(data["x"]), "mu0": principal(prior["mu0"])}
-    return prior | data | angles | {"flat": bool(prior["kappa0"] == 0)}
+    return prior | data | {"x": principal(data["x"]), "flat": bool(prior["kappa0"] == 0)}
 
 
 def compress(arguments: Arguments) -> Arguments:

@@ -100,8 +100,7 @@ class BetaNegativeBinomial(Tabulated, Discrete):
         """The area under the terms, over log k."""
         typical = self.r * self.b / self.a
         spread = np.sqrt(1 / self.r + 1 / self.a + 1 / self.b + 1 / typical)
+        low, high, peak = np.log([HEAD - 0.5, 1e300, max(typical, HEAD)])
         return Area.under(
-            lambda u: np.exp(u + self._log_term(np.exp(u))),
-            *np.log([HEAD - 0.5, 1e300, max(typical, HEAD)]),
-            width=min(spread, 1),
+            lambda u: np.exp(u + self._log_term(np.exp(u))), low, high, peak, min(spread, 1)
         )

@@ -66,7 +66,7 @@ def log_gamma_draws(rng: np.random.Generator, shape: Values, size: tuple[int, ..
 @quiet
 def beta_cdf_at_odds(a: Values, b: Values, odds: Values) -> Values:
     """P(θ/(1 − θ) ≤ odds) for θ ~ Beta(a, b), by way of whichever of θ and 1 − θ has the digits."""
-    flip = np.greater(odds, 1e3)
-    share = 1 / (1 + np.where(flip, odds, np.divide(1, odds)))
+    flip = odds > 1e3
+    share = 1 / (1 + where(flip, odds, np.divide(1, odds)))
     area = betainc(np.where(flip, b, a), np.where(flip, a, b), share)
     return where(flip, 1 - area, area)

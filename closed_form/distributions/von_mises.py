@@ -28,7 +28,7 @@ class Circular(Tabulated):
 
     def __post_init__(self) -> None:
         others = {key: non_negative(key, v) for key, v in self.to_dict().items() if key != "mu0"}
-        self._store(mu0=radians("mu0", self.mu0), **others)
+        self._store(mu0=nearest(radians("mu0", self.mu0)), **others)
 
     @abstractmethod
     def _log_density(self, offset: Values) -> Values: ...
