@@ -142,6 +142,7 @@ def test_why_decisions_differ():
         (lambda: app.ridge_map([1, 2], [1]), "2 rows"),
         (lambda: app.logistic_map([1, 2], [1, 1]), "needs 2 classes"),
         (lambda: app.hierarchical_sellers([1] * 1001, 2), "limit of 1,000"),
+        (lambda: app.hierarchical_sellers([1], [2], spread=20), "spread = 20"),
         (lambda: app.hierarchical_sellers([1], [2], seed=-1), "seed"),
         (lambda: app.compare_classifier(app.bayes_rule([1, 2], [0, 1], "ml")), '"bayes"'),
     ],

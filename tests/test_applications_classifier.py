@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import bothways as bw
@@ -123,6 +124,16 @@ def test_default_prior_keeps_a_narrow_class_narrow():
     assert np.sqrt(rule.estimates()[1][:, 0]) == pytest.approx([1e-3, 1e3], rel=0.25)
 
 
+def test_pixels_that_never_vary_do_not_overrule_the_rest():
+    images, labels = app.digits(*range(10))
+    # Standardised, as GaussianNB has one floor for the variances of all features.
+    X = StandardScaler().fit_transform(images.reshape(-1, 64))
+    theirs = GaussianNB().fit(X[:900], labels[:900]).predict(X[900:])
+    ml, bayes = (app.bayes_rule(X[:900], labels[:900], m).predict(X[900:]) for m in ("ml", "bayes"))
+    assert np.mean(ml == theirs) > 0.99
+    assert np.mean(bayes == labels[900:]) > np.mean(ml == labels[900:])
+
+
 def test_given_shares_move_the_threshold():
     rule = two_classes([0, 2], [4, 6], "ml", shares={"c": 0.2, "a": 0.8})
     assert rule.thresholds().points == pytest.approx([3 + np.log(4) / 4])
@@ -141,6 +152,7 @@ def test_given_shares_move_the_threshold():
         (lambda: two_classes([1], [2], prior={"b": None}), "unknown key in prior: 'b'"),
         (lambda: two_classes([1], [2], prior=bw.Beta(1, 1)), "must be a NormalInverseGamma"),
         (lambda: two_classes([1], [2], shares=[0.5, 0.6]), "must be 1"),
+        (lambda: two_classes([0, 2], [4, 6], "ml").predict([1, 1e20]), r"row 2.* too far"),
         (lambda: two_classes([1], [2]).predict([[1, 2]]), "2 features"),
         (lambda: app.bayes_rule([1, 2, 3], [0, 1, 2]).thresholds(), "3 classes"),
         (lambda: app.bayes_rule(np.zeros((2, 3, 3)), [0, 1]), "each image"),

@@ -52,6 +52,11 @@ def test_fitted_beta_maximises_scipys_beta_binomial():
     assert "cannot tell" in " ".join(app.rank_sellers(GOOD, ALL, prior="fit").notes)
 
 
+def test_fitting_very_rare_successes():
+    ranking = app.rank_sellers([1, 0, 3], [10**15, 10**14, 10**15], prior="fit")
+    assert ranking.mean == pytest.approx([2e-15] * 3, rel=0.6, abs=0)
+
+
 def test_films_recover_the_prior_that_made_them():
     rng = np.random.default_rng(0)
     votes, quality = np.exp(rng.uniform(0, 8, 5000)).astype(int), rng.normal(7, 0.4, 5000)

@@ -26,6 +26,8 @@ from bothways.display.numbers import number
 from bothways.display.page import Page, Shown, Table, Text
 
 PRIOR_KEYS = {"mu0", "nu", "alpha", "beta"}
+SPIKE = 1e-9
+"""With several features, an ML variance of 0 becomes this share of the feature's whole variance."""
 POOLED_WEIGHT = 2
 """In the default prior, the other classes' spread counts as this many observations."""
 
@@ -55,16 +57,15 @@ class BayesRule(Shown):
     def log_joint(self, x: Any) -> Values:
         """log(share × density), with shape (point, class).
 
-        ML gives a class with no spread a variance of 0. The limit of ever smaller variances then
-        decides: the nearest such spike wins where every class has one, and a direct hit always.
+        ML gives a class with no spread a variance of 0. With one feature, such a spike wins at its
+        own point and nowhere else, or if every class is a spike, the nearest wins.
         """
         x = read_features(x, len(self.used))[:, self.used]
         if self.method == "bayes":
             scores = np.array([p.predictive().logpdf(x).sum(axis=1) for p in self.problems])
         else:
             scores = _plug_in_scores(x, *self.estimates())
-        in_range = np.isfinite(scores.max(axis=0))
-        require("x", x[:, 0] if x.size else 0, in_range, "is too far from every class to compare")
+        require("x", x[:, :1].sum(axis=1), _comparable(scores), "is too far from every class")
         return (scores + np.log(self.shares)[:, None]).T
 
     def predict_log_proba(self, x: Any) -> Values:
@@ -210,15 +211,24 @@ def _class_priors(prior: Any, classes: Values) -> list[Any]:
 
 def _plug_in_scores(x: Values, means: Values, variances: Values) -> Values:
     spikes = variances == 0
-    scores = np.array(
-        [
-            Normal(mean[~spike], var[~spike]).logpdf(x[:, ~spike]).sum(axis=1)
-            for mean, var, spike in zip(means, variances, spikes, strict=True)
-        ]
+    if x.shape[1] == 1 and spikes.any():
+        miss = np.abs(x.T - means)
+        if spikes.all():  # the limit of equal, ever smaller variances
+            return np.where(miss == miss.min(axis=0), 0.0, -np.inf)
+        hit = spikes & (miss == 0)
+        smooth = Normal(means, np.where(spikes, 1, variances)).logpdf(x.T)
+        return np.where(hit, 0.0, np.where(spikes | hit.any(axis=0), -np.inf, smooth))
+    # Among several features, one infinite density would overrule all the others.
+    overall = variances.mean(axis=0) + means.var(axis=0)
+    variances = np.where(spikes, np.where(overall > 0, SPIKE * overall, 1), variances)
+    return np.array(
+        [Normal(*pair).logpdf(x).sum(axis=1) for pair in zip(means, variances, strict=True)]
     )
-    if not spikes.any():
-        return scores
-    # With variance ε the spikes add −miss/(2ε) − (their number) log ε / 2, which dominate in turn.
-    miss = np.array([((x - m)[:, s] ** 2).sum(axis=1) for m, s in zip(means, spikes, strict=True)])
-    height = np.where(miss == miss.min(axis=0), spikes.sum(axis=1)[:, None], -1)
-    return np.where(height == height.max(axis=0), scores, -np.inf)
+
+
+def _comparable(scores: Values) -> Values:
+    """False so far out that the best two log densities overflow, or differ only by rounding."""
+    if scores.max(axis=0).min(initial=0) > -1e12:
+        return True
+    second, best = np.sort(scores, axis=0)[-2:]
+    return (best > -1e12) | (second < best * (1 + 1e-14))

@@ -16,7 +16,7 @@ from bothways.applications.ranking import find_pair, read_names
 from bothways.applications.sampled import Agreement, check_means, read_run, verdict_line, worst
 from bothways.applications.sellers import Evidence, fit_prior, read_reviews, shared_prior
 from bothways.closed_form.distributions import Normal
-from bothways.closed_form.validate import Values, positive, single
+from bothways.closed_form.validate import Values, positive, require, single
 from bothways.comparisons.plain import plain
 from bothways.display.numbers import number, with_error
 from bothways.display.page import Page, Table, Text
@@ -24,6 +24,7 @@ from bothways.display.solution import MAX_ROWS, notes
 from bothways.display.spreadsheet import to_csv
 
 MAX_SELLERS = 1000
+MAX_TRIALS = 10**9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,9 +97,12 @@ def hierarchical_sellers(
             f"{len(trials):,} sellers are past the hierarchical model's limit of {MAX_SELLERS:,}. "
             "With so many, a fitted prior gives nearly the same"
         )
+    require("trials", trials, trials <= MAX_TRIALS, f"is past the limit of {MAX_TRIALS:,}")
     names, (seed, draws) = read_names(names, len(trials)), read_run(seed, draws)
     strength = single("strength", positive("strength", strength))
     spread = single("spread", positive("spread", spread))
+    require("strength", strength, 0.1 <= strength <= 1e6, "must lie between 0.1 and 1e6")
+    require("spread", spread, 0.01 <= spread <= 3, "must lie between 0.01 and 3")
     exact, converged = _exact_moments(successes, trials, Normal(np.log(strength), spread**2))
     mean = exact[: len(names)]
 

@@ -86,7 +86,7 @@ def fit_prior(successes: Values, trials: Values) -> tuple[Beta, bool]:
 
     def best_prior(strength: float) -> Beta:
         def prior(shift: float) -> Beta:
-            return shared_prior(pooled + shift, strength)
+            return shared_prior(pooled + np.clip(shift, -50, 50), strength)
 
         return prior(minimize_scalar(lambda t: -evidence(prior(t)), (0, 0.1), tol=1e-5).x)
 

@@ -90,7 +90,7 @@ def rank(
 
     result = replace(result, shown=top, notes=(*table.notes, *result.notes))
     if as_csv:
-        print(result.to_csv(), end="")
+        typer.echo(result.to_csv().encode(), nl=False)  # UTF-8, whatever the console shows
         for note in result.notes:
             print(f"Note: {printable(note)}", file=sys.stderr)
     else:
