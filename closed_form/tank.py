@@ -35,6 +35,11 @@ class Serials(Data):
     def largest(self) -> int:
         return int(self.serials.max(initial=0))
 
+    @cached_property
+    def taken(self) -> Values:
+        """In order, the serials that cannot come up again."""
+        return np.sort(self.serials[: 0 if self.replacement else None]).astype(float)
+
     def followed_by(self, more: Self) -> Self:
         joined = np.concatenate([self.serials, more.serials])
         return replace(self, serials=observe(joined, replacement=self.replacement).serials)
@@ -54,11 +59,12 @@ def observe(serials: Any, *, replacement: bool = True) -> Serials:
     serials = whole("serials", observations("serials", serials), minimum=1)
     if serials.ndim > 1:
         raise ValueError(f"serials must be one list of numbers, but has shape {serials.shape}")
-    if not replacement and not np.diff(np.sort(serials)).all():
+    data = Serials(serials, bool(replacement))
+    if not np.diff(data.taken).all():
         first = np.zeros(len(serials), dtype=bool)
         first[np.unique(serials, return_index=True)[1]] = True
         require("serials", serials, first, "is a repeat, which needs replacement = true")
-    return Serials(serials, bool(replacement))
+    return data
 
 
 def conform(prior: PowerLaw, data: Serials) -> tuple[PowerLaw, Serials]:
@@ -116,7 +122,8 @@ def log_evidence(prior: PowerLaw, data: Serials) -> float:
 
 
 def predictive(belief: PowerLaw, data: Serials, future: int) -> NextSerial:
-    return NextSerial(belief, taken=data.serials[: belief.drawn])
+    """A prior has seen none of the serials, and a posterior all of them."""
+    return NextSerial(belief, taken=data.taken[: belief.drawn])
 
 
 def plug_in(data: Serials, future: int, theta: Values) -> NextSerial:

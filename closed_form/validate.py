@@ -13,7 +13,7 @@ MAX_WHOLE = 10**15
 """The largest count or serial. Not far above it, floats stop telling neighbours apart."""
 
 MAX_REAL = 1e100
-"""The largest measurement, chosen so that sums of squares stay finite."""
+"""The largest measurement or pseudo-count, chosen so that sums of squares stay finite."""
 
 MAX_FLOAT = 1e250
 """The largest hyperparameter, which leaves room for such a sum."""
@@ -35,10 +35,8 @@ def real(name: str, value: object, *, limit: float = MAX_FLOAT) -> Values:
     return array if array.ndim else float(array)
 
 
-def positive(name: str, value: object) -> Values:
-    if type(value) is float and 0 < value <= MAX_FLOAT:
-        return value
-    number = real(name, value)
+def positive(name: str, value: object, *, limit: float = MAX_FLOAT) -> Values:
+    number = real(name, value, limit=limit)
     require(name, number, number > 0, "must be positive")
     return number
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.distributions.base import as_tuple
+from bothways.closed_form.distributions.base import as_tuple, show
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import RuledOut, Values, real, unknown
 from bothways.comparisons.plain import plain
@@ -113,7 +113,7 @@ def under_rival(problem: Problem, rival: Any) -> Hypothesis:
 def at_point(problem: Problem, point: Any) -> tuple[Hypothesis, tuple[str, ...]]:
     """The hypothesis that parameters have given values, and any remark on it."""
     values = _read_point(problem, point)
-    name = ", ".join(f"{key} = {plain(value)}" for key, value in values.items())
+    name = ", ".join(f"{key} = {show(value)}" for key, value in values.items())
     if len(values) == len(problem.parameters):
         ordered = tuple(values[key] for key in problem.parameters)
         try:

@@ -104,9 +104,9 @@ def _typical_outcomes(predictive: Distribution) -> Values:
     if not isinstance(predictive, Univariate):
         return np.unique(predictive.sample(3, seed=0), axis=0)
     points = predictive.quantile(np.array([0.05, 0.25, 0.5, 0.75, 0.95]))
-    points = np.unique(points[np.abs(points) < (1e15 if predictive.discrete else 1e100)])
-    if predictive.discrete:
-        return points.astype(int)
+    points = np.unique(points[np.abs(points) <= (1e15 if predictive.discrete else 1e100)])
+    if isinstance(predictive, Discrete):
+        return (points if len(points) else np.array([first])).astype(int)
     if len(points) < 2:
         return points
     # Round for the reader, but by so little that every point stays inside the support.
@@ -154,6 +154,8 @@ def _why_missing(
         yield f"There is no HDI for {names}: no single interval holds the most probable values."
     if np.isinf([predictive[key] for key in ("ml", "map", "bayes")]).any():
         yield "The predictive density is unbounded at one of the chosen outcomes."
+    if np.isnan(predictive["bayes"]).any():
+        yield "The predictive could not be computed: the prior's numbers span too many magnitudes."
     if not problem.prior.proper:
         yield f"There is no evidence: {NO_EVIDENCE}."
     elif not np.isfinite(evidence):

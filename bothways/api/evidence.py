@@ -44,7 +44,7 @@ class BayesFactor(Shown, evidence.BayesFactor):
 
     def _sentence(self) -> str:
         size = abs(self.log_factor)
-        factor = number(self.factor) if size < 700 else f"exp({number(self.log_factor)})"
+        factor = f"exp({number(self.log_factor)})" if 700 < size < np.inf else number(self.factor)
         if size < 1e-9:
             return "Bayes factor 1: the data favour neither."
         strength = next(word for least, word in STRENGTHS if math.exp(min(size, 700)) >= least)

@@ -124,7 +124,7 @@ class Distribution(ABC):
         )
 
     def __repr__(self) -> str:
-        arguments = ", ".join(f"{name}={_show(value)}" for name, value in self.to_dict().items())
+        arguments = ", ".join(f"{name}={show(value)}" for name, value in self.to_dict().items())
         return f"{type(self).__name__}({arguments})"
 
 
@@ -171,7 +171,10 @@ class Univariate(Distribution):
             low, high = ends(share)
             return self.logpdf(low) - self.logpdf(high)
 
-        return tuple(where(self._one_peak(), end, np.nan) for end in ends(find_share(imbalance)))
+        (low, high), equal = ends(find_share(imbalance)), self.interval(mass)
+        lost = high - low > equal[1] - equal[0]  # a peak narrower than the gaps between floats
+        best = np.where(lost, equal[0], low), np.where(lost, equal[1], high)
+        return tuple(where(self._one_peak(), end, np.nan) for end in best)
 
     def _one_peak(self) -> Values:
         """False where the density is flat or has two peaks, so that no HDI is one interval."""
@@ -271,10 +274,10 @@ def _between(low: Values, high: Values, first: Values) -> Values:
     return np.floor(split)
 
 
-def _show(value: Any) -> str:
+def show(value: Any) -> str:
     if isinstance(value, np.ndarray):
         text = np.array2string(
-            value, separator=", ", threshold=24, max_line_width=10**6, formatter={"all": _show}
+            value, separator=", ", threshold=24, max_line_width=10**6, formatter={"all": show}
         )
         return text.replace("\n", "")
     return f"{value:.12g}" if isinstance(value, float) else str(value)

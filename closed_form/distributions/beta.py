@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import betainc, betaincinv, ndtr, ndtri
+from scipy.special import betainc, betaincinv, betaln, expit, log_expit, logit, ndtr, ndtri
 
 from bothways.closed_form.distributions.base import (
     Univariate,
@@ -13,7 +13,7 @@ from bothways.closed_form.distributions.base import (
     where,
 )
 from bothways.closed_form.special import find_root, log_dirichlet, pair, quiet
-from bothways.closed_form.validate import Values, matching, positive
+from bothways.closed_form.validate import MAX_REAL, Values, matching, positive
 
 HUGE = 1e10
 """With a and b above this, a Normal corrected for skew is exact to ten figures, and SciPy's
@@ -28,8 +28,9 @@ class Beta(Univariate):
     b: Values
 
     def __post_init__(self) -> None:
-        self._store(a=positive("a", self.a), b=positive("b", self.b))
-        matching(a=self.a, b=self.b)
+        a, b = positive("a", self.a, limit=MAX_REAL), positive("b", self.b, limit=MAX_REAL)
+        matching(a=a, b=b)
+        self._store(a=a, b=b)
 
     def logpdf(self, theta: Values) -> Values:
         return log_dirichlet(pair(self.a, self.b), pair(theta, 1 - np.asarray(theta)))[()]
@@ -71,8 +72,28 @@ class Beta(Univariate):
         ends = np.full((2, len(self.a)), np.nan)
         ends[:, falls & ~rises] = self._part(falls & ~rises)._quantile(np.array([[0], [mass]]))
         ends[:, rises & ~falls] = self._part(rises & ~falls)._quantile(np.array([[1 - mass], [1]]))
-        ends[:, peaked] = Univariate.hdi(self._part(peaked), mass)
+        ends[:, peaked] = self._part(peaked)._level_ends(mass)
+        if (unsettled := peaked & np.isnan(ends[0])).any():
+            ends[:, unsettled] = Univariate.hdi(self._part(unsettled), mass)
         return ends
+
+    @quiet
+    def _level_ends(self, mass: float) -> Values:
+        """Newton's method on the logits of both ends, which needs no slow inverse at each step."""
+        a, b = self.a, self.b
+        t = logit(betaincinv(a, b, np.array([[1 - mass], [1 + mass]]) / 2))
+        for _ in range(8):
+            x, log_x, log_rest = expit(t), log_expit(t), log_expit(-t)
+            height, slope = (a - 1) * log_x + (b - 1) * log_rest, (a - 1) - (a + b - 2) * x
+            density = np.exp(height + log_x + log_rest - betaln(a, b))
+            excess, tilt = np.diff(self._cdf(x), axis=0) - mass, np.diff(height, axis=0)
+            step = (tilt * density[::-1] - excess * slope[::-1]) / (
+                density[1] * slope[0] - density[0] * slope[1]
+            )
+            t += step
+        return np.where(
+            (abs(step * slope) < 1e-8).all(axis=0) & (abs(excess) < 1e-9), expit(t), np.nan
+        )
 
     def _cdf(self, theta: Values) -> Values:
         if not anywhere(huge := (self.a > HUGE) & (self.b > HUGE)):
@@ -92,8 +113,9 @@ class Beta(Univariate):
         if not anywhere(wrong := (miss > 1e-8 * q * (1 - q) + 4e-16 * q) | (theta != theta)):
             return theta
         theta, level = np.array(theta), np.broadcast_to(q, np.shape(wrong))
-        theta[theta < 3e-308] = 0  # an underflow
-        wrong = wrong & (theta != 0) & (level >= 0) & (level <= 1) & np.logical_not(huge)
+        underflow = wrong & (self._cdf(3e-308) >= level)
+        theta[underflow] = 0
+        wrong = wrong & ~underflow & (level >= 0) & (level <= 1) & np.logical_not(huge)
         part, level = self._part(wrong), level[wrong]
         theta[wrong] = find_root(lambda x: part._cdf(x) - level, 0.0, 1.0)
         return theta[()]

@@ -5,7 +5,7 @@ import numpy as np
 from bothways.closed_form.distributions.base import Distribution, Univariate, distribution, where
 from bothways.closed_form.distributions.beta import Beta
 from bothways.closed_form.special import log_dirichlet, quiet
-from bothways.closed_form.validate import Values, positive
+from bothways.closed_form.validate import MAX_REAL, Values, positive
 
 
 @distribution
@@ -18,7 +18,7 @@ class Dirichlet(Distribution):
     alpha: Values
 
     def __post_init__(self) -> None:
-        self._store(alpha=positive("alpha", self.alpha))
+        self._store(alpha=positive("alpha", self.alpha, limit=MAX_REAL))
 
     def logpdf(self, p: Values) -> Values:
         p = np.asarray(p, dtype=float)
@@ -27,7 +27,7 @@ class Dirichlet(Distribution):
 
     def marginals(self) -> tuple[Univariate, ...]:
         """Each face against all the others: p_k ~ Beta(α_k, Σα − α_k)."""
-        return (Beta(self._faces, others(self._faces)),)
+        return (Beta.unchecked(a=self._faces, b=others(self._faces)),)
 
     def cdf(self, p: Values) -> Values:
         """The marginal CDF of each face."""

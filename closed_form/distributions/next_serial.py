@@ -22,7 +22,8 @@ class NextSerial(Discrete):
     taken: Values = ()
 
     def __post_init__(self) -> None:
-        self._store(taken=np.sort(np.asarray(self.taken, dtype=float)))
+        taken = np.asarray(self.taken, dtype=float)
+        self._store(taken=taken if np.all(taken[1:] > taken[:-1]) else np.sort(taken))
 
     @property
     def batch_shape(self) -> tuple[int, ...]:
@@ -34,7 +35,8 @@ class NextSerial(Discrete):
     @quiet
     def logpdf(self, serial: Values) -> Values:
         serial = np.asarray(serial, dtype=float)
-        possible = self._in_support(serial) & ~np.isin(serial, self.taken)
+        free = np.searchsorted(self.taken, serial) == np.searchsorted(self.taken, serial, "right")
+        possible = self._in_support(serial) & free
         each = np.array(self._chance_of_each(serial), ndmin=1)
         # So far out, the running sum has lost its digits: start a fresh one there.
         far = np.atleast_1d(possible & (serial <= MAX_WHOLE)) & (

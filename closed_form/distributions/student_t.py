@@ -42,7 +42,11 @@ class StudentT(Univariate):
         q = np.asarray(q)
         tail, at_far = np.minimum(q, 1 - q), stdtr(self.df, -FAR)
         far = np.where(tail == 0, np.inf, FAR * (at_far / tail) ** (1 / self.df))
-        z = where((tail <= at_far) & (tail >= 0), np.copysign(far, q - 0.5), stdtrit(self.df, q))
+        z = where(
+            (tail == 0) | ((tail > 0) & (tail < at_far)),
+            np.copysign(far, q - 0.5),
+            stdtrit(self.df, q),
+        )
         return self.loc + self.scale * z
 
     def mean(self) -> Values:
