@@ -12,16 +12,13 @@ from scipy.special import ndtri
 
 from bothways.applications.shared import Result, generator, how_many
 from bothways.closed_form.validate import Values
+from bothways.comparisons.checks.diagnostics import Diagnostics
 from bothways.comparisons.plain import plain
 from bothways.display.numbers import number, with_error
 from bothways.display.page import TONES, Page, Table, Text
 from bothways.display.solution import MAX_ROWS, notes
 
 CHAINS = 4
-MIN_ESS = 400
-MAX_R_HAT = 1.02
-MAX_DIVERGENT = 1e-3
-"""Divergences may bias the draws, so any bar "disagree"; more than this share bar "agree" too."""
 FALSE_ALARM = 1e-3
 """For all the checks of one run together. A disagreement takes two runs."""
 
@@ -121,28 +118,20 @@ def judge(
     """Compare the means of draws, shaped (chain, draw, quantity), with the exact ones."""
     import arviz as az
 
-    axes = {"chain_axis": 0, "draw_axis": 1}
-    errors = az.mcse(values, method="mean", **axes)
-    ess = np.min(az.ess(values, method="mean", **axes))
-    r_hat = np.max(az.rhat(values, **axes))
-    size = values.shape[0] * values.shape[1]
-    problems = {
-        f"the sampler diverged {divergences:,} times": divergences > MAX_DIVERGENT * size,
-        f"the effective sample size is {ess:.0f}, below {MIN_ESS}": not ess >= MIN_ESS,
-        f"the chains differ (R-hat {r_hat:.3f})": not r_hat <= MAX_R_HAT,
-        "the quadrature did not converge": not converged,
-    }
-    doubts = [f"Inconclusive, because {why}." for why, holds in problems.items() if holds]
+    errors = az.mcse(values, method="mean", chain_axis=0, draw_axis=1)
+    troubles = [Diagnostics.of(values, divergences).trouble()]
+    troubles += [] if converged else ["the quadrature did not converge"]
+    doubts = [f"Inconclusive, because {why}." for why in troubles if why]
     limit = -ndtri(FALSE_ALARM / 2 / len(exact))
     checks = []
     for (name, mean), estimate, error in zip(exact, values.mean(axis=(0, 1)), errors, strict=True):
         close = abs(estimate - mean) <= limit * error
         verdict = "agree" if close else "disagree"
-        if doubts or (divergences and not close):
+        if doubts or (divergences and not close):  # even a few divergences may bias the draws
             verdict = "inconclusive"
         checks.append(Check(name, float(mean), float(estimate), float(error), verdict))
     if divergences and not doubts:
-        doubts.append(f"The sampler diverged in {divergences:,} of {size:,} draws.")
+        doubts.append(f"The sampler diverged in {divergences:,} of {values[..., 0].size:,} draws.")
     return checks, doubts
 
 
