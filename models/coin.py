@@ -17,7 +17,7 @@ def model(heads: Any, trials: Any, a: Any, b: Any) -> pm.Model:
 
 
 def arguments(prior: Arguments, data: Arguments) -> Arguments:
-    heads = np.atleast_1d(data.get("flips", data.get("successes")))
+    heads = np.atleast_1d(data["flips" if "flips" in data else "successes"])
     return prior | {"heads": heads, "trials": np.broadcast_to(data.get("trials", 1), heads.shape)}
 
 

@@ -33,8 +33,9 @@ def compress(arguments: Arguments) -> Arguments:
     if len(x) <= 3:
         return arguments
     centre = x.mean()
-    residuals = x - centre
-    return arguments | stand_ins(len(x), centre, residuals.mean(), residuals @ residuals / len(x))
+    pieces = (piece - centre for piece in np.array_split(x, len(x) // 2**16 + 1))
+    first, second = np.sum([(piece.sum(), piece @ piece) for piece in pieces], axis=0) / len(x)
+    return arguments | stand_ins(len(x), centre, first, second)
 
 
 def stand_ins(n: int, centre: float, first: float, second: float) -> Arguments:
@@ -42,7 +43,7 @@ def stand_ins(n: int, centre: float, first: float, second: float) -> Arguments:
 
     Two would do in exact arithmetic. The third lets the weights make up for rounding the points.
     """
-    spread = max(np.sqrt(second), np.spacing(abs(centre)))
+    spread = max(np.sqrt(second), np.spacing(abs(centre)), 1e-150)
     x = centre + np.array([-2 * spread, 0, 2 * spread])
     low, high = (x[[0, 2]] - centre) / spread
     first, second = first / spread, second / spread / spread

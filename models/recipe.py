@@ -10,8 +10,8 @@ import pymc as pm
 type Arguments = dict[str, Any]
 """Keyword arguments of a model builder.
 
-The comparison swaps new numbers and arrays into a model that it has compiled once, so a builder must
-treat them as tensors. Only a bool, a string or None may decide the model's structure.
+The comparison swaps new numbers and arrays into a model that it has compiled once, so a builder
+must treat them as tensors. Only a bool, a string or None may decide the model's structure.
 
 The extra key "weights" says how many times each observation counts.
 """
@@ -29,7 +29,8 @@ class Recipe:
     """The arguments that have an entry for each observation."""
 
     compress: Callable[[Arguments], Arguments] = lambda arguments: arguments
-    """A few weighted observations with the same likelihood. Every run confirms that it is."""
+    """A few weighted observations with the same likelihood, up to a constant. Every run confirms
+    this on the full data, and measures the constant."""
 
     unseen: Callable[[Arguments, Any, Any], Arguments]
     """(data, outcomes, future) → the arguments that change when these further outcomes are the
@@ -42,16 +43,27 @@ class Recipe:
     """Location parameters, each with the variance or covariance that sets its spread. The sampler
     steps in those units, which straightens out the funnel that few data leave."""
 
+    alternatives: Callable[[Arguments], list[Arguments]] = lambda arguments: []
+    """Variants of the problem whose optima may lie at other peaks of this posterior."""
+
     def build(self, prior: Arguments, data: Arguments) -> pm.Model:
         arguments = self.arguments(prior, data)
         weights = arguments.pop("weights", None)
-        model = self.model(**arguments)
+        model = self.model(**{name: widened(value) for name, value in arguments.items()})
         if weights is not None:
             (observed,) = model.observed_RVs
             with model:
                 log_likelihood = pm.logp(observed, model.rvs_to_values[observed])
                 pm.Potential("weights", ((weights - 1) * log_likelihood).sum())
         return model
+
+
+def widened(value: Any) -> Any:
+    """PyMC wraps observed integers around at 2³¹ without a word, but keeps floats whole."""
+    is_large = (
+        isinstance(value, np.ndarray) and value.dtype.kind == "i" and value.max(initial=0) >= 2**31
+    )
+    return value.astype(float) if is_large else value
 
 
 def distinct(*names: str) -> Callable[[Arguments], Arguments]:

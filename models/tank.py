@@ -15,13 +15,14 @@ def model(
     """P(θ) ∝ θ^−power on lower … upper; each serial is uniform on the tanks still at large.
 
     Without replacement the serials come largest first, so that taking one renumbers none to come.
+    Samplers begin at `start`: below the largest serial they would be stuck.
     """
     with pm.Model() as tank:
         theta = pm.CustomDist(
             "theta",
-            *(power, lower, upper, log_mass),
+            *(power, lower, upper, log_mass, start),
             logp=power_law,
-            support_point=lambda *_: start,  # below the largest serial a sampler would be stuck
+            support_point=lambda rv, size, *given: given[-1].astype("int64"),
             dtype="int64",
         )
         at_large = theta - taken
@@ -29,7 +30,7 @@ def model(
     return tank
 
 
-def power_law(theta: Any, power: Any, lower: Any, upper: Any, log_mass: Any) -> Any:
+def power_law(theta: Any, power: Any, lower: Any, upper: Any, log_mass: Any, _: Any) -> Any:
     inside = (theta >= lower) & (theta <= upper)
     return pm.math.switch(inside, -power * pm.math.log(theta) - log_mass, -np.inf)
 

@@ -1,0 +1,111 @@
+"""`bothways.compare` and `bothways.assert_agrees`."""
+
+import secrets
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bothways.api.solving import require_problem
+from bothways.closed_form.validate import single, whole
+from bothways.comparisons import report
+from bothways.comparisons.checks.exact import Exact
+from bothways.comparisons.limits import require_within_limits
+from bothways.comparisons.problem import Problem
+from bothways.comparisons.solution import choose_outcomes
+from bothways.display.page import Page, Shown
+from bothways.display.report import report_page
+
+if TYPE_CHECKING:
+    import pymc as pm
+    from matplotlib.figure import Figure
+
+
+class Report(Shown, report.Report):
+    """The verdict of a comparison, with its checks and its draws."""
+
+    def page(self) -> Page:
+        return report_page(self)
+
+    def plot(self) -> "Figure":
+        """The draws under the exact posterior, the two predictives, and each check's error."""
+        from bothways.plots import plot_report
+
+        return plot_report(self)
+
+    def save_html(self, path: str | Path) -> None:
+        """Write one self-contained page, with the figures and what reproduces them."""
+        from bothways.plots import write_html_report
+
+        write_html_report(self, path)
+
+
+def compare(
+    problem: Problem | None = None,
+    *,
+    seed: int | None = None,
+    draws: int = 1000,
+    chains: int = 4,
+    at: Any = None,
+    future: Any = None,
+    model: "pm.Model | None" = None,
+    samples: Any = None,
+    parameters: Mapping[str, Any] | None = None,
+    posterior: Any = None,
+    log_evidence: float | None = None,
+    progress: Callable[[str], None] | None = None,
+    once: bool = False,
+) -> Report:
+    """Solve a problem by PyMC and in closed form, and judge whether the two agree.
+
+    seed        The same seed gives the same report. Without one, the report says which was used.
+    at, future  As in `solve`.
+    model       Your own PyMC model, in place of the catalog's.
+    samples     Your own sampler's draws: {"theta": array shaped (chain, draw, ...)}, or ArviZ data.
+    parameters  How your variables give the family's, each as a name or as a function of them:
+                {"mu": "m", "var": lambda sigma: sigma**2}.
+    posterior   Your own closed form, in place of a problem: {"theta": scipy.stats.beta(3, 2)},
+                or {("mu", "var"): a joint distribution}. `log_evidence` may go with it.
+    progress    Called with a short phrase as each step begins.
+    once        Skip a compilation that pays off only if the family is compared again.
+    """
+    seed = choose_seed(seed)
+    draws, chains = (
+        single(k, whole(k, v, minimum=1)) for k, v in (("draws", draws), ("chains", chains))
+    )
+    if (problem is None) == (posterior is None):
+        raise ValueError(
+            "compare needs either a problem, or your own posterior= with model= or samples="
+        )
+    if model is None and samples is None and (posterior is not None or parameters is not None):
+        raise ValueError("posterior= and parameters= need model= or samples= to go with them")
+    if problem is not None:
+        require_problem(problem).require_single("compare")
+        future = problem.future(future)
+        at = choose_outcomes(problem, at, future)
+        require_within_limits(problem, draws * chains, len(at))
+
+    # Only now, with the input known to be good, is the user made to wait for PyMC.
+    say = progress or (lambda phrase: None)
+    say("loading PyMC")
+    from bothways.comparisons import comparison, own_work
+
+    exact = (
+        own_work.read_posterior(posterior, log_evidence) if problem is None else Exact.of(problem)
+    )
+    settings = comparison.Settings(seed, draws, chains, at, future, not once and model is None, say)
+    return Report(**vars(own_work.compare(exact, settings, model, samples, parameters or {})))
+
+
+def assert_agrees(problem: Problem | None = None, **options: Any) -> Report:
+    """For pytest: `compare`, which must agree. Otherwise the report is the failure message."""
+    __tracebackhide__ = True
+    result = compare(problem, **{"seed": 0, "once": True, **options})
+    if result.verdict != "agree":
+        raise AssertionError(f"{result.verdict}: {result.summary}\n\n{result}")
+    return result
+
+
+def choose_seed(seed: object) -> int:
+    if isinstance(seed, int) and seed >= 0:
+        return seed
+    return secrets.randbelow(10**6) if seed is None else int(single("seed", whole("seed", seed)))

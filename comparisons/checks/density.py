@@ -1,0 +1,195 @@
+"""The checks that need no Monte Carlo error: the density, the evidence and the MAP.
+
+Bayes' rule says that log prior + log likelihood − log posterior is the same number at every point,
+the log evidence. PyMC supplies the first two terms and the closed form the third.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bothways.closed_form.distributions import Univariate
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import Values
+from bothways.comparisons.checks.check import Check, within
+from bothways.comparisons.checks.exact import Draws, Exact, columns, representable
+from bothways.comparisons.engine.fit import LARGEST_INTEGER, Fit
+from bothways.comparisons.engine.target import EPSILON, Point, Target
+from bothways.comparisons.solution import NO_EVIDENCE, NO_MODE
+
+MAP_TOLERANCE = 1e-5
+"""In posterior standard deviations."""
+
+MAX_ROUNDING = 0.5
+"""Where rounding can move a log density by more than this, the point tells us nothing."""
+
+TOO_COARSE = "floating point is too coarse for a posterior so narrow beside the size of its numbers"
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """Both log densities at the same points."""
+
+    point: Point
+    draws: Draws
+    joint: Values
+    exact: Values
+    tolerance: Values
+
+    @classmethod
+    @quiet
+    def of(cls, exact: Exact, fit: Fit, rng: np.random.Generator) -> Self:
+        """Each side chooses half the points, so that each can find mass which the other lacks."""
+        target = fit.target
+        points = [fit.scatter(12, 1.0, rng), fit.scatter(20, 2.5, rng)]
+        if target.compiled.symbolic.is_direct():
+            points.append(target.point_of(_exact_points(exact, rng)))
+        point = [np.concatenate(values) for values in zip(*points, strict=True)]
+        draws = exact.wrap(target.parameters(point))
+        joint, rounding = target.joint(point)
+        log_posterior = exact.logpdf(draws)
+        tolerance = rounding + 16 * EPSILON * (np.abs(np.nan_to_num(log_posterior, neginf=0)) + 16)
+        return cls(point, draws, joint, log_posterior, tolerance)
+
+    @property
+    @quiet
+    def usable(self) -> Values:
+        return (
+            (self.tolerance < MAX_ROUNDING) & np.isfinite(self.joint - self.exact) & self._ordinary
+        )
+
+    @property
+    def one_sided(self) -> Values:
+        """The points that one side rules out, and at which the other has real density."""
+        only_joint = np.isneginf(self.exact) & np.isfinite(self.joint)
+        only_exact = np.isneginf(self.joint) & np.isfinite(self.exact)
+        return (only_joint | only_exact) & (self.tolerance < MAX_ROUNDING) & self._ordinary
+
+    @property
+    def _ordinary(self) -> Values:
+        """Not a draw that has rounded onto the edge of floating-point range, or of (0, 1)."""
+        table = np.abs(columns(self.draws))
+        if all(values.dtype.kind != "f" for values in self.point):
+            return (table < 2**53).all(axis=1)
+        return ((table > 1e-250) & (table < 1e250) & (np.abs(table - 1) > 1e-14)).all(axis=1)
+
+
+@quiet
+def density_checks(exact: Exact, probes: Probes, target: Target, own_model: bool) -> list[Check]:
+    usable, name = probes.usable, "log density"
+    if probes.one_sided.any():
+        i = int(probes.one_sided.argmax())
+        side = "The model" if np.isneginf(probes.joint[i]) else "The closed form"
+        detail = f"{side} rules out {_describe(probes.draws, i)}, and the other side does not."
+        return [Check("density", name, 0.0, np.inf, 0.0, "disagree", detail=detail), _NO_CONSTANT]
+    if usable.sum() < 8:
+        detail = f"Too few points can be used: {TOO_COARSE}, or for tails so long."
+        return [
+            Check("density", name, detail=detail),
+            Check("evidence", "log evidence", detail=detail),
+        ]
+
+    gaps, tolerance = (probes.joint - probes.exact)[usable], probes.tolerance[usable]
+    tolerance = tolerance + np.median(tolerance)
+    best = np.argsort(tolerance)[: len(gaps) // 2]
+    constant, slack = np.median(gaps[best]), np.median(tolerance)
+    worst = np.argmax(np.abs(gaps - constant) / (tolerance + slack))
+    gap, allowed = gaps[worst] - constant, tolerance[worst] + slack
+    verdict = within(gap, allowed)
+    where = _describe(probes.draws, np.flatnonzero(usable)[worst])
+    detail = f"The gap is widest at {where}." if verdict == "disagree" else ""
+    density = Check("density", name, 0.0, gap, allowed, verdict, detail=detail)
+    if verdict == "disagree":
+        return [density, _NO_CONSTANT]
+    return [density, _evidence(exact, constant, 2 * slack + target.offset_error, own_model)]
+
+
+_NO_CONSTANT = Check(
+    "evidence", "log evidence", detail="The two densities differ, so no constant relates them."
+)
+
+
+def _evidence(exact: Exact, constant: float, rounding: float, own_model: bool) -> Check:
+    if np.isnan(exact.log_evidence):
+        why = NO_EVIDENCE if exact.problem else "no closed form for it was given"
+        detail = f"There is no evidence to compare: {why}."
+        return Check("evidence", "log evidence", verdict="undefined", detail=detail)
+    tolerance = rounding + 64 * EPSILON * abs(exact.log_evidence)
+    verdict, detail = within(constant - exact.log_evidence, tolerance), ""
+    if verdict == "disagree" and own_model and exact.problem:
+        verdict = "undefined"
+        detail = (
+            f"Your model's log density is off by the constant {constant - exact.log_evidence:.6g}. "
+            "That changes no posterior, but it is not the evidence of the data as given."
+        )
+    return Check(
+        "evidence", "log evidence", exact.log_evidence, constant, tolerance, verdict, None, detail
+    )
+
+
+@quiet
+def map_checks(exact: Exact, fit: Fit) -> list[Check]:
+    mode, target = exact.named(exact.posterior.mode()), fit.target
+    if np.isnan(columns({k: np.asarray(v)[None] for k, v in mode.items()})).any():
+        detail = f"There is no MAP: {NO_MODE if exact.problem else 'no mode was given'}."
+        return [Check("map", name, verdict="undefined", detail=detail) for name in exact.names]
+    point = fit.mode()
+    found = {name: values[0] for name, values in exact.wrap(target.parameters(point)).items()}
+    tolerances = {
+        name: MAP_TOLERANCE * _width(marginal) + 4 * np.spacing(np.abs(mode[name]) * 1.0)
+        for name, marginal in exact.marginals.items()
+    }
+    verdicts = {name: within(found[name] - mode[name], tolerances[name]) for name in exact.names}
+    detail = ""
+    if "disagree" in verdicts.values() and target.compiled.symbolic.is_direct():
+        # Let the model's own density say which point is higher before anyone is blamed.
+        claimed = target.point_of({name: np.asarray(value)[None] for name, value in mode.items()})
+        heights, rounding = target.joint(
+            [np.concatenate(v) for v in zip(point, claimed, strict=True)]
+        )
+        lead, allowed = heights[0] - heights[1], np.nan_to_num(rounding, posinf=0).sum()
+        if abs(lead) <= allowed < MAX_ROUNDING:
+            verdicts = dict.fromkeys(verdicts, "agree")
+            tolerances = {
+                n: np.maximum(t, np.abs(found[n] - mode[n])) for n, t in tolerances.items()
+            }
+            detail = "The two MAP points are equally high, as far as floating point can tell."
+        elif not lead > allowed:
+            verdicts = dict.fromkeys(verdicts, "inconclusive")
+            detail = "The optimiser stopped at a point no higher than the closed form's MAP."
+    return [
+        Check("map", name, mode[name], found[name], tolerances[name], verdicts[name], None, detail)
+        for name in exact.names
+    ]
+
+
+def _width(marginal: Univariate) -> Values:
+    """The sd; or the like measure from the quartiles, where a heavy tail inflates the sd."""
+    sd = marginal.sd()
+    if marginal.discrete and np.all(np.isfinite(sd)):
+        return sd
+    return np.fmin(sd, (marginal.quantile(0.75) - marginal.quantile(0.25)) / 1.349 * 1.5)
+
+
+def _exact_points(exact: Exact, rng: np.random.Generator) -> Draws:
+    """Draws from the bulk, the least likely of many, and the very ends of a single parameter."""
+    draws = exact.sample(256, rng)
+    order = np.argsort(exact.logpdf(draws))
+    draws = {name: values[np.r_[:16, order[:8]]] for name, values in draws.items()}
+    if isinstance(exact.posterior, Univariate) and draws[exact.names[0]].ndim == 1:
+        ends = exact.posterior.quantile(np.array([1e-9, 1e-5, 1 - 1e-5, 1 - 1e-9]))
+        if exact.posterior.discrete:
+            limits = exact.posterior.quantile(np.array([0.0, 1.0]))
+            ends = np.r_[ends, limits, limits + np.array([-1, 1])].clip(max=LARGEST_INTEGER)
+        draws = {name: np.r_[values, ends] for name, values in draws.items()}
+    return {name: values[representable(draws)] for name, values in draws.items()}
+
+
+def _describe(draws: Draws, i: int) -> str:
+    return ", ".join(
+        f"{name} = {np.array2string(values[i], precision=6, threshold=6, separator=', ')}".replace(
+            "\n", ""
+        )
+        for name, values in draws.items()
+    )

@@ -1,0 +1,47 @@
+"""Whether draws are good enough to be judged. This looks at the draws alone."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bothways.closed_form.validate import Values
+from bothways.comparisons.checks.series import Average, r_hat
+
+MIN_DRAWS = 8
+MIN_ESS = 400
+MAX_R_HAT = 1.05
+MAX_DIVERGENT_SHARE = 1e-3
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    chains: int
+    draws: int
+    ess: float
+    """The least effective sample size, over all coordinates and their distances from the centre."""
+    r_hat: float
+    divergences: int
+
+    @classmethod
+    def of(cls, scores: Values, divergences: int = 0) -> Self:
+        """From draws shaped (chain, draw, column), on a scale where they are roughly Normal."""
+        chains, draws, _ = scores.shape
+        if draws < MIN_DRAWS:
+            return cls(chains, draws, float(chains * draws), np.nan, divergences)
+        both = np.concatenate([scores, np.abs(scores - scores.mean(axis=(0, 1)))], axis=2)
+        average = Average.of(both)
+        ess = np.where(average.var > 0, average.size, 1).min()
+        return cls(chains, draws, float(ess), float(r_hat(both).max()), divergences)
+
+    def trouble(self, min_ess: float = MIN_ESS) -> str:
+        """Why these draws allow no judgement; empty if they do."""
+        if self.divergences > MAX_DIVERGENT_SHARE * self.chains * self.draws:
+            return f"the sampler diverged {self.divergences:,} times"
+        if self.draws < MIN_DRAWS:
+            return f"each chain has only {self.draws} draws"
+        if self.r_hat > MAX_R_HAT and self.draws >= 100:
+            return f"the chains have not mixed (R-hat is {self.r_hat:.2f})"
+        if self.ess < min_ess or not self.r_hat <= MAX_R_HAT:
+            return f"the draws are worth only {self.ess:.0f} independent ones, and {MIN_ESS} are needed"
+        return ""

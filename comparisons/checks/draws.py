@@ -1,0 +1,209 @@
+"""The checks on draws: their means, their marginal distributions and their dependence.
+
+A right draw, put through the exact CDF, is uniform, however heavy the tails are. So the tests work on
+those ranks, or on their Normal scores, whose variances are known and finite.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtri
+
+from bothways.closed_form.distributions import Univariate
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import Values
+from bothways.comparisons.checks.check import Check, Kind
+from bothways.comparisons.checks.exact import Draws, Exact, columns, pooled
+from bothways.comparisons.checks.series import Average, share_z, smallest, variance_z
+
+LEVELS = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+"""Where the marginal CDFs are compared."""
+
+OVERALL_SPREAD = "spread"
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """The draws of one quantity, shaped (chain, draw, entry), and their exact ranks."""
+
+    name: str
+    marginal: Univariate
+    shape: tuple[int, ...]
+    values: Values
+    ranks: Values
+    noise: Values
+    """1/n for an entry that has no CDF and is ranked among n exact draws; otherwise 0."""
+
+    @classmethod
+    @quiet
+    def of(
+        cls,
+        name: str,
+        marginal: Univariate,
+        values: Values,
+        reference: Values | None,
+        rng: np.random.Generator,
+    ) -> Self:
+        chains, draws, *shape = values.shape
+        flat = values.reshape(-1, *shape)
+        ranks = rank(marginal, flat, rng).reshape(len(flat), -1)
+        flat, noise = flat.reshape(len(flat), -1), np.zeros(ranks.shape[1])
+        if reference is not None:
+            for j in np.flatnonzero(np.isnan(ranks).all(axis=0)):
+                known = np.sort(reference.reshape(len(reference), -1)[:, j])
+                below = np.searchsorted(known, flat[:, j]) + rng.random(len(flat))
+                ranks[:, j], noise[j] = below / (len(known) + 1), 1 / len(known)
+        by_chain = (
+            a.reshape(chains, draws, -1) for a in (flat.astype(float), ranks.clip(1e-12, 1 - 1e-12))
+        )
+        return cls(name, marginal, tuple(shape), *by_chain, noise)
+
+    def size(self, average: Average, repeats: int = 1) -> Values:
+        return 1 / (1 / average.size + np.repeat(self.noise, repeats))
+
+    def shaped(self, *arrays: Values) -> Iterator[Values]:
+        return (np.reshape(array, self.shape)[()] for array in arrays)
+
+
+def rank(marginal: Univariate, values: Values, rng: np.random.Generator) -> Values:
+    """The exact CDF, with each step spread out at random so that the result is uniform.
+
+    A continuous variable has steps too, where floats are coarse: most draws of Beta(3, 0.01) are 1.0.
+    """
+    if marginal.discrete:
+        low, high = values - 1.0, values * 1.0
+    else:
+        sample = np.concatenate([values[:8], [values.min(axis=0), values.max(axis=0)]])
+        if not np.any(np.subtract(*map(marginal.cdf, _cell(sample)[::-1])) > 1e-5):
+            return marginal.cdf(values.astype(float))
+        low, high = _cell(values)
+    below = marginal.cdf(low)
+    return below + rng.random(values.shape) * (marginal.cdf(high) - below)
+
+
+def _cell(values: Values) -> tuple[Values, Values]:
+    """The ends of each value's cell, in a fixed grid whose cells are 256 floats wide."""
+    whole = np.int32 if values.dtype == np.float32 else np.int64
+    values = values if values.dtype == np.float32 else values.astype(float)
+    least = np.finfo(values.dtype).smallest_normal * 2**20
+    centre = (np.abs(values).view(whole) + 128) & -256
+    inner, outer = (
+        (centre + side).astype(whole).view(values.dtype) * np.sign(values) for side in (-128, 128)
+    )
+    tiny = np.abs(values) < least
+    low, high = np.minimum(inner, outer).astype(float), np.maximum(inner, outer).astype(float)
+    return np.where(tiny, -least, low), np.where(tiny, least, high)
+
+
+def posterior_checks(exact: Exact, draws: Draws, rng: np.random.Generator) -> list[Check]:
+    entries = sum(values[0, 0].size for values in draws.values())
+    flat = pooled(draws)
+    count = len(flat[exact.names[0]])
+    reference = exact.sample(count * (2 if entries < 100 else 1), rng) if entries > 1 else {}
+    ranked = [Ranked.of(n, m, draws[n], reference.get(n), rng) for n, m in exact.marginals.items()]
+    checks = [_mean(each) for each in ranked]
+    checks += [cdf_check(each, "distribution") for each in ranked]
+    if entries > 1:
+        checks += [spread_check(each, "distribution") for each in ranked]
+        checks += _dependence(exact, flat, reference, ranked[0].values.shape[:2])
+    return [*checks, _overall_spread(ranked)]
+
+
+@quiet
+def _mean(ranked: Ranked) -> Check:
+    exact, sd = (
+        np.ravel(m + np.zeros(ranked.shape)) for m in (ranked.marginal.mean(), ranked.marginal.sd())
+    )
+    scores = Average.of(ndtri(ranked.ranks))
+    by_rank = scores.p_value(scores.mean * np.sqrt(ranked.size(scores)))
+    finite = np.isfinite(sd)
+    # Measure in sds from the exact mean, so that nothing overflows or cancels.
+    unit, origin = np.where(finite & (sd > 0), sd, 1), np.where(np.isfinite(exact), exact, 0)
+    raw = Average.of((ranked.values - origin) / unit)
+    # A skewed mean is too often low if divided by the draws' sd, and too often high if divided by
+    # the exact one. The larger of the two is safe on both sides.
+    spread = np.maximum(np.sqrt(raw.var) * unit, np.where(finite, sd, 0))
+    error = spread / np.sqrt(np.minimum(raw.size, scores.size)) + 4 * np.spacing(np.abs(origin))
+    by_value = raw.p_value(raw.mean * unit / error)[finite]
+    detail = ""
+    if not np.isfinite(exact).all():
+        detail = f"The mean of {ranked.name} is infinite or undefined, so the draws' average settles nowhere. Their ranks are judged instead."
+    elif not finite.all():
+        detail = f"The variance of {ranked.name} is infinite, so its mean has no true error bar. The draws' average rank is judged instead."
+    numbers = ranked.shaped(exact, origin + raw.mean * unit, error)
+    return Check("mean", ranked.name, *numbers, p_value=smallest(by_rank, by_value), detail=detail)  # type: ignore[misc]
+
+
+def cdf_check(ranked: Ranked, kind: Kind) -> Check:
+    """The share of draws below each of five exact quantiles. The worst is shown."""
+    below = (ranked.ranks[..., None] < LEVELS).reshape(*ranked.ranks.shape[:2], -1)
+    average, expected = Average.of(below), np.tile(LEVELS, len(ranked.noise))
+    size = ranked.size(average, len(LEVELS))
+    p = average.p_value(share_z(average.mean, expected, size))
+    worst = p.reshape(-1, len(LEVELS)).argmin(axis=1) + np.arange(0, len(p), len(LEVELS))
+    error = np.sqrt(expected * (1 - expected) / size)
+    exact, estimate, error = ranked.shaped(expected[worst], average.mean[worst], error[worst])
+    return Check(kind, f"CDF of {ranked.name}", exact, estimate, error, p_value=smallest(p))
+
+
+def spread_check(ranked: Ranked, kind: Kind) -> Check:
+    """The sd of the draws' Normal scores, which should be 1."""
+    average = Average.of(ndtri(ranked.ranks) ** 2)
+    dof = ranked.size(average)
+    p = average.p_value(variance_z(average.mean, dof))
+    exact, estimate, error = ranked.shaped(
+        np.ones(len(p)), np.sqrt(average.mean), (2 * dof) ** -0.5
+    )
+    return Check(kind, f"spread of {ranked.name}", exact, estimate, error, p_value=smallest(p))
+
+
+def _overall_spread(ranked: list[Ranked]) -> Check:
+    """All entries together: a sampler that is too narrow tends to be so in every direction."""
+    squares = (
+        ndtri(np.concatenate([each.ranks[..., each.noise == 0] for each in ranked], axis=2)) ** 2
+    )
+    average = Average.of(squares.mean(axis=2, keepdims=True))
+    # Entries that move together, as a two-faced die's do, count as fewer.
+    entries = np.clip(2 * average.mean**2 / np.maximum(average.var, 1e-300), 1, squares.shape[2])
+    dof = average.size * entries
+    p = average.p_value(variance_z(average.mean, dof))
+    estimate, error = np.sqrt(average.mean[0]), (2 * dof[0]) ** -0.5
+    return Check("distribution", OVERALL_SPREAD, 1.0, estimate, error, p_value=float(p[0]))
+
+
+@quiet
+def _dependence(
+    exact: Exact, draws: Draws, reference: Draws, shape: tuple[int, int]
+) -> list[Check]:
+    """Bounded functions of pairs of entries, and of the joint density, against exact draws."""
+    if not exact.joint:
+        return []
+    width = columns({name: values[:1] for name, values in draws.items()}).shape[1]
+    if width <= 6:
+        first, second = np.array(list(combinations(range(width), 2))).T
+    else:  # neighbours, and each against the last, which is the variance where there is one
+        some = np.unique(np.linspace(0, width - 2, 24).astype(int))
+        first, second = np.r_[some, some], np.r_[some + 1, np.full(len(some), width - 1)]
+    used = np.r_[first, second]
+    tables = [np.c_[columns(d)[:, used], exact.logpdf(d)] for d in (draws, reference)]
+    low, centre, high = np.nanquantile(np.nan_to_num(tables[1][:1000]), [0.25, 0.5, 0.75], axis=0)
+    # The floor keeps a column that is constant but for rounding, such as a flat density, at 0.
+    unit = np.maximum(high - low, 1e-9 * np.abs(centre) + np.r_[np.full(len(used), 1e-250), 1e-6])
+
+    def features(table: Values) -> Values:
+        squashed = np.nan_to_num(np.tanh((table - centre) / unit))
+        a, b, height = squashed[:, : len(first)], squashed[:, len(first) : -1], squashed[:, -1:]
+        a2, b2 = a**2 - 0.3, b**2 - 0.3
+        return np.hstack([a * b, a2 * b, a * b2, a2 * b2, height, height**2])
+
+    known = features(tables[1])
+    average = Average.of(features(tables[0]).reshape(*shape, -1))
+    variance = np.maximum(average.var, known.var(axis=0))
+    error = np.sqrt(variance * (1 / average.size + 1 / len(known))) + 1e-4
+    p = average.p_value((average.mean - known.mean(axis=0)) / error)
+    worst = p.argmin()
+    gap = average.mean[worst] - known[:, worst].mean()
+    return [Check("distribution", "dependence", 0.0, gap, error[worst], p_value=smallest(p))]

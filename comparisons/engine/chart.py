@@ -1,0 +1,153 @@
+"""Coordinates z in which the model's posterior is close to a standard Normal.
+
+NUTS fails on a density with a long tail on one side and a wall on the other, such as a sparse
+Dirichlet's. So walk along each axis from the model's own peak, add up the model's own density on the
+way, and stretch the axis until those masses are a Normal's. The stretch is a smooth change of
+variables with its Jacobian, so its quality decides only how fast the chain mixes, never where to.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from scipy.special import ndtri
+
+from bothways.comparisons.engine.compiled import Array
+from bothways.comparisons.engine.optimise import Peak
+from bothways.comparisons.engine.target import LogDensity
+
+DEEP = 7.0
+"""A walk ends where the density has fallen as far as a Normal's has at this many sd."""
+
+_GAUSS = np.polynomial.legendre.leggauss(4)
+
+
+class Chart(NamedTuple):
+    knots: Array
+    """Rows of z, the distance t along the axis, and dt/dz; one axis after another."""
+    starts: Array
+    """Where each axis's knots begin, and where the last one's end."""
+    centre: Array
+    basis: Array
+    """Empty if the axes are those of u."""
+
+
+@np.errstate(all="ignore")
+def survey(f: LogDensity, peak: Peak, other_peaks: Sequence[Array] = ()) -> tuple[Chart, bool]:
+    """The chart, and whether a walk fell off a cliff where the density was still high."""
+    basis, stops = _aim(peak, other_peaks)
+    tables, cliff = [], False
+    for i, axis in enumerate(basis):
+        ahead, behind = ([sign * s for s in stops if i == 0 and sign * s > 0] for sign in (1, -1))
+        right, left = _walk(f, peak, axis, ahead), _walk(f, peak, -axis, behind)
+        cliff |= max(right[-1, 1], left[-1, 1]) > -12
+        tables.append(_knots(np.concatenate([left[:0:-1] * [-1, 1, -1], right])))
+    scales = np.diag(basis)
+    if np.count_nonzero(basis) == len(basis) and (scales > 0).all():
+        tables = [table * [1, scale, scale] for table, scale in zip(tables, scales, strict=True)]
+        basis = np.empty((0, 0))
+    starts = np.cumsum([0, *map(len, tables)])
+    return Chart(np.concatenate(tables), starts, peak.position, np.ascontiguousarray(basis)), cliff
+
+
+def _aim(peak: Peak, other_peaks: Sequence[Array]) -> tuple[Array, list[float]]:
+    """Turn the first axis towards the next peak, and find how far along it each peak lies."""
+    if not other_peaks:
+        return peak.basis, []
+    offsets = np.linalg.solve(peak.basis.T, (np.array(other_peaks) - peak.position).T)
+    turn = np.linalg.qr(offsets[:, :1], mode="complete")[0].T
+    return turn @ peak.basis, list(turn[0] @ offsets)
+
+
+def _walk(f: LogDensity, peak: Peak, axis: Array, stops: list[float]) -> Array:
+    """Rows of distance, log density and slope, in steps that change the density moderately."""
+    rows, depth, step = [(0.0, 0.0, float(f(peak.position)[1] @ axis))], 0.0, 0.6
+    stops = sorted(stops)
+    for _ in range(120 * (1 + len(stops))):
+        distance = min([rows[-1][0] + step, *stops[:1]])
+        value, gradient = f(peak.position + distance * axis)
+        drop, slope = peak.height - value, float(gradient @ axis)
+        new_depth = min(math.sqrt(2 * max(drop, 0.0)), DEEP + 1)
+        if not (math.isfinite(drop + slope) and abs(new_depth - depth) <= 1):
+            step = (distance - rows[-1][0]) / 2
+            continue
+        if distance > rows[-1][0]:
+            rows.append((distance, -drop, slope))
+        step *= 2 if abs(new_depth - depth) < 0.4 else 1
+        depth, stops = new_depth, [stop for stop in stops if stop > distance]
+        if depth >= DEEP and not stops:
+            break
+    return np.array(rows)
+
+
+def _knots(rows: Array) -> Array:
+    t, log_density, slope = rows.T
+    # Integrate each panel over the cubic that matches the log density and its slope at both ends.
+    x, width = (_GAUSS[0][:, None] + 1) / 2, np.diff(t)
+    rise = np.diff(log_density)
+    bulge = (1 - x) * (slope[:-1] * width - rise) - x * (slope[1:] * width - rise)
+    cubic = log_density[:-1] + x * rise + (x * (1 - x) * bulge).clip(-1, 1)
+    mass = width / 2 * (_GAUSS[1] @ np.exp(cubic))
+    tails = np.exp(log_density[[0, -1]]) / np.abs(slope[[0, -1]]).clip(1 / (t[-1] - t[0] + 1e-300))
+    below = np.cumsum([tails[0], *mass])
+    above = np.cumsum([tails[1], *mass[::-1]])[::-1]
+    total = below[0] + above[0]
+    z = np.where(below < above, ndtri(below / total), -ndtri(above / total))
+    stretch = np.exp(-(z**2) / 2 - log_density) * total / math.sqrt(2 * math.pi)
+    knots = np.column_stack([z, t, stretch])
+    knots = knots[np.isfinite(knots).all(axis=1) & (stretch > 0)]
+    knots = knots[np.diff(knots[:, 0], prepend=-np.inf) > 1e-9]
+    return knots if len(knots) > 2 else np.array([[-1.0, -1.0, 1.0], [1.0, 1.0, 1.0]])
+
+
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+def unfold(z: Array, knots: Array, starts: Array, centre: Array, basis: Array) -> tuple[Array, ...]:
+    """u, and for each axis dt/dz and its logarithmic derivative.
+
+    Between knots the stretch is a rational quadratic, which is always increasing.
+    """
+    n = len(centre)
+    t, slopes, bends = np.empty(n), np.empty(n), np.zeros(n)
+    for i in range(n):
+        table = knots[starts[i] : starts[i + 1]]
+        k = np.searchsorted(table[:, 0], z[i])
+        if k == 0 or k == len(table):
+            z0, t0, slopes[i] = table[max(k - 1, 0)]
+            t[i] = t0 + slopes[i] * (z[i] - z0)
+            continue
+        (z0, t0, d0), (z1, t1, d1) = table[k - 1], table[k]
+        x, mean = (z[i] - z0) / (z1 - z0), (t1 - t0) / (z1 - z0)
+        d0, d1 = d0 / mean, d1 / mean
+        lower = 1 + (d0 + d1 - 2) * x * (1 - x)
+        upper = d1 * x * x + 2 * x * (1 - x) + d0 * (1 - x) ** 2
+        t[i] = t0 + (t1 - t0) * (x * x + d0 * x * (1 - x)) / lower
+        slopes[i] = mean * upper / lower**2
+        upper_slope = 2 * (d1 * x + 1 - 2 * x - d0 * (1 - x))
+        bends[i] = (upper_slope / upper - 2 * (d0 + d1 - 2) * (1 - 2 * x) / lower) / (z1 - z0)
+    return centre + (t @ basis if basis.size else t), slopes, bends
+
+
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+def fold(
+    z: Array, logp: Array, gradient: Array, slopes: Array, bends: Array, basis: Array
+) -> tuple[float, Array]:
+    """The log density of z and its gradient, from those of u. Spare entries of z are N(0, 1)."""
+    along = basis @ np.ascontiguousarray(gradient) if basis.size else gradient.copy()
+    value, result = logp.item(), -z
+    for i in range(len(z)):
+        if i < len(slopes):
+            value += math.log(slopes[i])
+            result[i] = along[i] * slopes[i] + bends[i]
+        else:
+            value -= z[i] ** 2 / 2
+    return value, result
+
+
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+def unfold_all(z: Array, knots: Array, starts: Array, centre: Array, basis: Array) -> Array:
+    u = np.empty((len(z), len(centre)))
+    for i in range(len(z)):
+        u[i] = unfold(z[i], knots, starts, centre, basis)[0]
+    return u

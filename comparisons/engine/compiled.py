@@ -1,0 +1,193 @@
+"""A model's functions, each compiled when first needed and then reused for any data and prior."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+from pytensor.compile import SharedVariable
+from pytensor.graph import ancestors, clone_replace, vectorize_graph
+from pytensor.tensor.random.op import RandomVariable
+from pytensor.tensor.random.type import RandomType
+
+from bothways.comparisons.engine.coordinates import Coordinates
+from bothways.comparisons.engine.symbolic import (
+    Symbolic,
+    Tensor,
+    magnitude,
+    settings,
+    stabilised,
+    substitute,
+    without_assertions,
+)
+
+type Array = Any
+type Inputs = Mapping[Tensor, Array]
+
+
+@dataclass(frozen=True)
+class Function:
+    """A compiled function of some explicit arguments and of the model's data."""
+
+    call: Callable[..., Any]
+    needs: list[Tensor]
+
+    def arguments(self, inputs: Inputs) -> tuple[Array, ...]:
+        return tuple(inputs[v] if v in inputs else v.get_value() for v in self.needs)
+
+    def __call__(self, inputs: Inputs, *explicit: Array) -> Any:
+        with np.errstate(all="ignore"):
+            return self.call(*explicit, *self.arguments(inputs))
+
+
+@dataclass(frozen=True, eq=False)
+class Compiled:
+    symbolic: Symbolic
+    scaled_by: Mapping[str, str]
+    samplers: dict[int, Any] = field(default_factory=dict)
+    """The native samplers that have been built on `gradient`, by their number of dimensions."""
+
+    @cached_property
+    def coordinates(self) -> Coordinates:
+        return Coordinates.of(self.symbolic, self.scaled_by)
+
+    @cached_property
+    def log_stretch(self) -> Tensor | None:
+        return self.symbolic.log_stretch()
+
+    @cached_property
+    def gradient(self) -> Function:
+        """(u, jacobian) → a log density and its gradient. The only function compiled by Numba.
+
+        With jacobian = 1 it is the density of u, to sample. With 0 it is the density of the
+        parameters, whose peak is the MAP.
+        """
+        coordinates, jacobian = self.coordinates, pt.dscalar("jacobian")
+        if coordinates.discrete:
+            logp = pt.logaddexp(*self._neighbours()[1]) + coordinates.log_jacobian
+        else:
+            logp = self._joint + jacobian * coordinates.log_jacobian
+            if self.log_stretch is not None and not self.symbolic.is_direct():
+                logp -= pt.switch(jacobian, 0.0, self.log_stretch)
+            logp = substitute(logp, coordinates.values)
+        # Differentiate after log(exp(u)) and its like are simplified, or the tails give NaN.
+        logp = stabilised(logp)
+        slope = pt.grad(logp, coordinates.u, disconnected_inputs="ignore")
+        return _compile([coordinates.u, jacobian], [logp, slope], native=True)
+
+    @cached_property
+    def start(self) -> Function:
+        return _compile([], self.coordinates.start)
+
+    @cached_property
+    def relative(self) -> Function:
+        pieces = [piece.ravel() for piece in self.coordinates.anchored]
+        return _compile([self.coordinates.u], [pt.concatenate(pieces)])
+
+    @cached_property
+    def free_values(self) -> Function:
+        """(draws of u, a uniform number for each) → draws of the free variables."""
+        coordinates, chance = self.coordinates, pt.dscalar("chance")
+        values = list(coordinates.values.values())
+        if coordinates.discrete:
+            below, (log_below, log_above) = self._neighbours()
+            values = [below + (chance < pt.sigmoid(log_above - log_below))]
+        return _compile_batched([coordinates.u, chance], values)
+
+    @cached_property
+    def parameters(self) -> Function:
+        """(draws of the free variables) → draws of the parameters."""
+        return _compile_batched(self._free, list(self.symbolic.parameters.values()))
+
+    @cached_property
+    def density(self) -> Function:
+        """(draws of the free variables) → log prior of the parameters, log likelihood, magnitude."""
+        symbolic = self.symbolic
+        log_prior = symbolic.log_prior() - (0.0 if self.log_stretch is None else self.log_stretch)
+        return _compile_batched(
+            self._free, [log_prior, symbolic.log_likelihood(), symbolic.magnitude()]
+        )
+
+    @cached_property
+    def log_likelihood(self) -> Function:
+        return _compile_batched(self._free, [self.symbolic.log_likelihood()])
+
+    @cached_property
+    def pointwise(self) -> Function:
+        """(draws of the free variables) → each observation's log likelihood, and its magnitude."""
+        (term,) = self.symbolic.likelihood_terms
+        return _compile_batched(self._free, [term, magnitude(term)])
+
+    @cached_property
+    def simulate(self) -> Function:
+        """(draws of the free variables, a random generator) → new observations."""
+        (observed,) = self.symbolic.model.observed_RVs
+        draw = substitute(_without_size(observed), self.symbolic.values)
+        shared = [v for v in ancestors([draw]) if isinstance(v.type, RandomType) and not v.owner]
+        rng = shared[0].type()
+        return _compile_batched(self._free, [substitute(draw, dict.fromkeys(shared, rng))], [rng])
+
+    @property
+    def _free(self) -> list[Tensor]:
+        return list(self.symbolic.values.values())
+
+    @property
+    def _joint(self) -> Tensor:
+        return self.symbolic.log_prior() + self.symbolic.log_likelihood()
+
+    def _neighbours(self) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+        """Relax a discrete θ exactly: sample x = θ + triangular noise on (−1, 1).
+
+        The density of x joins the probabilities of the integers with straight lines, so NUTS can
+        follow it. Given x, θ is the integer below or above, in proportion to the two terms here.
+        """
+        ((value, position),) = self.coordinates.values.items()
+        steps = pt.floor(position)
+        below = (self.coordinates.anchor[0] - 1 + steps).astype(value.dtype)
+        log_below, log_above = (substitute(self._joint, {value: below + i}) for i in (0, 1))
+        fraction = position - steps
+        # A fraction of exactly 0, as all are beyond 2^52, would make the gradient 0 × ∞.
+        return below, (log_below + pt.log1p(-fraction), log_above + pt.log(fraction + 1e-300))
+
+
+def _without_size(rv: Tensor) -> Tensor:
+    """Let the parameters alone decide how many draws there are."""
+    if not isinstance(rv.owner.op, RandomVariable):
+        return rv
+    rng, _, *parameters = rv.owner.inputs
+    return rv.owner.op.make_node(rng, None, *parameters).outputs[1]
+
+
+def _compile_batched(
+    points: list[Tensor], outputs: Sequence[Tensor], others: Sequence[Tensor] = ()
+) -> Function:
+    batches = [pt.tensor(dtype=p.dtype, shape=(None, *p.type.shape)) for p in points]
+    outputs = without_assertions(outputs)
+    batched = vectorize_graph(outputs, dict(zip(points, batches, strict=True)))
+    # What does not depend on the points has gained no axis.
+    size = batches[0].shape[0]
+    batched = [
+        new if new.ndim > old.ndim else pt.broadcast_to(new, (size, *new.shape))
+        for old, new in zip(outputs, batched, strict=True)
+    ]
+    return _compile([*batches, *others], batched)
+
+
+def _compile(explicit: list[Tensor], outputs: Sequence[Tensor], native: bool = False) -> Function:
+    """Every other input, shared or not, becomes an argument, so that no state is kept."""
+    needs = [
+        v
+        for v in ancestors(outputs)
+        if v.owner is None and not isinstance(v, pt.basic.Constant) and v not in explicit
+    ]
+    stand_ins = {v: v.type() for v in needs if isinstance(v, SharedVariable)}
+    arguments = [*explicit, *(stand_ins.get(v, v) for v in needs)]
+    outputs = clone_replace(list(outputs), stand_ins)
+    # NumPy does whole arrays at a time well, and with no wait for a compiler.
+    mode = "NUMBA" if native else "FAST_COMPILE"
+    with settings():
+        function = pytensor.function(arguments, outputs, mode, on_unused_input="ignore")
+    return Function(function.vm.jit_fn if native else function, needs)

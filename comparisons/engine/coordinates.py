@@ -1,0 +1,161 @@
+"""The free variables as functions of one unconstrained vector u, which samplers can move in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import pytensor.tensor as pt
+from pymc.distributions.distribution import support_point
+from pymc.logprob.transforms import CircularTransform, SimplexTransform, Transform
+from pytensor.graph import ancestors
+
+from bothways.comparisons.engine.symbolic import Symbolic, Tensor, substitute
+
+
+class Unsupported(Exception):
+    """The model has a structure that only PyMC's general samplers handle."""
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates:
+    u: Tensor
+    anchor: Tensor
+    """Empty until the model's own optimum is known, and then that optimum, laid out like u.
+    For a discrete variable: its lowest value, and how many values there are."""
+    shapes: list[Tensor]
+    """The shape of each variable's piece of u, for those that are not scalars."""
+    start: list[Tensor]
+    """PyMC's starting point, piece by piece."""
+    values: dict[Tensor, Tensor]
+    log_jacobian: Tensor
+    anchored: list[Tensor]
+    """If the anchor changes anything: the pieces of u, with it, for the point that is u without."""
+    discrete: bool
+
+    @classmethod
+    def of(cls, symbolic: Symbolic, scaled_by: Mapping[str, str]) -> Self:
+        u, anchor = pt.dvector("u"), pt.dvector("anchor")
+        if any(rv.dtype.startswith("int") for rv in symbolic.values):
+            return cls(u, anchor, [], *_discrete(symbolic, u, anchor), [], True)
+
+        free = set(symbolic.values.values())
+        scales = {
+            symbolic.parameters[location]: symbolic.parameters[scale]
+            for location, scale in scaled_by.items()
+            if symbolic.parameters.get(location) in free and scale in symbolic.parameters
+        }
+        is_set = anchor.shape[0] > 0
+        centres = pt.concatenate([anchor, pt.zeros_like(u)])
+        shapes, start, used, log_jacobian = [], [], 0, pt.constant(0.0)
+        moved, anchored = [], False
+        values: dict[Tensor, Tensor] = {}
+        starts: dict[Tensor, Tensor] = {}
+        for rv, value in symbolic.values.items():
+            transform = symbolic.model.rvs_to_transforms.get(rv)
+            transform = StickBreaking() if isinstance(transform, SimplexTransform) else transform
+            starts[rv] = substitute(support_point(rv), starts)
+            if transform is None:
+                start.append(starts[rv])
+            else:
+                inputs = [substitute(given, starts) for given in rv.owner.inputs]
+                start.append(transform.forward(starts[rv], *inputs))
+
+            if start[-1].ndim:
+                shapes.append(pt.tensor(dtype="int64", shape=(start[-1].ndim,)))
+                span = slice(used, used + shapes[-1].prod())
+                piece, centre = (v[span].reshape(shapes[-1]) for v in (u, centres))
+                used = span.stop
+            else:
+                piece, centre, used = u[used], centres[used], used + 1
+
+            known = {symbolic.values[parent]: v for parent, v in values.items()}
+            scale = substitute(scales[value], known) if value in scales else None
+            moved.append(piece)
+            if isinstance(transform, CircularTransform):
+                piece, log_stretch, moved[-1] = _one_turn(piece, centre, is_set)
+                anchored = True
+            elif transform is not None:
+                inputs = [substitute(given, values) for given in rv.owner.inputs]
+                log_stretch = transform.log_jac_det(piece, *inputs).sum()
+                piece = transform.backward(piece, *inputs)
+            elif scale is not None and not _depends(scale, free):
+                piece, log_stretch, moved[-1] = _in_units_of(scale, piece, centre, is_set)
+                anchored = True
+            else:
+                log_stretch = 0.0
+            values[rv] = rv.type.filter_variable(piece)
+            log_jacobian += log_stretch
+        by_placeholder = {symbolic.values[rv]: value for rv, value in values.items()}
+        return cls(
+            u, anchor, shapes, start, by_placeholder, log_jacobian, moved if anchored else [], False
+        )
+
+
+class StickBreaking(Transform):  # type: ignore[misc]
+    """Each probability as the logit of its share of what the earlier ones left.
+
+    Under a Dirichlet prior these are independent, and the work stays in logs, so that it lasts
+    where a probability underflows.
+    """
+
+    name = "stick_breaking"
+
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        rest = value[..., ::-1].cumsum(axis=-1)[..., ::-1]
+        return pt.log(value[..., :-1]) - pt.log(rest[..., 1:])
+
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return pt.exp(self._log_probabilities(value))
+
+    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return self._log_probabilities(value).sum(axis=-1)
+
+    def _log_probabilities(self, value: Tensor) -> Tensor:
+        zero = pt.zeros((*tuple(value.shape)[:-1], 1))
+        share = pt.concatenate([-pt.softplus(-value), zero], axis=-1)
+        left = pt.concatenate([zero, -pt.softplus(value).cumsum(axis=-1)], axis=-1)
+        return share + left
+
+
+def _in_units_of(var: Tensor, piece: Tensor, centre: Tensor, is_set: Tensor) -> tuple[Tensor, ...]:
+    """centre + √var · piece, the non-centred form; its log Jacobian; and its inverse."""
+    if var.ndim < 2:
+        log_sd = is_set * pt.log(var) / 2
+        log_jacobian = (log_sd + pt.zeros_like(piece)).sum()
+        return centre + pt.exp(log_sd) * piece, log_jacobian, (piece - centre) / pt.exp(log_sd)
+    factor = pt.switch(is_set, pt.linalg.cholesky(var), pt.eye(var.shape[0]))
+    inverse = pt.linalg.solve_triangular(factor, piece - centre, lower=True)
+    return centre + factor @ piece, pt.log(pt.diagonal(factor)).sum(), inverse
+
+
+def _one_turn(piece: Tensor, centre: Tensor, is_set: Tensor) -> tuple[Tensor, ...]:
+    """An angle within half a turn of the centre; its log Jacobian; and its inverse."""
+
+    def principal(angle: Tensor) -> Tensor:
+        return pt.arctan2(pt.sin(angle), pt.cos(angle))
+
+    angle = principal(pt.switch(is_set, centre + pt.pi * pt.tanh(piece / 2), piece))
+    log_slope = pt.log(2 * pt.pi) - pt.softplus(piece) - pt.softplus(-piece)
+    return (
+        angle,
+        (is_set * log_slope).sum(),
+        2 * pt.arctanh(0.999 * principal(piece - centre) / pt.pi),
+    )
+
+
+def _discrete(
+    symbolic: Symbolic, u: Tensor, anchor: Tensor
+) -> tuple[list[Tensor], dict[Tensor, Tensor], Tensor]:
+    """A real position between the two impossible values on either side of the support.
+
+    It is measured from the lower of them, which keeps its fraction exact where the mass is.
+    """
+    (rv, value), *others = symbolic.values.items()
+    if others or rv.ndim:
+        raise Unsupported("it has discrete variables among others")
+    squeeze = pt.softplus(u[0] - pt.log(anchor[1] + 1))
+    return [support_point(rv)], {value: pt.exp(u[0] - squeeze)}, u[0] - 2 * squeeze
+
+
+def _depends(expression: Tensor, variables: set[Tensor]) -> bool:
+    return not variables.isdisjoint(ancestors([expression]))

@@ -1,0 +1,139 @@
+"""Find a density's peak, and a basis in which it looks round, with no idea of its scale.
+
+General-purpose optimisers stop on a change in the function, which is lost in rounding when the log
+density is 1e9. These follow the sign of the gradient, one direction at a time.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.optimize import brentq
+
+from bothways.comparisons.engine.compiled import Array
+from bothways.comparisons.engine.target import LogDensity
+
+
+@dataclass(frozen=True, eq=False)
+class Peak:
+    position: Array
+    height: float
+    basis: Array
+    """Rows along which the density falls off independently, each about one sd long."""
+
+
+@np.errstate(all="ignore")
+def find_peak(f: LogDensity, u: Array) -> Peak:
+    basis = np.eye(len(u))
+    for _round in range(40):
+        u, _ = _sweep(f, u, basis, precision=1e-6)
+        height = f(u)[0]
+        basis = np.array([row * _reach(f, u, row, height) for row in basis])
+        basis, skew = _whiten(f, u, basis)
+        if skew < 0.05 and (len(u) == 1 or np.abs(basis @ f(u)[1]).max() < 0.02):
+            break
+    return Peak(u, height, basis)
+
+
+@np.errstate(all="ignore")
+def polish(f: LogDensity, u: Array, basis: Array) -> Array:
+    """The maximum of f to full precision, from a peak nearby. It may lie at infinity."""
+    earlier = np.inf
+    for _ in range(200):
+        before = u
+        u, moved = _sweep(f, u, basis, precision=1e-11)
+        # A sweep that gains nothing on the last has reached the noise in the gradient.
+        if moved < 1e-9 or 1e-3 > moved >= earlier:
+            break
+        if moved < 10:
+            u = u + _line_search(f, u, u - before, 1e-3) * (u - before)
+        earlier = moved
+    return u
+
+
+def highest_integer(log_density: Callable[[Array], Array], low: float, high: float) -> float:
+    """Zoom in on the best of a grid, which is dense at both ends as well as in between."""
+    while True:
+        offsets = np.r_[0, np.geomspace(1, max(high - low, 1), 40), np.linspace(0, high - low, 80)]
+        grid = np.unique(np.round(np.r_[low + offsets, high - offsets]).clip(low, high))
+        best = int(np.argmax(np.nan_to_num(log_density(grid), nan=-np.inf)))
+        narrower = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
+        if high - low < 80 or narrower == (low, high):
+            return float(grid[best])
+        low, high = narrower
+
+
+def last_possible(log_density: Callable[[Array], Array], inside: float, outside: float) -> float:
+    """The integer nearest to `outside` at which the density is still positive."""
+    while True:
+        span = abs(outside - inside)
+        offsets = np.r_[0, np.geomspace(1, max(span, 1), 64), np.linspace(0, span, 256)]
+        grid = inside + np.sign(outside - inside) * np.unique(np.round(offsets).clip(0, span))
+        last = np.flatnonzero(log_density(grid) > -np.inf)[-1]
+        if last == len(grid) - 1 or not 1 < abs(grid[last + 1] - grid[last]) < span:
+            return float(grid[last])
+        inside, outside = grid[last], grid[last + 1]
+
+
+def _sweep(f: LogDensity, u: Array, basis: Array, precision: float) -> tuple[Array, float]:
+    longest = 0.0
+    for direction in basis:
+        step = _line_search(f, u, direction, precision)
+        u, longest = u + step * direction, max(longest, abs(step))
+    return u, longest
+
+
+def _line_search(f: LogDensity, u: Array, direction: Array, precision: float) -> float:
+    """The step to the nearest point uphill at which the slope is zero."""
+    initial = float(f(u)[1] @ direction)
+    if not abs(initial) > 0:
+        return 0.0
+    sign = math.copysign(1, initial)
+
+    def slope(step: float) -> float:
+        value, gradient = f(u + sign * step * direction)
+        along = sign * float(gradient @ direction)
+        return along if math.isfinite(value) and math.isfinite(along) else -1e300
+
+    near, far = 0.0, min(2 * abs(initial), 1.0)
+    while (beyond := slope(far)) > 0 and far < 1e300:
+        near, far = far, far * (4 if far < 1e3 else 100)
+    if beyond >= 0:
+        return sign * far
+    step = brentq(slope, near, far, xtol=1e-300, rtol=max(precision, 1e-15), disp=False)
+    return sign * (step if slope(step) > -1e300 else near)
+
+
+def _reach(f: LogDensity, u: Array, direction: Array, height: float) -> float:
+    """Roughly how far one can go, either way, before the density has fallen by a factor of e."""
+
+    def too_far(step: float) -> bool:
+        return not min(f(u + step * direction)[0], f(u - step * direction)[0]) > height - 1
+
+    step = 1.0
+    while not too_far(2 * step) and step < 1e300:
+        step *= 2
+    while too_far(step) and step > 1e-300:
+        step /= 2
+    return step
+
+
+def _whiten(f: LogDensity, u: Array, basis: Array) -> tuple[Array, float]:
+    """Rescale and decorrelate by the curvature; also say how correlated the old basis was."""
+    differences = np.array([f(u - row / 10)[1] - f(u + row / 10)[1] for row in basis])
+    curvature = differences @ basis.T * 5
+    scales = np.sqrt(np.diag(curvature))
+    if not (np.isfinite(curvature).all() and (scales > 0).all()):
+        return basis, 0.0
+    correlation = (curvature + curvature.T) / 2 / scales / scales[:, None]
+    skew = float(np.abs(correlation - np.eye(len(u))).max())
+    if len(u) == 1 or skew < 1e-3:
+        return basis, skew
+    basis = basis / scales[:, None]
+    try:
+        return solve_triangular(np.linalg.cholesky(correlation), basis, lower=True), skew
+    except np.linalg.LinAlgError:  # not yet at the peak, or correlated beyond rounding
+        values, vectors = np.linalg.eigh(correlation)
+        return (vectors / np.sqrt(np.abs(values).clip(1e-12))).T @ basis, skew

@@ -1,0 +1,140 @@
+"""A model's log density and parameters, as PyTensor expressions of its free variables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
+from pymc.logprob import conditional_logp
+from pymc.logprob.utils import local_check_parameter_to_ninf_switch
+from pytensor.graph import ancestors, clone_replace, graph_replace, rewrite_graph
+from pytensor.graph.rewriting.basic import PatternNodeRewriter, out2in
+from pytensor.raise_op import CheckAndRaise
+from pytensor.scalar import Add, Neg, Sub, Switch
+from pytensor.tensor.basic import Alloc
+from pytensor.tensor.elemwise import DimShuffle
+from pytensor.tensor.math import Sum
+
+type Tensor = Any
+
+
+@dataclass(frozen=True, eq=False)
+class Symbolic:
+    model: pm.Model
+    values: dict[Tensor, Tensor]
+    """A placeholder for the value of each free variable."""
+    parameters: dict[str, Tensor]
+    prior_terms: list[Tensor]
+    """Potentials are among them."""
+    likelihood_terms: list[Tensor]
+    """One for each observed variable, with an entry for each observation."""
+    weights: Tensor
+
+    @classmethod
+    def of(cls, model: pm.Model, parameters: Mapping[str, Tensor], weights: Tensor = 1.0) -> Self:
+        values = {rv: rv.type(rv.name) for rv in model.free_RVs}
+        given = values | {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
+        terms = conditional_logp(given, warn_rvs=False)
+        potentials = [substitute(potential, given) for potential in model.potentials]
+        return cls(
+            model,
+            values,
+            {name: substitute(parameter, values) for name, parameter in parameters.items()},
+            [terms[given[rv]] for rv in model.free_RVs] + potentials,
+            [terms[given[rv]] for rv in model.observed_RVs],
+            weights,
+        )
+
+    def log_prior(self) -> Tensor:
+        return _total(self.prior_terms)
+
+    def log_likelihood(self) -> Tensor:
+        return _total([self.weights * term for term in self.likelihood_terms])
+
+    def magnitude(self) -> Tensor:
+        """The sizes of all that the log density adds and subtracts, which bound its rounding."""
+        weighted = [pt.abs(self.weights) * magnitude(term) for term in self.likelihood_terms]
+        return _total([*map(magnitude, self.prior_terms), *weighted])
+
+    def is_direct(self) -> bool:
+        """Whether the free variables are the parameters themselves."""
+        return set(self.parameters.values()) == set(self.values.values())
+
+    def log_stretch(self) -> Tensor | None:
+        """log |∂parameters/∂free variables|, or None if there is no such one-to-one map.
+
+        Each parameter must be an elementwise function of one free variable of its own, and of
+        those that earlier parameters have claimed. The Jacobian is then triangular.
+        """
+        unclaimed, waiting, logs = list(self.values.values()), list(self.parameters.values()), []
+        while waiting:
+            uses = [(p, [v for v in unclaimed if v in set(ancestors([p]))]) for p in waiting]
+            parameter, own = next(((p, vs[0]) for p, vs in uses if len(vs) == 1), (None, None))
+            if parameter is None or own is None:
+                return None
+            if parameter is not own:
+                if parameter.ndim or own.ndim or own.dtype.startswith("int"):
+                    return None
+                logs.append(pt.log(pt.abs(pt.grad(parameter, own))))
+            waiting.remove(parameter)
+            unclaimed.remove(own)
+        return None if unclaimed else _total(logs)
+
+
+def magnitude(term: Tensor) -> Tensor:
+    op = term.owner.op if term.owner else None
+    scalar_op = getattr(op, "scalar_op", None)
+    if isinstance(op, Sum | DimShuffle):
+        return op(magnitude(term.owner.inputs[0]))
+    if isinstance(op, Alloc):
+        return op(magnitude(term.owner.inputs[0]), *term.owner.inputs[1:])
+    if isinstance(op, CheckAndRaise):
+        return magnitude(term.owner.inputs[0])
+    if isinstance(scalar_op, Add | Sub | Neg):
+        return sum(map(magnitude, term.owner.inputs))
+    if isinstance(scalar_op, Switch):
+        condition, *branches = term.owner.inputs
+        return pt.switch(condition, *map(magnitude, branches))
+    return pt.abs(term)
+
+
+def substitute(expression: Tensor, replacements: Mapping[Tensor, Tensor]) -> Tensor:
+    if expression in replacements:
+        return replacements[expression]
+    return graph_replace(expression, dict(replacements), strict=False)
+
+
+def settings() -> Any:
+    """No C compiler, and strict arithmetic: the same bits however a function is called."""
+    return pytensor.config.change_flags(cxx="", numba__fastmath=False)
+
+
+def without_assertions(outputs: Sequence[Tensor]) -> list[Tensor]:
+    """Make an invalid parameter give −∞ where PyMC would raise, as its own samplers do."""
+    rewrite = out2in(local_check_parameter_to_ninf_switch)
+    return list(rewrite_graph(clone_replace(list(outputs)), include=(), custom_rewrite=rewrite))
+
+
+def stabilised(logp: Tensor) -> Tensor:
+    """Simplify log(exp(u)), log(1 − sigmoid(u)) and their like."""
+    (logp,) = without_assertions([logp])
+    logp = rewrite_graph(logp, include=(), custom_rewrite=_LOG_ONE_MINUS_SIGMOID)
+    with settings():
+        steps = "canonicalize", "stabilize", "specialize"
+        return rewrite_graph(logp, include=steps, exclude=("cxx_only",))
+
+
+# PyTensor knows log(1 − sigmoid(u)), but not the log1p(−sigmoid(u)) that pm.Beta writes.
+_LOG_ONE_MINUS_SIGMOID = out2in(
+    PatternNodeRewriter(
+        (pt.log1p, (pt.neg, (pt.sigmoid, "u"))),
+        (pt.neg, (pt.softplus, "u")),
+        allow_multiple_clients=True,
+    )
+)
+
+
+def _total(terms: Sequence[Tensor]) -> Tensor:
+    return sum((term.sum() for term in terms), pt.constant(0.0, dtype="float64"))

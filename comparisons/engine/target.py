@@ -1,0 +1,152 @@
+"""A compiled model together with one problem's numbers."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pymc as pm
+import pytensor
+
+from bothways.comparisons.engine.compiled import Array, Compiled, Inputs
+from bothways.comparisons.engine.symbolic import Symbolic, Tensor
+from bothways.models.recipe import Arguments, Recipe, widened
+
+type Point = list[Array]
+"""Draws of the model's free variables, in the model's order, each along its first axis."""
+
+type LogDensity = Callable[[Array], tuple[float, Array]]
+
+EPSILON = float(np.finfo(float).eps)
+
+_COMPILED: dict[Any, tuple[Compiled, dict[str, Tensor]]] = {}
+"""By builder and structure. Only code is reused: every problem supplies all of its own numbers."""
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    compiled: Compiled
+    inputs: Inputs = field(default_factory=dict)
+    offset: float = 0.0
+    """The constant that compressing the data took out of the log likelihood."""
+    offset_error: float = 0.0
+
+    @classmethod
+    def of_model(
+        cls, model: pm.Model, parameters: Mapping[str, Tensor], scaled_by: Mapping[str, str]
+    ) -> Self:
+        return cls(Compiled(Symbolic.of(model, parameters), scaled_by))
+
+    @classmethod
+    def of_recipe(cls, recipe: Recipe, names: tuple[str, ...], arguments: Arguments) -> Self:
+        structure = {k: v for k, v in arguments.items() if v is None or isinstance(v, bool | str)}
+        numbers = {k: _as_array(v) for k, v in arguments.items() if k not in structure}
+        numbers["weights"] = _as_array(
+            np.asarray(arguments.get("weights", np.ones(size(recipe, arguments))), dtype=float)
+        )
+        types = frozenset((k, v.dtype, v.ndim) for k, v in numbers.items())
+        key = recipe.model, frozenset(structure.items()), types
+        if key not in _COMPILED:
+            shared = {k: pytensor.shared(v, name=k) for k, v in numbers.items()}
+            model = recipe.model(**structure, **{k: v for k, v in shared.items() if k != "weights"})
+            symbolic = Symbolic.of(model, {name: model[name] for name in names}, shared["weights"])
+            _COMPILED[key] = Compiled(symbolic, recipe.scaled_by), shared
+        compiled, shared = _COMPILED[key]
+        return cls(compiled, {shared[name]: value for name, value in numbers.items()})
+
+    @cached_property
+    def pieces(self) -> list[Array]:
+        """PyMC's starting point, in unconstrained coordinates."""
+        pieces = self.compiled.start(self.inputs)
+        return [np.nan_to_num(piece, posinf=0, neginf=0) for piece in pieces]
+
+    def anchored(self, anchor: Array) -> Self:
+        """Ready to be evaluated in u; see `Coordinates.anchor`."""
+        coordinates = self.compiled.coordinates
+        layout: dict[Tensor, Array] = {coordinates.anchor: np.array(anchor, dtype=float)}
+        if coordinates.anchor not in self.inputs:
+            shapes = [np.array(piece.shape) for piece in self.pieces if piece.ndim]
+            layout |= dict(zip(coordinates.shapes, shapes, strict=True))
+        return replace(self, inputs={**self.inputs, **layout})
+
+    def relative(self, u: Array) -> Array:
+        """A point from before the anchor was set, in the coordinates that hold now."""
+        return self.compiled.relative(self.inputs, u)[0]
+
+    def gradient_arguments(self, *, jacobian: bool) -> tuple[Array, ...]:
+        return np.array(float(jacobian)), *self.compiled.gradient.arguments(self.inputs)
+
+    def log_density(self, *, jacobian: bool) -> LogDensity:
+        call, arguments = self.compiled.gradient.call, self.gradient_arguments(jacobian=jacobian)
+
+        def evaluate(u: Array) -> tuple[float, Array]:
+            value, gradient = call(u, *arguments)
+            return float(value), gradient
+
+        return evaluate
+
+    def point(self, u: Array, rng: np.random.Generator) -> Point:
+        return list(self.compiled.free_values(self.inputs, u, rng.random(len(u))))
+
+    def parameters(self, point: Point) -> dict[str, Array]:
+        symbolic = self.compiled.symbolic
+        if not symbolic.is_direct():
+            values = self.compiled.parameters(self.inputs, *point)
+            return dict(zip(symbolic.parameters, values, strict=True))
+        by_placeholder = dict(zip(symbolic.values.values(), point, strict=True))
+        return {name: by_placeholder[value] for name, value in symbolic.parameters.items()}
+
+    def point_of(self, parameters: Mapping[str, Array]) -> Point:
+        """The inverse of `parameters`, for a model whose free variables they are."""
+        symbolic = self.compiled.symbolic
+        by_placeholder = {value: parameters[name] for name, value in symbolic.parameters.items()}
+        with np.errstate(invalid="ignore"):
+            return [np.asarray(by_placeholder[v]).astype(v.dtype) for v in symbolic.values.values()]
+
+    def terms(self, point: Point) -> tuple[Array, Array, Array]:
+        """Log prior, log likelihood, and a bound on the rounding in their sum."""
+        log_prior, log_likelihood, magnitude = self.compiled.density(self.inputs, *point)
+        return log_prior, log_likelihood + self.offset, 4 * EPSILON * magnitude
+
+    def joint(self, point: Point) -> tuple[Array, Array]:
+        """The joint log density, and how far floating point alone could move it.
+
+        That is the rounding of its sum, and the effect of the last bits of the point itself: on
+        data at 1e9 ± 1e-3 those bits are what limit any comparison.
+        """
+        rng = np.random.default_rng(0)
+        copies = [_nudged(values, rng) for values in point]
+        log_prior, log_likelihood, rounding = (t.reshape(5, -1) for t in self.terms(copies))
+        with np.errstate(invalid="ignore"):
+            joint = log_prior + log_likelihood
+            moved = np.where(joint[1:] == joint[0], 0, np.abs(joint[1:] - joint[0]))
+        return joint[0], np.where(np.isneginf(joint[0]), 0, rounding[0]) + 2 * moved.max(axis=0)
+
+
+def size(recipe: Recipe, arguments: Arguments) -> int:
+    return next(len(arguments[k]) for k in recipe.per_observation if arguments.get(k) is not None)
+
+
+def in_pieces(recipe: Recipe, arguments: Arguments) -> Iterator[Arguments]:
+    """The same arguments with a slice of the observations at a time, small enough for the cache."""
+    names = [k for k in (*recipe.per_observation, "weights") if arguments.get(k) is not None]
+    step = max(2**15 // max(np.size(arguments[k][:1]) for k in names), 1)
+    for start in range(0, size(recipe, arguments), step):
+        yield arguments | {k: arguments[k][start : start + step] for k in names}
+
+
+def _as_array(value: Any) -> Array:
+    """One layout for every array, so that Numba compiles one version."""
+    array = np.asarray(widened(value))
+    return np.array(array, dtype=float if array.dtype.kind == "f" else np.int64, order="C")
+
+
+def _nudged(values: Array, rng: np.random.Generator) -> Array:
+    """The values, followed by four copies that differ from them in the last two bits."""
+    signs = rng.choice([-1, 1], (2, *values.shape[1:]))
+    if values.ndim == 3 and values.shape[1] == values.shape[2]:  # a covariance stays symmetric
+        signs = np.triu(signs) + np.triu(signs, 1).mT
+    step = 4 * EPSILON if values.dtype.kind == "f" else 0
+    with np.errstate(over="ignore"):
+        return np.concatenate([values, *(values * (1 + step * s) for s in (*signs, *-signs))])

@@ -1,0 +1,129 @@
+"""A user's own posterior, given as SciPy distributions, behind our distributions' interface."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from scipy.optimize import minimize_scalar
+
+from bothways.closed_form import distributions
+from bothways.closed_form.distributions import Distribution, Univariate
+from bothways.closed_form.distributions.base import as_tuple, distribution
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import Values
+
+_EXAMPLE = '{"theta": scipy.stats.beta(3, 2)}'
+
+
+def adapt(posterior: Any) -> tuple[tuple[str, ...], Distribution, bool]:
+    """The parameters' names, their distribution, and whether its joint density is known."""
+    if not isinstance(posterior, Mapping) or not posterior:
+        raise ValueError(f"posterior must name its parameters, as in {_EXAMPLE}")
+    parts = {
+        (key,) if isinstance(key, str) else tuple(key): _ours(d) for key, d in posterior.items()
+    }
+    for names, part in parts.items():
+        if len(part.marginals()) != len(names):
+            raise ValueError(
+                f"posterior gives {names} a distribution over {len(part.marginals())} parameters"
+            )
+    names = tuple(name for key in parts for name in key)
+    if len(parts) == 1:
+        return names, next(iter(parts.values())), True
+    return names, Marginals(tuple(parts.values())), False
+
+
+def _ours(given: Any) -> Distribution:
+    if isinstance(given, Distribution):
+        return given
+    kind = type(given).__name__
+    if kind == "dirichlet_frozen":
+        return distributions.Dirichlet(given.alpha)
+    if kind == "multivariate_normal_frozen":
+        return distributions.MvNormal(given.mean, given.cov)
+    if isinstance(getattr(given, "dist", None), stats.rv_continuous | stats.rv_discrete):
+        if np.isnan(given.median()).any():
+            raise ValueError(
+                f"SciPy finds the parameters of your {given.dist.name} posterior invalid"
+            )
+        return (SciPyDiscrete if hasattr(given, "pmf") else SciPyContinuous)(given)
+    raise ValueError(
+        f"a {kind} cannot serve as a posterior. Give a frozen SciPy distribution of one variable, as "
+        f"in {_EXAMPLE}; a SciPy dirichlet or multivariate_normal; or one of bothways' distributions"
+    )
+
+
+@distribution
+class SciPyContinuous(Univariate):
+    frozen: Any
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        return np.shape(self.frozen.median())
+
+    def logpdf(self, x: Values) -> Values:
+        """Joint, if the entries of a vector are given as independent."""
+        each = self.frozen.logpmf(x) if self.discrete else self.frozen.logpdf(x)
+        return each.sum(axis=tuple(range(-len(self.batch_shape), 0)))
+
+    def cdf(self, x: Values) -> Values:
+        return self.frozen.cdf(x)
+
+    def quantile(self, q: Values) -> Values:
+        return np.maximum(self.frozen.ppf(q), self.frozen.support()[0])
+
+    def mean(self) -> Values:
+        return self.frozen.mean()
+
+    def var(self) -> Values:
+        return self.frozen.var()
+
+    @quiet
+    def mode(self) -> Values:
+        """SciPy gives none, so search among the quantiles; only a clear, inner peak counts."""
+        if self.batch_shape:
+            return np.full(self.batch_shape, np.nan)
+        grid = np.unique(self.quantile(np.linspace(1e-4, 1 - 1e-4, 999)))
+        heights = self.logpdf(grid)
+        best = int(heights.argmax())
+        if not 0 < best < len(grid) - 1 or heights[best] - max(heights[[0, -1]]) < 1e-3:
+            return np.nan
+        low, high = grid[best - 1], grid[best + 1]
+        share = minimize_scalar(
+            lambda t: (
+                -self.logpdf(
+                    np.round(low + t * (high - low)) if self.discrete else low + t * (high - low)
+                )
+            ),
+            bounds=(0, 1),
+            options={"xatol": 1e-9},
+        ).x
+        peak = low + share * (high - low)
+        return np.round(peak) if self.discrete else peak
+
+    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+        return self.frozen.rvs((size, *self.batch_shape), random_state=rng)
+
+
+class SciPyDiscrete(SciPyContinuous):
+    discrete = True
+
+
+@distribution
+class Marginals(Distribution):
+    """Several parameters, with nothing said about how they depend on each other."""
+
+    parts: tuple[Distribution, ...]
+
+    def marginals(self) -> tuple[Univariate, ...]:
+        return tuple(marginal for part in self.parts for marginal in part.marginals())
+
+    def logpdf(self, *values: Values) -> Values:
+        raise ValueError("marginals alone do not make a joint density")
+
+    def mode(self) -> Values:
+        raise ValueError("marginals alone do not make a joint mode")
+
+    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+        return tuple(draws for part in self.parts for draws in as_tuple(part.sample(size, rng)))

@@ -1,0 +1,167 @@
+"""Put a user's own model, draws or closed form in place of one side of a comparison."""
+
+import inspect
+import logging
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pymc as pm
+
+from bothways.closed_form.validate import Values, real, single, unknown
+from bothways.comparisons import comparison
+from bothways.comparisons.checks.exact import Draws, Exact
+from bothways.comparisons.comparison import GENERAL_SAMPLER, OWN_SAMPLER, Given, Settings
+from bothways.comparisons.engine.coordinates import Unsupported
+from bothways.comparisons.engine.target import Target
+from bothways.comparisons.own_posterior import adapt
+from bothways.comparisons.report import Report
+
+_USUAL = {"var": {"sigma": lambda sigma: sigma**2, "sd": lambda sd: sd**2}}
+"""Names that leave no doubt. `tau` is a precision in some books and an sd in others."""
+
+
+def read_posterior(posterior: Any, log_evidence: float | None) -> Exact:
+    names, distribution, joint = adapt(posterior)
+    evidence = (
+        np.nan
+        if log_evidence is None
+        else single("log_evidence", real("log_evidence", log_evidence))
+    )
+    return Exact(names, distribution, evidence, None, joint)
+
+
+def compare(
+    exact: Exact, settings: Settings, model: Any, samples: Any, parameters: Mapping[str, Any]
+) -> Report:
+    for name in parameters:
+        if name not in exact.names:
+            raise unknown("parameter", name, exact.names)
+    given = Given() if samples is None else _read_samples(exact, samples, parameters, OWN_SAMPLER)
+    if model is None:
+        return comparison.compare(exact, settings, given)
+    if not isinstance(model, pm.Model):
+        raise ValueError(f"model must be a pm.Model, not {type(model).__name__}")
+    expressions, notes = _resolve(exact, model.named_vars, parameters, "model")
+    for name, expression in expressions.items():
+        _require_shape(exact, name, tuple(expression.shape.eval(mode="FAST_COMPILE").tolist()))
+    scaled_by = exact.problem.family.recipe.scaled_by if exact.problem else {}
+    target = Target.of_model(model, expressions, scaled_by)
+    try:
+        return comparison.compare(exact, settings, replace(given, model=target, notes=notes))
+    except Unsupported as reason:
+        note = f"Only the model's draws were compared, not its density, because {reason}."
+        if samples is None:
+            given = _read_samples(exact, _sample(model, settings), parameters, GENERAL_SAMPLER)
+        return comparison.compare(exact, settings, replace(given, notes=(*notes, note)))
+
+
+def _sample(model: pm.Model, settings: Settings) -> Any:
+    logger = logging.getLogger("pymc")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return pm.sample(
+                settings.draws,
+                chains=settings.chains,
+                cores=1,
+                random_seed=settings.seed,
+                progressbar=False,
+                compute_convergence_checks=False,
+                model=model,
+            )
+    except pm.exceptions.SamplingError as error:
+        raise ValueError(f"PyMC cannot sample this model: {error}") from None
+    finally:
+        logger.setLevel(level)
+
+
+def _read_samples(exact: Exact, samples: Any, parameters: Mapping[str, Any], source: str) -> Given:
+    statistics = {}
+    if hasattr(samples, "children") and "posterior" in samples.children:
+        if "sample_stats" in samples.children and "diverging" in samples["sample_stats"]:
+            statistics = {"diverging": samples["sample_stats"]["diverging"].values}
+        samples = samples["posterior"]
+    if hasattr(samples, "data_vars"):
+        samples = {name: samples[name] for name in samples.data_vars}
+    elif hasattr(samples, "columns"):
+        samples = {name: samples[name].to_numpy() for name in samples.columns}
+    elif not isinstance(samples, Mapping):
+        if len(exact.names) > 1:
+            raise ValueError(
+                f"samples must be ArviZ data, or a dict with: {', '.join(exact.names)}"
+            )
+        samples = {exact.names[0]: samples}
+    found, notes = _resolve(
+        exact, {k: _array(v) for k, v in samples.items()}, parameters, "samples"
+    )
+    draws: Draws = {name: _by_chain(exact, name, values) for name, values in found.items()}
+    if len({values.shape[:2] for values in draws.values()}) > 1:
+        shapes = ", ".join(f"{name} {values.shape[:2]}" for name, values in draws.items())
+        raise ValueError(f"the samples differ in their numbers of chains and draws: {shapes}")
+    return Given(draws=draws, statistics=statistics, source=source, notes=notes)
+
+
+def _array(values: Any) -> Values:
+    if {"chain", "draw"} <= set(getattr(values, "dims", ())):
+        values = values.transpose("chain", "draw", ...)
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise ValueError("the chains in samples must all have the same length") from None
+
+
+def _by_chain(exact: Exact, name: str, values: Values) -> Values:
+    checked = np.asarray(real(f"samples[{name!r}]", values, limit=1e300))
+    values = values if values.dtype == np.float32 else checked
+    shape = np.shape(exact.marginals[name].mean())
+    if not shape and values.ndim == 3 and values.shape[2] == 1:
+        values = values[..., 0]
+    if values.ndim == len(shape) + 1:
+        values = values[None]
+    if values.ndim < 2 or not values.size:
+        raise ValueError(f"samples[{name!r}] has shape {values.shape}, not (chain, draw, ...)")
+    _require_shape(exact, name, values.shape[2:])
+    if values.shape[0] > max(values.shape[1], 64):
+        raise ValueError(
+            f"samples[{name!r}] has {values.shape[0]} chains of {values.shape[1]} draws. "
+            "The shape must be (chain, draw, ...): transpose it, or pass one long chain"
+        )
+    return values
+
+
+def _require_shape(exact: Exact, name: str, shape: tuple[int, ...]) -> None:
+    if shape != (wanted := np.shape(exact.marginals[name].mean())):
+        raise ValueError(f"one value of {name} has shape {wanted} here, but yours has {shape}")
+
+
+def _resolve(
+    exact: Exact, variables: Mapping[str, Any], parameters: Mapping[str, Any], owner: str
+) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """Each parameter in terms of the user's variables, and a note on each one that was inferred."""
+    found, notes = {}, []
+    for name in exact.names:
+        rule = parameters.get(name, name)
+        if name not in parameters and name not in variables:
+            usual = [other for other in _USUAL.get(name, ()) if other in variables]
+            if not usual:
+                raise ValueError(
+                    f"there is no {name!r} in your {owner}, only: {', '.join(variables)}. Say how to "
+                    f'get it, as in parameters={{"{name}": "other_name"}} or '
+                    'parameters={"var": lambda tau: 1 / tau}'
+                )
+            rule = _USUAL[name][usual[0]]
+            notes.append(f"{name} is taken to be the square of your {usual[0]}.")
+        needed = list(inspect.signature(rule).parameters) if callable(rule) else [rule]
+        for other in needed:
+            if other not in variables:
+                raise unknown(
+                    f"variable of your {owner} (for {name}, give a name or a function):",
+                    other,
+                    variables,
+                )
+        found[name] = rule(*(variables[n] for n in needed)) if callable(rule) else variables[rule]
+    return found, tuple(notes)

@@ -1,0 +1,64 @@
+"""What a comparison found."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from bothways.closed_form.validate import Values
+from bothways.comparisons.checks.check import Check, Verdict
+from bothways.comparisons.checks.exact import Exact
+from bothways.comparisons.plain import plain
+from bothways.comparisons.problem import Problem
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    exact: Exact
+    verdict: Verdict
+    summary: str
+    """The verdict in a sentence or two, with the reason."""
+    fault: str | None
+    """On `disagree`: derivation, model, prior, likelihood or sampler."""
+    checks: list[Check]
+    seed: int
+    sampler: dict[str, Any]
+    resolution: dict[str, float]
+    """The smallest errors that this run would very probably have caught."""
+    notes: tuple[str, ...]
+    draws: dict[str, Values]
+    """Each parameter, shaped (chain, draw, ...)."""
+    statistics: dict[str, Values]
+    new_data: Values | None
+    """Draws from PyMC's predictive, shaped (chain, draw, ...)."""
+    at: Values | None
+    future: Values | None
+
+    @property
+    def problem(self) -> Problem | None:
+        return self.exact.problem
+
+    @cached_property
+    def idata(self) -> "xr.DataTree":
+        """The draws that the checks used, for ArviZ."""
+        from arviz_base import from_dict
+
+        groups = {"posterior": self.draws, "sample_stats": self.statistics}
+        if self.new_data is not None:
+            groups["predictions"] = {"new_data": self.new_data}
+        dims, coords = {}, {}
+        for name, values in self.draws.items():
+            if self.problem and (labels := self.problem.data.labels(name)):
+                dims[name] = [f"{name}_dim_{axis}" for axis in range(values.ndim - 2)]
+                coords |= dict.fromkeys(dims[name], list(labels))
+        tree: xr.DataTree = from_dict(
+            {k: v for k, v in groups.items() if v}, dims=dims, coords=coords
+        )
+        return tree
+
+    def to_dict(self) -> dict[str, Any]:
+        shown = ("verdict", "summary", "fault", "seed", "sampler", "resolution", "notes", "checks")
+        family = self.problem.family.name if self.problem else None
+        return {"family": family} | {key: plain(getattr(self, key)) for key in shown}
