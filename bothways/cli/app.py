@@ -37,6 +37,8 @@ def main() -> None:
     # Typer would answer a closed pipe, as in `| head`, with status 1, which means "disagree".
     if sys.platform != "win32":
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    # Samplers catch KeyboardInterrupt and return what they have, which would then be judged.
+    signal.signal(signal.SIGINT, lambda *_: sys.exit(Status.INTERRUPTED))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console has σ
     if not sys.warnoptions:

@@ -1,0 +1,30 @@
+"""`bothways compare`, with the real sampler."""
+
+import json
+
+from bothways.cli import run
+
+
+def test_the_main_job(capsys):
+    assert run(["compare", "--seed", "1"]) == 0
+    out, err = capsys.readouterr()
+    assert err == ""
+    assert out.splitlines()[-1] == "Overall: PyMC and the closed form agree on all 4 problems."
+    for family in ("coin", "die", "normal", "tank"):
+        assert f"{family}: " in out
+
+
+def test_json_is_all_that_is_printed_and_the_seed_repeats_it(capsys):
+    def report(*more):
+        status = run(["compare", "coin", "HHTHHHHH", "--prior", "a=5,b=5", "--json", *more])
+        return status, json.loads(capsys.readouterr().out, parse_constant=int)
+
+    status, first = report("--seed", "7")
+    assert (status, first["verdict"], first["seed"]) == (0, "agree", 7)
+    assert report("--seed", "7")[1]["checks"] == first["checks"]
+    assert report("--seed", "8")[1]["checks"] != first["checks"]
+
+
+def test_a_bad_number_of_draws_is_bad_input(capsys):
+    assert run(["compare", "coin", "HHT", "--draws", "-5"]) == 2
+    assert "draws" in capsys.readouterr().err
