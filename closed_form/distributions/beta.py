@@ -113,7 +113,7 @@ class Beta(Univariate):
         if not anywhere(wrong := (miss > 1e-8 * q * (1 - q) + 4e-16 * q) | (theta != theta)):
             return theta
         theta, level = np.array(theta), np.broadcast_to(q, np.shape(wrong))
-        underflow = wrong & (self._cdf(3e-308) >= level)
+        underflow = wrong & (self._cdf(3e-308) >= level) & (level >= 0)
         theta[underflow] = 0
         wrong = wrong & ~underflow & (level >= 0) & (level <= 1) & np.logical_not(huge)
         part, level = self._part(wrong), level[wrong]
