@@ -34,14 +34,14 @@ def findings_page(title: str, checked: Checked) -> Page:
 
 def _finding(title: str, finding: Finding) -> Page:
     page: Page = [Text(f"{title}: {finding.cause}", "heading"), Text(finding.diagnosis)]
-    example = dict(finding.counterexample)
-    parts = {key: part for key, part in example.items() if isinstance(part, Mapping)}
-    if finding.quantity == "ml":
-        parts.pop("prior", None)
+    example = finding.counterexample
+    # A classifier's counterexample is a problem file for each class.
+    for label, problem in ({"": example} if "family" in example else example).items():
+        parts = ("data",) if finding.quantity == "ml" else ("prior", "data")
+        page += [_given(f"{p} {label}", problem[p]) for p in parts if p in problem]
     if finding.at is not None:
-        future = {} if finding.future in (None, 1) else {"future": finding.future}
-        parts["predict"] = {"at": finding.at, **future}
-    page += [Text(f"  {key:<8} {_assignments(part)}") for key, part in parts.items()]
+        future = None if finding.future == 1 else finding.future
+        page.append(_given("predict", {"at": finding.at, "future": future}))
     rows = [
         (
             name,
@@ -62,8 +62,9 @@ def _detail(finding: Finding, name: str) -> float:
     return abs(yours - right) if both and name in finding.outputs else float("inf")  # type: ignore[operator]
 
 
-def _assignments(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{k} = {_written(v, digits=15)}" for k, v in values.items() if v is not None)
+def _given(title: str, values: Mapping[str, Any]) -> Text:
+    listed = (f"{k} = {_written(v, digits=15)}" for k, v in values.items() if v is not None)
+    return Text(f"  {title:<8} {', '.join(listed)}")
 
 
 def _written(value: Any, detail: float = float("inf"), digits: int = 6) -> str:

@@ -1,7 +1,7 @@
 """Read what a user's function returned: a dict, a tuple, an array, a number or a distribution."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import MISSING, asdict, dataclass, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -58,9 +58,13 @@ def _by_name(result: Any, right: Outputs, case: Case) -> Mapping[str, Any]:
     if len(right) == 1:
         return dict.fromkeys(right, result)
     values = list(result) if np.iterable(result) and not isinstance(result, str) else [result]
-    if len(values) != len(right):
+    # As in a problem file, the last fields may be left out if they have defaults (`upper`).
+    optional = [f.name for f in fields(case.problem.prior) if f.default is not MISSING]
+    if not min(len(right), 2) <= len(values) <= len(right) or set(list(right)[len(values) :]) - set(
+        optional
+    ):
         raise Unreadable(f"returns {len(values)} value(s), where {_wanted(right)}")
-    return dict(zip(right, values, strict=True))
+    return dict(zip(right, values, strict=False))
 
 
 def _densities(result: Any, case: Case, has_points: bool) -> Any:

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from bothways.closed_form.distributions.base import as_tuple
+from bothways.closed_form.family import Data
 from bothways.closed_form.validate import Values
 from bothways.comparisons.problem import Problem
 from bothways.comparisons.solution import choose_outcomes
@@ -94,7 +95,7 @@ class Case:
     def inputs(self) -> dict[str, Values]:
         """Everything that a function may name, but for `at` and `future`."""
         problem = self.problem
-        data = {key: getattr(problem.data, key, None) for key in problem.family.data_keys}
+        data = {key: stored(problem.data, key) for key in problem.family.data_keys}
         offered = (
             {"n": self.n, **self.summaries}
             | {f"prior_{name}": value for name, value in self.prior.items()}
@@ -119,6 +120,12 @@ class Case:
     def of(self, problem: Problem) -> Self:
         # The outcomes take time to choose, so they are passed on only where they have been used.
         return replace(self, problem=problem, points=self.__dict__.get("at", self.points))
+
+
+def stored(data: Data, key: str) -> Values:
+    """What the data hold for a key, given or worked out, perhaps in a sample that they wrap."""
+    holders = (data, *(part for part in vars(data).values() if isinstance(part, Data)))
+    return next((getattr(holder, key) for holder in holders if hasattr(holder, key)), None)
 
 
 def _ordinary(value: Values) -> Values:

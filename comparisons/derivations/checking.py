@@ -25,6 +25,8 @@ FIRST_LOOK = 8
 PATIENCE = 1.0
 """CPU seconds after which a slow function is spared the repeats of the stress problems."""
 
+PRINTS = "It prints; that output is not shown."
+
 
 class Chatter(io.StringIO):
     """Swallows what is printed, and remembers only that something was."""
@@ -64,7 +66,7 @@ def check(family: Family, quantity: str, work: Work) -> Checked:
     if not judged:
         raise ValueError(f"the {quantity} of {family.name} exists in none of the test problems")
     outputs = {name: worst(f.verdict for f in findings if name in f.outputs) for name in given}
-    notes += ["It prints; that output is not shown."] * chatter.heard
+    notes += [PRINTS] * chatter.heard
     return Checked(quantity, outputs, judged, tuple(findings), tuple(notes))
 
 
@@ -182,10 +184,14 @@ def _notes(derivation: Derivation, trials: Sequence[Trial], given: list[str]) ->
         yield f"It was checked only at the default of what it does not name: {', '.join(sorted(unnamed))}."
     if derivation.first_face == 0:
         yield "It counts the faces from 0, and was checked so. Problem files count them from 1."
-    if changed := derivation.changes_inputs(first):
-        yield f"It changes its input {', '.join(changed)} in place, which will surprise its caller."
+    yield from changes(derivation.changes_inputs(first))
     if derivation.quantity in ESTIMATES:
         yield from _impossible(derivation.quantity, trials)
+
+
+def changes(inputs: list[str]) -> list[str]:
+    note = f"It changes its input {', '.join(inputs)} in place, which will surprise its caller."
+    return [note] if inputs else []
 
 
 def _impossible(quantity: str, trials: Sequence[Trial]) -> Iterator[str]:

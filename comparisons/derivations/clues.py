@@ -46,6 +46,10 @@ class Clues:
     def first(self) -> Case:
         return self.trials[0].case
 
+    @property
+    def places(self) -> list[tuple[str, str]]:
+        return self.derivation.places(self.first)
+
     @cached_property
     def yours(self) -> list[Values]:
         return [trial.answer.values[self.output] for trial in self.trials]

@@ -48,6 +48,12 @@ class Derivation:
             return Answer({}, error, out_of_range=bool(trouble) or isinstance(error, OverflowError))
         return Answer(values, out_of_range=bool(trouble))
 
+    def places(self, case: Case) -> list[tuple[str, str]]:
+        """The inputs that it is fair to vary, as ("prior", "nu") or ("data", "x")."""
+        fixed = {"faces", *options(self.setting.family) - self.setting.options}
+        named = (*product(["prior"], case.prior), *product(["data"], case.data))
+        return [(part, name) for part, name in named if name not in fixed]
+
     def changes_inputs(self, case: Case) -> list[str]:
         inputs = {name: self._input(case, name) for name in self.names}
         replace(self, names=(), function=lambda: self._call(inputs)).answer(case)
@@ -145,7 +151,8 @@ def _by_keyword(
             raise unknown(f"argument of the {family.name} {quantity} function:", name, choices)
 
     def call(**inputs: Values) -> Any:
-        return function(*(inputs.pop(name) for name in leading), **inputs)
+        by_position = [inputs.pop(name) for name in leading]
+        return function(*by_position, **inputs)
 
     return call if leading else function, tuple(names)
 

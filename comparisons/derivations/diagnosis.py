@@ -18,12 +18,15 @@ DETECTIVES = (
     relations.transformed,
     slips.in_update,
     relations.in_shape,
-    slips.in_inputs,
     relations.offset,
     probes.in_constant,
     probes.no_effect,
+    slips.in_inputs,
+    probes.stray_effect,
     relations.in_fraction,
+    slips.in_exponents,
     probes.special_cases,
+    probes.in_term,
 )
 
 UNKNOWN = Cause("unknown", "The cause is unknown. Work the counterexample through by hand.")

@@ -69,16 +69,33 @@ def _error(case: Case, quantity: str, name: str, yours: Values) -> float | None:
     if quantity == "predictive":
         size = np.maximum(right, 1e-4 * largest)
     else:
-        size = np.maximum(largest, 1 if quantity == "log_evidence" else 1e-3 * case.scale**2)
+        size = np.maximum(
+            largest, 1 if quantity == "log_evidence" else 1e-3 * min(case.scale, 1) ** 2
+        )
     error = float(np.max((gap / size)[exists]))
-    if error <= tolerance:
+    if error <= tolerance or _as_good(case, quantity, name, yours):
         return 0.0
     if (error < 1e-5 or case.kind != "ordinary") and np.all(
         (gap <= tolerance * size + _play(case, quantity)[name])[exists]
     ):
         return 0.0
-    # A density of exactly 0 is what is left of x/∞, or of a long product.
+    # Exactly 0 is what is left of x/∞, or of a long product.
+    if case.kind == "large" and np.any((yours == 0) & (right != 0)):
+        return np.inf
     return np.inf if quantity == "predictive" and not yours.any() else error
+
+
+def _as_good(case: Case, quantity: str, name: str, yours: Values) -> bool:
+    """Another right answer: the same angle by another name, or a tie between whole numbers."""
+    problem, right = case.problem, case.right(quantity)[name]
+    if quantity not in (*ESTIMATES, "posterior") or name not in (*problem.parameters, "mu0"):
+        return False
+    belief = problem.posterior
+    if belief.discrete and quantity in ("map", "ml") and yours % 1 == 0:
+        height = belief.logpdf if quantity == "map" else problem.log_likelihood
+        return bool(abs(height(yours) - height(right)) < 1e-13)
+    turned = np.abs(belief.wrap(yours) - belief.wrap(right))
+    return bool(np.all(turned < 1e-7) and np.all(np.abs(yours - right) > 1))
 
 
 def _at_edge(case: Case, quantity: str) -> bool:

@@ -1,6 +1,6 @@
 """Where no known mistake fits, change one input at a time to find where the trouble lies."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -13,40 +13,48 @@ from bothways.comparisons.derivations.slips import CROSS, centred
 
 
 def no_effect(clues: Clues) -> Iterator[Cause]:
-    """An input that should matter and does not, or the reverse."""
-
-    def idle(part: str, name: str, mine: bool, case: Case) -> bool:
-        moved = _nudged(case, part, name)
-        yours = same(clues.ask(moved), clues.ask(case))
-        right = same(clues.right(moved), clues.right(case))
-        if yours and right:
-            raise ValueError("this problem cannot tell")
-        return yours if mine else right
-
-    places = [("prior", name) for name in clues.first.prior]
-    places += [("data", name) for name in clues.first.data if name != "faces"]
-    if lost := [place for place in places if clues.always(partial(idle, *place, True))]:
-        names = ", ".join(name for _, name in lost)
-        has = f"{names} {'has' if len(lost) == 1 else 'have'} no effect on it, but should."
-        if set(lost) >= {("prior", name) for name in clues.first.prior}:
+    """An input that should matter, and does not."""
+    if lost := _one_sided(clues, clues.right, clues.ask):
+        has = (
+            f"{', '.join(lost)} {'has' if len(lost) == 1 else 'have'} no effect on it, but should."
+        )
+        if set(lost) >= set(clues.first.prior):
             yield Cause("prior ignored", f"The prior is ignored: {has}")
-        if all(part == "prior" for part, _ in lost):
+        if set(lost) <= set(clues.first.prior):
             yield Cause("no effect", f"Part of the prior is ignored: {has}")
         yield Cause("no effect", f"An input is ignored: {has}")
-    if extra := [name for part, name in places if clues.always(partial(idle, part, name, False))]:
+
+
+def stray_effect(clues: Clues) -> Iterator[Cause]:
+    if extra := _one_sided(clues, clues.ask, clues.right):
         yield Cause("stray input", f"It depends on {', '.join(extra)}, but should not.")
 
 
+def _one_sided(
+    clues: Clues, moves: Callable[[Case], Values], stays: Callable[[Case], Values]
+) -> list[str]:
+    """The inputs that change one of two answers and never the other."""
+
+    def idle(part: str, name: str, case: Case) -> bool:
+        nudged = _nudged(case, part, name)
+        still = same(stays(nudged), stays(case))
+        if still and same(moves(nudged), moves(case)):
+            raise ValueError("this problem cannot tell")
+        return still
+
+    return [name for part, name in clues.places if clues.always(partial(idle, part, name))]
+
+
 def in_constant(clues: Clues) -> Iterator[Cause]:
-    """The log evidence is off by a term in the data alone, or in the prior alone."""
-    if clues.quantity != "log_evidence":
+    """A probability is off by a factor in the data alone, or in the prior alone."""
+    if clues.quantity not in ("log_evidence", "predictive"):
         return
+    gap = partial(_gap, clues, np.divide if clues.quantity == "predictive" else np.subtract)
+    prior = [name for part, name in clues.places if part == "prior"]
 
-    def gap(case: Case) -> Values:
-        return clues.ask(case) - clues.right(case)
-
-    def steady(part: str, names: list[str], case: Case) -> bool:
-        return all(same(gap(_nudged(case, part, name)), gap(case)) for name in names)
+    def for_any_prior(case: Case) -> bool:
+        moved = (gap(_nudged(case, "prior", name)) for name in prior if name not in case.data)
+        return all(same(value, gap(case)) for value in moved)
 
     def for_any_data(case: Case) -> bool:
         other = clues.cases[clues.cases.index(case) - 1]
@@ -56,7 +64,12 @@ def in_constant(clues: Clues) -> Iterator[Cause]:
             moved = _nudged(case, "data", next(iter(case.data)))
         return same(gap(moved), gap(case))
 
-    if clues.always(partial(steady, "prior", list(clues.first.prior))):
+    if clues.quantity == "predictive":
+        if prior and clues.always(for_any_prior):
+            hint = "A factor that does not depend on the prior, such as a binomial coefficient or a factorial of `at`, is dropped or is one too many."
+            yield Cause(DROPPED, hint)
+        return
+    if clues.always(for_any_prior):
         yield Cause(
             DROPPED,
             "A constant that depends on the data alone, such as a factorial or a binomial "
@@ -93,9 +106,8 @@ def special_cases(clues: Clues) -> Iterator[Cause]:
             yield Cause("wrong weights", hint)
         hint = f"It is right only when mu0 equals the data's own estimate, so look at {CROSS}."
         yield Cause("wrong cross term", hint)
-    places = [("prior", name) for name in first.prior]
-    places += [("data", name) for name in list(first.data)[1:] if name != "faces"]
-    for part, name in places:
+    sample = next(iter(first.data))
+    for part, name in (place for place in clues.places if place != ("data", sample)):
         for value in (None, 0, 1):
             if clues.always(partial(right_with, part, name, value)):
                 when = (
@@ -106,10 +118,26 @@ def special_cases(clues: Clues) -> Iterator[Cause]:
                 yield Cause(
                     "special case", f"It is right only when {when}. Look at how {name} enters."
                 )
-    name = next(iter(first.data))
-    if np.ndim(first.data[name]) == 1 and clues.always(partial(right_with, "data", name, None)):
-        hint = f"It is right only when all of {name} are equal. Look at how their spread enters."
+    if np.ndim(first.data[sample]) == 1 and clues.always(partial(right_with, "data", sample, None)):
+        hint = f"It is right only when all of {sample} are equal. Look at how their spread enters."
         yield Cause("special case", hint)
+
+
+def in_term(clues: Clues) -> Iterator[Cause]:
+    """The error, as a difference or as a ratio, involves fewer inputs than the answer does."""
+    matter = _one_sided(clues, clues.right, lambda case: 0.0)
+    for compare, what in ((np.subtract, "term"), (np.divide, "factor")):
+        if idle := _one_sided(clues, clues.right, partial(_gap, clues, compare)):
+            rest = ", ".join([*(name for name in matter if name not in idle), "N"])
+            hint = f"One {what} is missing, extra or wrong. It involves at most {rest}, and not {', '.join(idle)}."
+            yield Cause(f"wrong {what}", hint)
+
+
+def _gap(clues: Clues, compare: np.ufunc, case: Case) -> Values:
+    gap = compare(clues.ask(case), clues.right(case))
+    if not np.isfinite(gap).all():
+        raise ValueError("there is nothing to compare")
+    return gap
 
 
 def _nudged(case: Case, part: str, name: str) -> Case:

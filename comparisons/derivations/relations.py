@@ -44,8 +44,8 @@ def transformed(clues: Clues) -> Iterator[Cause]:
     yield from clues.fitting((Cause(c, hint), partial(value, f)) for c, hint, f in RELATIONS)
     if clues.explained_by(lambda c: clues.right(c) * c.n / (c.n - c.summaries.get("d", np.nan))):
         yield Cause("unbiased", f"It divides by N − d where N belongs. {_UNBIASED}")
-    if (factor := clues.constant(lambda yours, case: yours / clues.right(case))) is not None:
-        yield _factor(factor, clues.quantity)
+    if (excess := clues.constant(lambda yours, case: yours / clues.right(case) - 1)) is not None:
+        yield _factor(1 + excess, clues.quantity)
 
 
 def _factor(factor: float, quantity: str) -> Cause:
@@ -75,7 +75,10 @@ def offset(clues: Clues) -> Iterator[Cause]:
             continue
         side, fraction = "large" if factor > 0 else "small", simple(factor)
         amount = times(fraction, term) if fraction else f"{abs(factor):.6g}{'·' * bool(term)}{term}"
-        if evidence and term in ("", "N"):
+        if abs(factor) < 1e-2 and term in ("", "N"):
+            hint = f"It is too {side} by {amount}. Is a constant such as π rounded, or an ε added?"
+            yield Cause("rounded constant", hint)
+        elif evidence and term in ("", "N"):
             which = "for each observation, such as 1/√(2π), " * bool(term)
             yield Cause(DROPPED, f"It is too {side} by {amount}: a constant {which}is dropped, or is one too many.")  # fmt: skip
         elif fraction or not term:
@@ -92,7 +95,10 @@ def in_fraction(clues: Clues) -> Iterator[Cause]:
             hint = "The entries are in the right proportions but do not sum to 1: check the denominator."
             yield Cause("denominator", hint)
         elif not any(same(np.sum(yours), 1.0) for yours, _ in pairs):
-            yield Cause("numerator", "The entries do not sum to 1, and their numerators are wrong.")
+            yield Cause(
+                "numerator",
+                "The entries do not sum to 1, and are not in the right proportions: check the numerator.",
+            )
         return
     fields_ = [[np.sum(v) for v in c.right("posterior").values()] for c in clues.cases]
     totals = [*np.transpose(fields_), np.sum(fields_, axis=1), [case.n for case in clues.cases]]

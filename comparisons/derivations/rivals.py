@@ -43,7 +43,7 @@ def rivals(clues: Clues) -> Iterator[Cause]:
 
 def jacobian(clues: Clues) -> Iterator[Cause]:
     """At the mode of θ^k · posterior, the log posterior has slope −k in log θ."""
-    if clues.quantity != "map" or np.ndim(clues.yours[0]):
+    if clues.quantity != "map" or np.ndim(clues.yours[0]) == 1:
         return
 
     def slope(yours: Values, case: Case) -> Values:
@@ -53,6 +53,13 @@ def jacobian(clues: Clues) -> Iterator[Cause]:
 
         return (height(-1e-5) - height(1e-5)) / 2e-5
 
+    def per_other(yours: Values, case: Case) -> Values:
+        """Integrating a Normal mean out leaves a factor √var for each of its entries."""
+        others = [value for name, value in case.right("map").items() if name != clues.output]
+        return slope(yours, case) / sum(map(np.size, others))
+
+    if simple(clues.constant(per_other, rtol=1e-4)) == 0.5:
+        yield _marginal_mode(clues.output)
     k = simple(clues.constant(slope, rtol=1e-4))
     if k is not None and abs(k) in JACOBIANS:
         variable = JACOBIANS[abs(float(k))].format(clues.output)
@@ -62,6 +69,14 @@ def jacobian(clues: Clues) -> Iterator[Cause]:
             f"Jacobian for {variable}. A mode moves under a change of variable: maximise the "
             f"density of {clues.output} itself, and recount the powers of {clues.output} in it.",
         )
+
+
+def _marginal_mode(name: str) -> Cause:
+    return Cause(
+        "marginal mode",
+        f"This is the marginal mode of {name}, not the joint mode: maximise over all parameters "
+        "together, and integrate none out. (A stray Jacobian can give the same number.)",
+    )
 
 
 def _estimates(clues: Clues) -> Iterator[Guess]:
@@ -94,12 +109,8 @@ def _estimates(clues: Clues) -> Iterator[Guess]:
             f"mode for {'ML' if quantity == 'ml' else 'mean'}", f"This is {NAMES['map']}, {wanted}"
         )
         yield cause, lambda case: case.right("map")[name]
-    joint = (
-        f"This is the marginal mode of {name}, not the joint mode: maximise over all parameters "
-        "together, and integrate none out. (A stray Jacobian can give the same number.)"
-    )
     if quantity == "map":
-        yield Cause("marginal mode", joint), marginal("mode")
+        yield _marginal_mode(name), marginal("mode")
     else:
         yield Cause("mode for mean", f"This is the marginal mode, {wanted}"), marginal("mode")
     yield Cause("median", f"This is the posterior median, {wanted}"), marginal("median")

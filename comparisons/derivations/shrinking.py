@@ -40,8 +40,7 @@ def shrink(derivation: Derivation, trial: Trial, still: Callable[[Trial], bool])
                         return True
         return False
 
-    places = [("prior", name) for name in trial.case.prior]
-    places += [("data", name) for name in trial.case.data if name != "faces"]
+    places = derivation.places(trial.case)
     if derivation.quantity == "predictive":
         improved(_single_outcomes(trial.case))
         places += [("future", ""), ("at", "")]
@@ -68,7 +67,7 @@ def _edits(case: Case, part: str, name: str) -> Iterator[Callable[[], Case]]:
     values = {"prior": case.prior, "data": case.data}.get(part, {})
     now = values[name] if values else case.at if part == "at" else case.future
     if np.asarray(now).dtype.kind in "if":
-        for simpler in _simpler(np.asarray(now)):
+        for simpler in _simpler(np.asarray(now + np.int64(0))):
             if _cost(simpler) < _cost(now):
                 yield lambda simpler=simpler: edit(simpler[()])  # type: ignore[misc]
 

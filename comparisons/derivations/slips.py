@@ -1,6 +1,6 @@
 """Make a common slip on purpose, in the update or in reading an input, and see if it fits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import partial
 from itertools import combinations, permutations
@@ -24,19 +24,25 @@ def inverse(value: Values) -> Values:
 
 def in_update(clues: Clues) -> Iterator[Cause]:
     """The update has a slip, which then shows in whatever is derived from the posterior."""
-    if clues.quantity in ("ml", "log_evidence"):
-        return
     direct = clues.quantity == "posterior"
-
-    def value(slip: Callable[[Case], Outputs], case: Case) -> Values:
-        fields = slip(case)
-        return fields.get(clues.output, np.nan) if direct else clues.right(case.believing(fields))
-
     names = [clues.output] if direct else _real(clues.first.prior)
     slips = [*_between_fields(clues), *(s for name in names for s in _in_field(clues, name))]
     slips += [] if direct else [s for name in names for s in _after_update(name)]
-    slips += _offsets(names) if not direct else []
-    yield from clues.fitting((cause, partial(value, slip)) for cause, slip in slips)
+    yield from _fitting(clues, slips)
+
+
+def in_exponents(clues: Clues) -> Iterator[Cause]:
+    yield from _fitting(clues, _offsets(_real(clues.first.prior)))
+
+
+def _fitting(clues: Clues, slips: Iterable[Slip]) -> Iterator[Cause]:
+    def value(slip: Callable[[Case], Outputs], case: Case) -> Values:
+        if clues.quantity == "posterior":
+            return slip(case).get(clues.output, np.nan)
+        return clues.right(case.believing(slip(case)))
+
+    if clues.quantity not in ("ml", "log_evidence"):
+        yield from clues.fitting((cause, partial(value, slip)) for cause, slip in slips)
 
 
 def in_inputs(clues: Clues) -> Iterator[Cause]:

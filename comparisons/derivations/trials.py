@@ -11,7 +11,7 @@ import numpy as np
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.validate import Values
 from bothways.comparisons.catalog import Family
-from bothways.comparisons.derivations.case import Case, Kind, Outputs
+from bothways.comparisons.derivations.case import Case, Kind, Outputs, stored
 from bothways.comparisons.problem import Problem
 
 ORDINARY = (3, 4, 5, 7, 6, 9, 12, 2, 20, 8) * 14
@@ -61,7 +61,7 @@ def examples(family: Family) -> dict[Form, Case]:
     """One problem in each of the forms that the family's data can take."""
     forms: tuple[Form, ...] = ("simulated", "summary", "sequence")
     settings = (Setting(family, form, options(family)) for form in forms)
-    drawn = {s.form: _draw(s, np.random.default_rng(0), 4, tries=12) for s in settings}
+    drawn = {s.form: _draw(s, np.random.default_rng(0), 4, tries=30) for s in settings}
     return {form: case for form, case in drawn.items() if case is not None}
 
 
@@ -71,7 +71,8 @@ def options(family: Family) -> frozenset[str]:
     form, rng = family.closed_form, np.random.default_rng(0)
     prior = form.random_prior(rng, 1)
     data = form.simulate(rng, 4, *_truth(prior, rng))
-    names = {"future", *(field.name for field in fields(prior) if field.default is not MISSING)}
+    optional = {field.name for field in fields(prior) if field.default is not MISSING}
+    names = {"future"} | optional & set(prior.to_dict()) - set(family.data_keys)
     for key in family.data_keys:
         with suppress(ValueError):
             usual = getattr(family.observe(**_without(data, key)), key, None)
@@ -103,7 +104,7 @@ def _draw(
     scale: float = 1,
     *,
     whole: bool = False,
-    tries: int = 4,
+    tries: int = 8,
 ) -> Case | None:
     for _ in range(tries):
         with suppress(ValueError), np.errstate(all="ignore"):
@@ -123,30 +124,32 @@ def _simulate(
     form = setting.family.closed_form
     # A formula may sum over a discrete parameter's whole range, so that range stays short.
     belief = form.random_prior(rng, 1 if form.prior_type.discrete else scale)
-    located = kind == "offset" and hasattr(belief, "mu0")
-    if located:
-        belief = replace(belief, mu0=belief.mu0 + OFFSET)
-    data = form.simulate(rng, n, *_truth(belief, rng))
-    if n > 300 and any(np.ndim(value) > 1 for value in data.values()):
-        return _simulate(setting, rng, 300, kind, scale)  # a formula may invert an N × N matrix
-    if kind == "offset" and not located:
-        data = _shifted(setting.family, belief, data)
-    largest = max(np.max(np.abs(np.asarray(value, dtype=float))) for value in data.values())
-    low, high = {"ordinary": (0, 3e3), "large": (0, 1e6), "offset": (OFFSET / 10, 1e12)}[kind]
-    if not low <= largest <= high:
+    prior, data = belief.to_dict(), form.simulate(rng, n, *_truth(belief, rng))
+    if n > 200 and any(np.ndim(value) > 1 for value in data.values()):
+        return _simulate(setting, rng, 200, kind, scale)  # a formula may invert an N × N matrix
+    sizes = [np.max(np.abs(v)) for v in data.values() if np.asarray(v).dtype.kind in "if"]
+    low, high = (1e-3, 3e3) if kind == "ordinary" else (1e-9, 1e6)
+    if not all(size == 0 or low <= size <= high for size in sizes):
         raise ValueError("a heavy tail has given data that nobody would meet")
-    return belief.to_dict(), data
+    return _far_from_zero(setting.family, prior, data) if kind == "offset" else (prior, data)
 
 
-def _shifted(family: Family, prior: Any, data: Outputs) -> Outputs:
-    """All the measurements moved far from zero, if to this family that is the same problem."""
+def _far_from_zero(family: Family, prior: Outputs, data: Outputs) -> tuple[Outputs, Outputs]:
+    """The same problem from a distant origin, if the family is one to which that is the same."""
 
-    def moved(by: float) -> Outputs:
-        return {k: v + by if np.asarray(v).dtype.kind == "f" else v for k, v in data.items()}
+    def moved(by: float) -> tuple[Outputs, Outputs]:
+        steps = {"mu0": by, "mu": by, "x": by, "y": by * np.sum(data.get("X", 0), axis=-1)}
+        first, second = (
+            {k: v + steps[k] if k in steps else v for k, v in part.items()}
+            for part in (prior, data)
+        )
+        return first, second
 
-    here, there = (Problem.of(family, family.observe(**moved(by)), prior) for by in (0, 1))
-    if not np.isclose(here.log_evidence(), there.log_evidence(), rtol=1e-9):
+    problems = (Problem.of(family, family.observe(**d), p) for p, d in map(moved, (0, 1.5, 1e3)))
+    if not {"x", "y"} & set(data) or np.ptp([p.log_evidence() for p in problems]) > 1e-6:
         raise ValueError("this family's data have a natural zero")
+    if np.any(family.closed_form.prior_type.from_dict(prior).wrap(OFFSET) != OFFSET):
+        raise ValueError("nobody measures an angle after so many turns")
     return moved(OFFSET)
 
 
@@ -172,10 +175,10 @@ def _recast(setting: Setting, rng: np.random.Generator, data: Any) -> Iterator[t
         yield keys[0], rng.permutation(np.repeat(data.faces, data.counts))
         yield "faces", data.faces
         return
-    others = [key for key in keys if key not in given and getattr(data, key, None) is not None]
+    others = [key for key in keys if key not in given and stored(data, key) is not None]
     if not set(others) - options(setting.family) - {"faces"}:
         raise ValueError("these data have no summary form")
-    yield from ((key, getattr(data, key)) for key in (*others, *data.known))
+    yield from ((key, stored(data, key)) for key in (*others, *data.known))
 
 
 def _varied(default: Values, rng: np.random.Generator) -> Values:

@@ -1,0 +1,92 @@
+"""Find hand-in files, and run one far enough to get at its functions."""
+
+import __future__
+
+import ast
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from bothways.applications.marking.functions import LAB_FILE, is_checkable
+from bothways.comparisons.derivations.diagnosis import described
+
+MAX_BYTES = 10**6
+
+
+def gather(paths: Iterable[Path]) -> list[Path]:
+    """The files named, and those in the folders that have something to check."""
+    files: list[Path] = []
+    for path in paths:
+        if path.is_dir():
+            files += filter(_is_hand_in, _python_files(path))
+        else:
+            path.stat()  # a path that is not there is a typo, and no student's fault
+            files.append(path)
+    return list(dict.fromkeys(files))
+
+
+def parse(path: Path) -> ast.Module:
+    if not path.is_file() or path.suffix.lower() != ".py":
+        raise ValueError("it is not a Python file (.py)")
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"it is past the limit of {MAX_BYTES:,} bytes")
+    try:
+        return ast.parse(path.read_bytes(), path.name)
+    except SyntaxError as error:
+        raise ValueError(f"syntax error in line {error.lineno or 1}: {error.msg}") from None
+    except (RecursionError, MemoryError):
+        raise ValueError("it is nested too deeply to read") from None
+
+
+def imported(path: Path) -> set[str]:
+    """The modules that a file imports, without running it."""
+    try:
+        statements = parse(path).body
+    except (ValueError, OSError):
+        return set()
+    names = {alias.name for s in statements if isinstance(s, ast.Import) for alias in s.names}
+    for s in statements:
+        if isinstance(s, ast.ImportFrom) and s.module:
+            names |= {s.module, *(f"{s.module}.{alias.name}" for alias in s.names)}
+    return names
+
+
+def run(path: Path) -> tuple[dict[str, Any], list[str]]:
+    """Execute a file as an import would. Only for a child process, whose state it changes.
+
+    Statements run one by one, so that a missing data file or library costs no function its check.
+    """
+    tree, path = parse(path), path.resolve()
+    os.chdir(path.parent)
+    sys.path.insert(0, str(path.parent))
+    sys.dont_write_bytecode, sys.argv = True, [path.name]
+    module = sys.modules["hand_in"] = ModuleType("hand_in")
+    module.__file__, notes = str(path), []
+    for statement in tree.body:
+        try:
+            flags = __future__.annotations.compiler_flag
+            exec(compile(ast.Module([statement], []), path.name, "exec", flags), vars(module))
+        except BaseException as error:
+            notes.append(f"Line {statement.lineno} was skipped, as it raises {described(error)}")
+    return vars(module), notes[:5]
+
+
+def _python_files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in folder.walk():
+        folders[:] = sorted(f for f in folders if not f.startswith((".", "__", "site-packages")))
+        yield from (parent / n for n in sorted(names) if n.endswith(".py") and n[0] != ".")
+
+
+def _is_hand_in(path: Path) -> bool:
+    """Scripts and helpers that lie beside a hand-in are not run. A broken file is reported."""
+    try:
+        statements = parse(path).body
+    except (ValueError, OSError):
+        return True
+    names = [s.name for s in statements if isinstance(s, ast.FunctionDef)]
+    names += [ast.unparse(s.targets[0]) for s in statements if isinstance(s, ast.Assign)]
+    from_lab = any(name.startswith("bothways.lab.") for name in imported(path))
+    return path.name == LAB_FILE or from_lab or any(map(is_checkable, names))

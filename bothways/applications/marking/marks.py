@@ -1,0 +1,116 @@
+"""The results for one file and for many."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from bothways.comparisons.derivations.result import Checked
+from bothways.display.derivations import findings_page, summary
+from bothways.display.page import TONES, Page, Shown, Table, Text
+from bothways.display.solution import notes
+from bothways.display.spreadsheet import to_csv
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One function."""
+
+    function: str
+    verdict: str
+    cause: str = ""
+    diagnosis: str = ""
+    family: str | None = None
+    checked: Checked | None = None
+
+    @classmethod
+    def of(cls, function: str, family: str, checked: Checked) -> "Mark":
+        if summary(checked) == "not written":
+            return cls(function, "not written", family=family)
+        diagnosis = " ".join(finding.diagnosis for finding in checked.findings)
+        return cls(function, checked.verdict, summary(checked), diagnosis, family, checked)
+
+    def to_dict(self) -> dict[str, Any]:
+        checked = self.checked or Checked("", {}, 0)
+        return {key: value for key, value in vars(self).items() if key != "checked"} | {
+            "problems": checked.problems,
+            "findings": [finding.to_dict() for finding in checked.findings],
+            "notes": list(checked.notes),
+        }
+
+
+@dataclass(repr=False)
+class MarkedFile(Shown):
+    file: str
+    marks: list[Mark] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    error: str | None = None
+    """Why none of it could be checked."""
+
+    @property
+    def verdict(self) -> str:
+        verdicts = {mark.verdict for mark in self.marks}
+        if verdicts == {"correct"}:
+            return "correct"
+        return next((v for v in ("wrong", "fragile") if v in verdicts), "inconclusive")
+
+    def to_dict(self) -> dict[str, Any]:
+        functions = [mark.to_dict() for mark in self.marks]
+        return {
+            "file": self.file,
+            "verdict": self.verdict,
+            "error": self.error,
+            "functions": functions,
+            "findings": [
+                {"function": each["function"], **finding}
+                for each in functions
+                for finding in each["findings"]
+            ],
+            "notes": self.notes,
+        }
+
+    def page(self) -> Page:
+        rows = [(m.function, m.family or "", m.verdict, m.cause) for m in self.marks]
+        page: Page = [
+            Text(f"{self.file}: {self.verdict}", TONES[self.verdict]),
+            Table(("function", "family", "verdict", "mistake"), list(rows), words=(0, 1, 2, 3)),
+        ]
+        for mark in self.marks:
+            if mark.checked:
+                page += findings_page(mark.function, mark.checked)
+            elif mark.diagnosis:
+                page += [
+                    Text(f"{mark.function}: {mark.cause}", "heading"),
+                    Text(mark.diagnosis),
+                    Text(""),
+                ]
+        return page + notes(tuple(self.notes))
+
+
+def class_page(files: list[MarkedFile]) -> Page:
+    """A row for each file, and then the mistakes that the class has in common."""
+
+    def row(file: MarkedFile) -> tuple[str, ...]:
+        causes = dict.fromkeys(mark.cause for mark in file.marks if mark.cause)
+        unwritten = sum(mark.verdict == "not written" for mark in file.marks)
+        remark = "; ".join([*causes, *[f"{unwritten} not written"] * bool(unwritten)])
+        correct = sum(mark.verdict == "correct" for mark in file.marks)
+        return file.file, file.verdict, f"{correct} of {len(file.marks)}", file.error or remark
+
+    page: Page = [
+        Table(("file", "verdict", "correct", "mistakes"), list(map(row, files)), (0, 1, 3))
+    ]
+    common = Counter((m.function, m.cause) for file in files for m in file.marks if m.cause)
+    if common:
+        rows = [(function, cause, str(n)) for (function, cause), n in common.most_common(10)]
+        page.append(Table(("function", "commonest mistakes", "files"), list(rows), (0, 1)))
+    return [*page, Text("Check one file alone to see its counterexamples.", "quiet")]
+
+
+def class_csv(files: list[MarkedFile]) -> str:
+    """A row for each function of each file."""
+    rows = [
+        (file.file, mark.function, mark.verdict, mark.cause, mark.diagnosis)
+        for file in files
+        for mark in file.marks or [Mark("", "not checked", diagnosis=file.error or "")]
+    ]
+    return to_csv(("file", "function", "verdict", "mistake", "diagnosis"), rows)

@@ -1,0 +1,114 @@
+"""Seeded two-class problems for the lab's classifiers, with the right decision everywhere."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from bothways.closed_form.distributions import NormalInverseGamma
+from bothways.closed_form.special import find_root
+from bothways.closed_form.validate import Values
+from bothways.comparisons.catalog import find_family
+from bothways.comparisons.problem import Problem
+
+ORDINARY, NO_ROOT, EQUAL = "ordinary", "no root", "equal variances"
+LARGE, WIDE = "large", "wide"
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    method: str
+    """ml, map or bayes"""
+    classes: tuple[Problem, Problem]
+    kind: str = ORDINARY
+
+    @cached_property
+    def samples(self) -> list[Values]:
+        return [problem.data.as_given()["x"] for problem in self.classes]
+
+    @cached_property
+    def shares(self) -> Values:
+        sizes = np.array([len(x) for x in self.samples])
+        return sizes / sizes.sum()
+
+    @cached_property
+    def estimates(self) -> list[tuple[float, float]]:
+        """Each class's mean and variance."""
+        return [p.ml() if self.method == "ml" else p.map() for p in self.classes]
+
+    def margin(self, x: Values) -> Values:
+        """The log odds of class C against class A."""
+        a, c = (
+            problem.predictive() if self.method == "bayes" else problem.plug_in(estimate)
+            for problem, estimate in zip(self.classes, self.estimates, strict=True)
+        )
+        return c.logpdf(x) - a.logpdf(x) + np.log(self.shares[1] / self.shares[0])
+
+    @cached_property
+    def points(self) -> tuple[Values, Values]:
+        """Test points where the classes are, and their labels."""
+        return self._labelled(3)
+
+    @cached_property
+    def far_points(self) -> tuple[Values, Values]:
+        """Thresholds are judged by their decisions, here and well beyond the data."""
+        return self._labelled(20)
+
+    def _labelled(self, reach: float) -> tuple[Values, Values]:
+        means, variances = np.transpose(self.estimates)
+        sds = np.sqrt(variances)
+        step = 10 ** np.floor(np.log10(sds.min()))
+        grid = means[:, None] + sds[:, None] * np.linspace(-reach, reach, 41)
+        grid = np.unique(np.round(grid / step) * step)
+        signs = np.sign(self.margin(grid))
+        cross = np.flatnonzero(signs[:-1] * signs[1:] < 0)
+        if cross.size:
+            roots = find_root(
+                lambda x: -signs[cross] * self.margin(x), grid[cross], grid[cross + 1]
+            )
+            grid = np.r_[grid, roots - sds.min() / 1000, roots + sds.min() / 1000]
+        margin = self.margin(grid)
+        clear = np.abs(margin) > 1e-6  # a tie may go either way
+        return grid[clear], (margin[clear] > 0).astype(int)
+
+
+@cache
+def tasks(method: str) -> tuple[Task, ...]:
+    """The smallest first."""
+    found = []
+    for kind, *classes in _drawn(np.random.default_rng(0)):
+        task = Task(method, (classes[0], classes[1]), kind)
+        (_, first), (_, second) = task.estimates
+        if min(first, second) == 0 or (kind == ORDINARY and np.isclose(first, second)):
+            continue
+        if kind == ORDINARY and method != "bayes" and np.ptp(task.far_points[1]) == 0:
+            task = Task(method, task.classes, NO_ROOT)
+        if task.points[0].size and task.far_points[0].size:
+            found.append(task)
+    return tuple(found)
+
+
+def _drawn(rng: np.random.Generator) -> Iterator[tuple[str, Problem, Problem]]:
+    normal = find_family("normal")
+
+    def problem(x: Values, *prior: float) -> Problem:
+        return Problem.of(normal, normal.observe(x), NormalInverseGamma(*prior))
+
+    def small(n: int) -> Problem:
+        x = rng.integers(0, rng.integers(3, 9), n) + rng.integers(0, 5)
+        return problem(x, rng.integers(0, 6), *rng.integers(1, 4, 3))
+
+    def measured(n: int, mean: float, sd: float) -> Problem:
+        return problem(np.round(rng.normal(mean, sd, n)), mean, 2, 2, 3 * sd**2)
+
+    for sizes in ((2, 3), (3, 2), (2, 4), (4, 3), (5, 3), (4, 9)):
+        yield from ((ORDINARY, *map(small, sizes)) for _ in range(4))  # type: ignore[misc]
+    low, high = problem([0, 2], 1, 2, 1, 1), problem([4, 6], 5, 2, 1, 1)
+    yield from ((EQUAL, low, high), (EQUAL, high, low))
+    narrow, broad = problem([-2, 2], 0, 1, 1, 8), problem([-3, 3] * 4, 0, 1, 1, 18)
+    yield from ((ORDINARY, narrow, broad), (ORDINARY, broad, narrow))
+    for n in (10, 100, 1000):
+        yield LARGE, measured(n, -2000, 700), measured(n + n // 5, 1000, 1500)
+    yield WIDE, measured(10, -2e6, 1e6), measured(12, 1e6, 2e6)
+    yield WIDE, measured(12, 0, 3e6), measured(10, 1e6, 1e6)
