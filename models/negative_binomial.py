@@ -12,8 +12,7 @@ def model(failures: Any, r: Any, a: Any, b: Any) -> pm.Model:
     """θ ~ Beta(a, b); failures ~ NegativeBinomial(r, θ)."""
     with pm.Model() as negative_binomial:
         theta = pm.Beta("theta", alpha=a, beta=b)
-        # As floats, because PyMC narrows observed integers to 32 bits.
-        pm.NegativeBinomial("failures", n=r, p=theta, observed=1.0 * failures)
+        pm.NegativeBinomial("failures", n=r, p=theta, observed=failures)
     return negative_binomial
 
 

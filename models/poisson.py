@@ -13,8 +13,7 @@ def model(counts: Any, exposure: Any, shape: Any, rate: Any, reference: bool = F
     """λ ~ Gamma(shape, rate); counts ~ Poisson(λ × exposure)."""
     with pm.Model() as poisson:
         lam = gamma_prior("lam", shape, rate, reference)
-        # As floats, because PyMC narrows observed integers to 32 bits.
-        pm.Poisson("counts", mu=lam * exposure, observed=1.0 * counts)
+        pm.Poisson("counts", mu=lam * exposure, observed=counts)
     return poisson
 
 

@@ -13,11 +13,6 @@ from bothways.closed_form.distributions.gamma import Gamma
 from bothways.closed_form.distributions.hypergeometric import Hypergeometric
 from bothways.closed_form.distributions.inverse_gamma import InverseGamma
 from bothways.closed_form.distributions.inverse_wishart import InverseWishart
-from bothways.closed_form.distributions.line_mixture import (
-    CircleMixture,
-    DiscreteMixture,
-    LineMixture,
-)
 from bothways.closed_form.distributions.mixture import Mixture
 from bothways.closed_form.distributions.multinomial import DirichletMultinomial, Multinomial
 from bothways.closed_form.distributions.mv_normal import MvNormal
@@ -43,18 +38,15 @@ __all__ = [
     "BetaPrime",
     "Binomial",
     "Categorical",
-    "CircleMixture",
     "Dirichlet",
     "DirichletMultinomial",
     "Discrete",
-    "DiscreteMixture",
     "Distribution",
     "Exponentiated",
     "Gamma",
     "Hypergeometric",
     "InverseGamma",
     "InverseWishart",
-    "LineMixture",
     "LogNormal",
     "Mixture",
     "Multinomial",
