@@ -105,11 +105,12 @@ def from_quantiles(kind: type[Any], quantiles: Any) -> Any:
     def through_first(shape: Values) -> Any:
         """The prior with this first field that passes through the first point."""
         if kind is Beta:
-            return Beta(shape, _solve(lambda b: Beta(shape, b).cdf(x[0]) - q[0], 1e-100, 1e100))
+            return Beta(shape, _solve(lambda b: Beta(shape, b).cdf(x[0]) - q[0], 1e-99, 1e99))
         stretch = np.clip(x[0] / kind(shape, 1).quantile(q[0]), 1e-200, 1e200)
         return kind(shape, 1 / stretch if kind is Gamma else stretch)
 
-    prior = through_first(_solve(lambda s: through_first(s).cdf(x[1]) - q[1], 1e-3, 1e15))
+    # The larger its shape, the narrower the prior, and the more of it lies between the points.
+    prior = through_first(_solve(lambda s: np.diff(through_first(s).cdf(x) - q)[0], 1e-3, 1e15))
     if not np.allclose(prior.cdf(x), q, rtol=1e-6, atol=0):
         raise ValueError(f"no {kind.__name__} prior was found with the quantiles {x[0]} and {x[1]}")
     return prior

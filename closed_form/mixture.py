@@ -59,7 +59,7 @@ def mixed[D: Data](form: ClosedForm[Any, D]) -> ClosedForm[Mixture, D]:
             pass
         return Mixture([first, second], rng.uniform(0.1, 1, 2))
 
-    return replace(  # type: ignore[return-value]
+    return replace(
         form,
         prior_type=Mixture,
         conform=conform,

@@ -26,7 +26,7 @@ _CURVATURE = np.array([-1, 16, -30, 16, -1]) / 12
 @quiet
 def climb(height: Height, x: Values, radius: Values, *, whole: bool = False) -> Values:
     """The highest point within about `radius` of x, elementwise."""
-    x, step = np.array(x, dtype=float), np.nan
+    x, step = np.array(x, dtype=float), np.full(np.shape(x), np.nan)
     column = (-1, *(1,) * x.ndim)
     for _ in range(24):
         points = x + radius * _OFFSETS.reshape(column)
@@ -35,7 +35,7 @@ def climb(height: Height, x: Values, radius: Values, *, whole: bool = False) -> 
         top, fall = heights.max(axis=0), np.ptp(heights, axis=0)
         best = np.take_along_axis(points, heights.argmax(axis=0)[None], axis=0)[0]
         x = np.where(top - heights[16] > 1e-15 * (1 + abs(top)), best, x)
-        step = np.where(np.isnan(step) & (fall < 1e-3), radius, step)
+        step = np.where(np.isnan(step) & (fall < 1e-3), radius / 4, step)
         radius = radius / 8
         if np.all(radius < 1 if whole else (fall < 1e-9) | np.isnan(x)):
             break

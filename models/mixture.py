@@ -87,9 +87,12 @@ def _flat(name: str, start: Any, like: Any, parts: list[pm.Model]) -> Any:
 
 
 def _log_prior(part: pm.Model, values: list[Any]) -> Any:
-    pairs = zip(part.free_RVs, values, strict=True)
-    terms = [pm.logp(rv, value, warn_rvs=False) for rv, value in pairs] + part.potentials
-    return _replace(sum(term.sum() for term in terms), part.free_RVs, values)
+    # By way of placeholders, as a graph that already held the new variables would get copies.
+    blanks = [rv.type() for rv in part.free_RVs]
+    pairs = zip(part.free_RVs, blanks, strict=True)
+    terms = [pm.logp(rv, blank, warn_rvs=False) for rv, blank in pairs] + part.potentials
+    total = _replace(sum(term.sum() for term in terms), part.free_RVs, blanks)
+    return _replace(total, blanks, values)
 
 
 def _start(part: pm.Model) -> list[Any]:
@@ -102,7 +105,7 @@ def _start(part: pm.Model) -> list[Any]:
 def _log_sum_exp(terms: list[Any]) -> Any:
     """Written out, so that it stays finite whether or not PyTensor rewrites the graph."""
     top = reduce(lambda a, b: pt.switch(a >= b, a, b), terms)
-    rest = sum(pt.exp(term - pt.switch(pt.isinf(top), 0, top)) for term in terms)
+    rest = pt.exp(pt.stack(terms) - pt.switch(pt.isinf(top), 0, top)).sum()
     return top + pt.log(pt.maximum(rest, 1e-300))
 
 

@@ -35,7 +35,7 @@ class LineMixture(Mixture, Univariate):
     def marginals(self) -> tuple[Univariate, ...]:
         return (self,)
 
-    def cdf(self, x: Values) -> Values:  # type: ignore[override]
+    def cdf(self, x: Values) -> Values:
         return np.minimum(self._average(lambda component: component.cdf(x)), 1)
 
     @quiet
@@ -151,7 +151,7 @@ class CircleMixture(LineMixture):
     def wrap(self, values: Values) -> Values:
         return values - TURN * np.floor((values - self._cut) / TURN)
 
-    def cdf(self, x: Values) -> Values:  # type: ignore[override]
+    def cdf(self, x: Values) -> Values:
         x = np.clip(x, self._cut, self._cut + TURN)
         return np.clip(self._swept(x) - self._swept_at_cut, 0, 1)
 
