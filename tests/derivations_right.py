@@ -1,5 +1,7 @@
 """Right derivations in unusual forms, and fragile ones. All are model-written."""
 
+# ruff: noqa: E501
+
 import math
 from collections import namedtuple
 from fractions import Fraction
@@ -139,6 +141,12 @@ RIGHT = [
     ("die", "predictive", lambda counts, alpha: (counts + alpha) / np.sum(counts + alpha)),
     ("die", "predictive", lambda at, counts, alpha: (counts + alpha)[at - 1] / np.sum(counts + alpha)),
     ("die", "log_evidence", lambda counts, alpha: stats.dirichlet_multinomial.logpmf(counts, alpha, counts.sum())),
+    ("die", "ml", lambda rolls: np.unique(rolls, return_counts=True)[1] / len(rolls)),
+    ("die", "map", lambda counts, alpha: None if min(counts + alpha) <= 1 else stats.dirichlet.mean(counts + alpha - 1)),
+    ("regression", "ml", lambda X, y: ((b := inv(X.T @ X) @ X.T @ y), np.mean((y - X @ b) ** 2))),
+    ("regression", "predictive", "t_pdf(at, 2alpha_n, future'mu_n, sqrt(beta_n/alpha_n*(1 + future'inv(precision_n) future)))"),
+    ("normal-mean", "map", lambda n, mean, var, mu0, var0: np.average([mu0, mean], weights=[1 / var0, n / var])),
+    ("uniform", "predictive", "shape_n/(shape_n + 1)/minimum_n*min(1, minimum_n/at)^(shape_n + 1)"),
     ("tank", "map", lambda serials: max(serials)),
     ("tank", "mean", tank_mean),
     ("tank", "posterior", lambda serials, power, lower, upper: (power + len(serials), max(lower, *serials), upper)),

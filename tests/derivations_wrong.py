@@ -1,5 +1,7 @@
 """Wrong derivations, each with the mistake that was put into it. All are model-written."""
 
+# ruff: noqa: E501
+
 import numpy as np
 from derivations_right import update
 from scipy import stats
@@ -103,7 +105,7 @@ WRONG = [
     ("tank", "posterior", "power = power + N - 1; lower = max(lower, m)", "N − 1 for N"),
     ("poisson", "posterior", with_a_scale, "rate for scale"),
     ("poisson", "posterior", "shape = shape + N; rate = rate + sum(counts)", "swapped"),
-    ("poisson", "posterior", lambda counts, exposure, shape, rate: (shape + counts.sum(), rate + len(exposure)), "count for sum"),
+    ("poisson", "posterior", lambda counts, exposure, shape, rate: (shape + counts.sum(), rate + len(exposure)), "no effect"),
     ("poisson", "mean", "shape_n*rate_n", "rate for scale"),
     ("poisson", "map", "shape_n/rate_n", "mean for mode"),
     ("poisson", "log_evidence", "lgamma(shape_n) - lgamma(shape) + shape*log(rate) - shape_n*log(rate_n)", "dropped constant"),
@@ -154,7 +156,7 @@ def t_with_wrong_exponent(at, x, mu0, nu, alpha, beta):
     return t.pdf(mu) * (1 + nu * (at - mu) ** 2 / (2 * beta * (nu + 1))) ** -alpha
 
 
-# Written after the diagnoses were finished, with the cause that each should get, and then run.
+# Written after the diagnoses were first finished. Each has the cause that was expected of it then.
 # fmt: off
 LAST_BATCH = [
     ("normal", "posterior", stale_mean, "wrong cross term"),

@@ -47,6 +47,11 @@ class Case:
             self._known[quantity] = {name: np.asarray(v, dtype=float) for name, v in values}
         return self._known[quantity]
 
+    def has(self, quantity: str) -> bool:
+        """Whether all of it exists. (A bound that is absent, such as `upper`, is no gap.)"""
+        values = self.right(quantity).values()
+        return quantity == "posterior" or all(np.isfinite(value).all() for value in values)
+
     def _compute(self, quantity: str) -> Outputs:
         problem = self.problem
         if quantity == "posterior":
@@ -96,12 +101,9 @@ class Case:
         """Everything that a function may name, but for `at` and `future`."""
         problem = self.problem
         data = {key: stored(problem.data, key) for key in problem.family.data_keys}
-        offered = (
-            {"n": self.n, **self.summaries}
-            | {f"prior_{name}": value for name, value in self.prior.items()}
-            | self.prior
-            | {key: value for key, value in data.items() if value is not None}
-        )
+        keys = self.prior | {key: value for key, value in data.items() if value is not None}
+        aliases = {f"prior_{name}": value for name, value in self.prior.items()}
+        offered = keys | {"n": self.n, **self.summaries} | aliases | keys  # a key wins any clash
         return {name: _ordinary(value) for name, value in offered.items()}
 
     def edited(self, prior: Outputs | None = None, data: Outputs | None = None) -> Self:
@@ -110,6 +112,11 @@ class Case:
         observed = problem.family.observe(**self.data | data) if data else problem.data
         belief = problem.prior.from_dict(self.prior | prior) if prior else problem.prior
         return self.of(Problem.of(problem.family, observed, belief))
+
+    def twice(self) -> Self:
+        """With every observation seen twice."""
+        family, data = self.problem.family, self.problem.data
+        return self.of(Problem.of(family, data.followed_by(data), self.problem.prior))
 
     def believing(self, posterior: Outputs) -> Self:
         """As if some of the posterior's fields had other values."""

@@ -5,6 +5,7 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from itertools import islice
 
 import numpy as np
 
@@ -74,16 +75,17 @@ def _best(candidates: Iterable[Derivation]) -> Derivation:
     """The first reading under which it is right; failing that, the first that gives numbers."""
     scored = []
     for derivation in candidates:
-        trials = [judge(derivation, case) for case in cases(derivation.setting)[:FIRST_LOOK]]
+        quantity = derivation.quantity
+        usable = (case for case in cases(derivation.setting) if case.has(quantity))
+        trials = [judge(derivation, case) for case in islice(usable, FIRST_LOOK)]
+        passed = sum(trial.judged and not trial.errors for trial in trials)
         failed = sum(bool(trial.errors) for trial in trials)
-        if not failed:
+        if passed and not failed:
             return derivation
-        broke = sum(trial.answer.error is not None for trial in trials)
+        raised = sum(trial.answer.error is not None for trial in trials)
         # Lists may silence an error without mending it, as in flips.count("H").
-        hopeless = failed > FIRST_LOOK // 2
-        scored.append(
-            ((hopeless, hopeless and derivation.arrays == "list", broke, failed), derivation)
-        )
+        suspect = derivation.arrays == "list" and failed >= passed
+        scored.append(((suspect, raised, failed), derivation))
     return min(scored, key=lambda pair: pair[0])[1]
 
 
@@ -110,7 +112,8 @@ def _mistakes(derivation: Derivation, trials: Sequence[Trial]) -> Iterator[Findi
             any(t.answer.error is not None and not _is_numeric(t) for t in failed)
             or len(failed) > len(trials) / 2
         ):
-            causes.setdefault(breakdown(min(failed, key=_size).answer), []).append(name)
+            cause = breakdown(min(failed, key=_size).answer, always=len(failed) == len(trials))
+            causes.setdefault(cause, []).append(name)
     spoilt = {name for names in causes.values() for name in names}
     for cause, names in causes.items():
         failed = [trial for trial in trials if names[0] in trial.errors]
@@ -181,7 +184,7 @@ def _notes(derivation: Derivation, trials: Sequence[Trial], given: list[str]) ->
         yield f"Not given, and so not checked: {', '.join(absent)}."
     unnamed = options(setting.family) - setting.options - {"future"}
     if unnamed := unnamed - (set(first.prior) if derivation.quantity == "ml" else set()):
-        yield f"It was checked only at the default of what it does not name: {', '.join(sorted(unnamed))}."
+        yield f"Not named, and so left at the default: {', '.join(sorted(unnamed))}."
     if derivation.first_face == 0:
         yield "It counts the faces from 0, and was checked so. Problem files count them from 1."
     yield from changes(derivation.changes_inputs(first))
@@ -206,8 +209,8 @@ def _impossible(quantity: str, trials: Sequence[Trial]) -> Iterator[str]:
             if np.any(np.isneginf(marginal.logpdf(yours)) & (yours != 0) & (yours != 1)):
                 kind = "negative" if np.any(yours < 0) else "out of range"
                 yield (
-                    f"It returns an impossible value ({kind}), {name} = {np.round(yours, 4).tolist()}, "
-                    f"where no {quantity} exists: the posterior is {problem.posterior}. "
+                    f"It returns an impossible value ({kind}) where no {quantity} exists: "
+                    f"{name} = {np.round(yours, 4).tolist()} for a posterior {problem.posterior}. "
                     "That is not counted against it, but raising an error there is safer."
                 )
                 return

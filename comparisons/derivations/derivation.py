@@ -95,6 +95,8 @@ def readings(family: Family, quantity: str, work: Work) -> Iterator[Derivation]:
     has_faces = "faces" in family.data_keys and {"at", "rolls"} & set(names)
     typed = isinstance(function, Formula)
     named = options(family) & {name.removeprefix("prior_") for name in names}
+    if set(names) - {"rolls", "N", "n"} and "sequence" in forms:
+        named |= {"faces"}  # from the rolls alone it cannot know of a face that never came up
     arrays: tuple[Any, ...] = ("given",) if typed else ("given", "float", "list")
     faces = (1, 0) if has_faces and not typed else (1,)
     calls = (False, True) if "at" in names else (False,)
@@ -134,7 +136,7 @@ def _function(
 def _by_keyword(
     family: Family, quantity: str, function: Callable[..., Any]
 ) -> tuple[Callable[..., Any], tuple[str, ...]]:
-    known, names, leading = offered(family, quantity), [], []
+    known, names, leading = offered(family, quantity), list[str](), list[str]()
     case = examples(family)["simulated"]
     keys = {*family.data_keys, *case.prior, "at", "future"}
     for name, parameter in inspect.signature(function).parameters.items():

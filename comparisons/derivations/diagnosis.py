@@ -1,12 +1,13 @@
 """Name the mistake. The most specific explanation that fits every number wins."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from bothways.comparisons.derivations import probes, relations, rivals, slips
+from bothways.comparisons.derivations import misreadings, probes, relations, rivals, slips
 from bothways.comparisons.derivations.answers import Answer, Unreadable
+from bothways.comparisons.derivations.case import Case
 from bothways.comparisons.derivations.clues import ENOUGH, Cause, Clues
 from bothways.comparisons.derivations.derivation import Derivation
 from bothways.comparisons.derivations.judging import Trial, judge
@@ -16,12 +17,15 @@ DETECTIVES = (
     rivals.rivals,
     rivals.jacobian,
     relations.transformed,
+    rivals.statistics,
     slips.in_update,
     relations.in_shape,
     relations.offset,
     probes.in_constant,
     probes.no_effect,
-    slips.in_inputs,
+    misreadings.in_inputs,
+    slips.in_counting,
+    probes.no_count,
     probes.stray_effect,
     relations.in_fraction,
     slips.in_exponents,
@@ -68,13 +72,13 @@ def diagnose(derivation: Derivation, output: str, trials: Sequence[Trial]) -> Ca
     return UNKNOWN
 
 
-def breakdown(answer: Answer) -> Cause:
-    """Why there is no answer to judge."""
+def breakdown(answer: Answer, *, always: bool = False) -> Cause:
+    """Why there is no answer to judge, on this problem or `always`."""
     error = answer.error
-    if isinstance(error, NotImplementedError):
+    if always and (isinstance(error, NotImplementedError) or str(error) == "returns None"):
         return UNWRITTEN
     if isinstance(error, Unreadable):
-        return UNWRITTEN if str(error) == "returns None" else Cause("wrong shape", f"It {error}.")
+        return Cause("wrong shape", f"It {error}.")
     if error is None:
         return Cause("not a number", "It returns NaN, None or infinity where there is an answer.")
     return Cause("raises", f"It raises {described(error)}")
@@ -113,18 +117,25 @@ def fragility(derivation: Derivation, trial: Trial, trials: Sequence[Trial]) -> 
 
 def circumstance(failed: Sequence[Trial], passed: Sequence[Trial]) -> str | None:
     """What the failing problems have in common, and few of the others."""
-    tests = {
-        "with a single observation": lambda case: case.n == 1,
-        "when all observations are equal": lambda case: case.summaries.get("S", 1) == 0,
-        "when an outcome has not been seen": lambda case: any(
-            np.any(case.inputs.get(name, 1) == 0) for name in ("counts", "heads", "tails")
-        ),
-        "when values repeat": lambda case: (
-            np.unique(first := next(iter(case.data.values()))).size < np.size(first)
-        ),
-    }
-    for words, test in tests.items():
-        if failed and all(np.all(test(trial.case)) for trial in failed):  # type: ignore[no-untyped-call]
-            if 4 * sum(bool(np.all(test(trial.case))) for trial in passed) <= len(passed):  # type: ignore[no-untyped-call]
-                return words
+    for words, test in _CIRCUMSTANCES.items():
+        common = failed and all(test(trial.case) for trial in failed)
+        if common and 4 * sum(test(trial.case) for trial in passed) <= len(passed):
+            return words
     return None
+
+
+def _has_unseen(case: Case) -> bool:
+    return any(np.any(case.inputs.get(name, 1) == 0) for name in ("counts", "heads", "tails"))
+
+
+def _has_repeats(case: Case) -> bool:
+    sample = next(iter(case.data.values()))
+    return bool(np.unique(sample).size < np.size(sample))
+
+
+_CIRCUMSTANCES: dict[str, Callable[[Case], bool]] = {
+    "with a single observation": lambda case: case.n == 1,
+    "when all observations are equal": lambda case: not np.any(case.summaries.get("S", 1)),
+    "when an outcome has not been seen": _has_unseen,
+    "when values repeat": _has_repeats,
+}

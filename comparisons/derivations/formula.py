@@ -98,8 +98,8 @@ class _Parser:
                 raise self.error(f"{self.defining} is defined twice", start)
             self.defined[self.defining] = start
             if self.next.kind != "end" and self.next.text not in ";,":
-                stray = self.next.text
-                raise self.error(f"this {stray!r} {'closes nothing' if stray in ')]' else 'is out of place'}")  # fmt: skip
+                fault = "closes nothing" if self.next.text in ")]" else "is out of place"
+                raise self.error(f"this {self.next.text!r} {fault}")
         if not statements:
             raise ValueError("the formula is empty")
         return Formula(statements, self.results(), frozenset(self.names))

@@ -41,11 +41,14 @@ class Trial:
 def judge(derivation: Derivation, case: Case) -> Trial:
     quantity = derivation.quantity
     right, answer = case.right(quantity), derivation.answer(case)
+    exists = case.has(quantity)
+    if not exists and quantity in ("ml", "map"):  # a maximum is joint: it has all parts or none
+        return Trial(case, answer, {}, judged=False)
     if answer.error is not None:
-        judged = all(np.isfinite(v).all() for v in right.values())
-        judged = judged and not (isinstance(answer.error, ValueError) and _at_edge(case, quantity))
+        judged = exists and not _at_edge(case, quantity)
         return Trial(case, answer, dict.fromkeys(right, np.inf) if judged else {}, judged)
-    errors, judged = {}, False
+    errors: dict[str, float] = {}
+    judged = False
     for name, yours in answer.values.items():
         if (error := _error(case, quantity, name, yours)) is not None:
             judged = True

@@ -25,6 +25,20 @@ def no_effect(clues: Clues) -> Iterator[Cause]:
         yield Cause("no effect", f"An input is ignored: {has}")
 
 
+def no_count(clues: Clues) -> Iterator[Cause]:
+    """Seeing all the data twice should change the answer."""
+
+    def idle(case: Case) -> bool:
+        twice = case.twice()
+        if same(clues.right(twice), clues.right(case)):
+            raise ValueError("this problem cannot tell")
+        return same(clues.ask(twice), clues.ask(case))
+
+    if clues.always(idle):
+        hint = "The number of observations has no effect on it, but should: is a factor N missing?"
+        yield Cause("mean for sum", hint)
+
+
 def stray_effect(clues: Clues) -> Iterator[Cause]:
     if extra := _one_sided(clues, clues.ask, clues.right):
         yield Cause("stray input", f"It depends on {', '.join(extra)}, but should not.")
@@ -49,7 +63,7 @@ def in_constant(clues: Clues) -> Iterator[Cause]:
     """A probability is off by a factor in the data alone, or in the prior alone."""
     if clues.quantity not in ("log_evidence", "predictive"):
         return
-    gap = partial(_gap, clues, np.divide if clues.quantity == "predictive" else np.subtract)
+    gap = partial(_gap, clues, _log_ratio if clues.quantity == "predictive" else np.subtract)
     prior = [name for part, name in clues.places if part == "prior"]
 
     def for_any_prior(case: Case) -> bool:
@@ -66,8 +80,11 @@ def in_constant(clues: Clues) -> Iterator[Cause]:
 
     if clues.quantity == "predictive":
         if prior and clues.always(for_any_prior):
-            hint = "A factor that does not depend on the prior, such as a binomial coefficient or a factorial of `at`, is dropped or is one too many."
-            yield Cause(DROPPED, hint)
+            yield Cause(
+                DROPPED,
+                "A factor that does not depend on the prior, such as a binomial coefficient or a "
+                "factorial of `at`, is dropped or is one too many.",
+            )
         return
     if clues.always(for_any_prior):
         yield Cause(
@@ -119,21 +136,25 @@ def special_cases(clues: Clues) -> Iterator[Cause]:
                     "special case", f"It is right only when {when}. Look at how {name} enters."
                 )
     if np.ndim(first.data[sample]) == 1 and clues.always(partial(right_with, "data", sample, None)):
-        hint = f"It is right only when all of {sample} are equal. Look at how their spread enters."
+        hint = f"It is right only when all of {sample} are equal. Look at how they are combined."
         yield Cause("special case", hint)
 
 
 def in_term(clues: Clues) -> Iterator[Cause]:
     """The error, as a difference or as a ratio, involves fewer inputs than the answer does."""
     matter = _one_sided(clues, clues.right, lambda case: 0.0)
-    for compare, what in ((np.subtract, "term"), (np.divide, "factor")):
+    for compare, what in ((np.subtract, "term"), (_log_ratio, "factor")):
         if idle := _one_sided(clues, clues.right, partial(_gap, clues, compare)):
             rest = ", ".join([*(name for name in matter if name not in idle), "N"])
-            hint = f"One {what} is missing, extra or wrong. It involves at most {rest}, and not {', '.join(idle)}."
-            yield Cause(f"wrong {what}", hint)
+            hint = f"It involves at most {rest}, and not {', '.join(idle)}."
+            yield Cause(f"wrong {what}", f"One {what} is missing, extra or wrong. {hint}")
 
 
-def _gap(clues: Clues, compare: np.ufunc, case: Case) -> Values:
+def _log_ratio(yours: Values, right: Values) -> Values:
+    return np.log(yours / right)
+
+
+def _gap(clues: Clues, compare: Callable[..., Values], case: Case) -> Values:
     gap = compare(clues.ask(case), clues.right(case))
     if not np.isfinite(gap).all():
         raise ValueError("there is nothing to compare")

@@ -11,41 +11,47 @@ import numpy as np
 from bothways.closed_form.validate import Values
 from bothways.comparisons.derivations.case import ESTIMATES, Case
 from bothways.comparisons.derivations.clues import ENOUGH, Cause, Clues, same, simple, times
-from bothways.comparisons.derivations.slips import inverse
+from bothways.comparisons.derivations.misreadings import inverse
 
 DROPPED = "dropped constant"
 _UNBIASED = "That corrects a bias, which this estimate does not do."
+_ROOT = "This is the right value's square root: a standard deviation (sd) for a variance?"
+_SQUARE = "This is the right value squared: a variance for a standard deviation (sd)?"
+_RECIPROCAL = "This is one over the right value: a rate for a scale, or a precision for a variance?"
 
-type Relation = tuple[str, str, Callable[[Values, int], Values]]
-"""A cause, a hint, and the wrong value from the right one and N."""
+type Relation = tuple[Callable[[Values, int], Values], str, str]
+"""The wrong value from the right one and N, the cause, and a hint."""
 
 RELATIONS: tuple[Relation, ...] = (
-    ("sd for variance", "This is the square root of the right value: a standard deviation (sd) for a variance?", lambda r, n: np.sqrt(r)),
-    ("sd for variance", "This is the square of the right value: a variance for a standard deviation (sd)?", lambda r, n: r**2),
-    ("rate for scale", "This is the reciprocal of the right value: a rate for a scale, a precision for a variance, or the reverse?", lambda r, n: inverse(r)),
-    ("sign", "The sign is wrong, and nothing else.", lambda r, n: -r),
-    ("swapped", "This is one minus the right value: the two outcomes are swapped.", lambda r, n: 1 - r),
-    ("log", "This is the log of the right value.", lambda r, n: np.log(r)),
-    ("log", "The log is missing: this is exp of the right value.", lambda r, n: np.exp(r)),
-    ("N − 1 for N", f"It divides by N − 1 where N belongs. {_UNBIASED}", lambda r, n: r * n / (n - 1)),
-    ("N − 1 for N", "It has N − 1 where N belongs, in a numerator.", lambda r, n: r * (n - 1) / n),
-    ("N + 1 for N", "It divides by N + 1 where N belongs.", lambda r, n: r * n / (n + 1)),
-    ("unbiased", f"The right value is scaled by (N + 1)/N. {_UNBIASED}", lambda r, n: r * (n + 1) / n),
-    ("unbiased", f"This is m + m/N − 1, the unbiased estimate. {_UNBIASED}", lambda r, n: r + r / n - 1),
-    ("sum for mean", "This is N times too large: a division by N is missing.", lambda r, n: r * n),
-    ("mean for sum", "This is N times too small: it is divided by N once too often.", lambda r, n: r / n),
-)  # fmt: skip
+    (lambda r, n: np.sqrt(r), "sd for variance", _ROOT),
+    (lambda r, n: r**2, "sd for variance", _SQUARE),
+    (lambda r, n: inverse(r), "rate for scale", _RECIPROCAL),
+    (lambda r, n: -r, "sign", "The sign is wrong, and nothing else."),
+    (lambda r, n: 1 - r, "swapped", "This is 1 minus the right value: two outcomes are swapped."),
+    (lambda r, n: r / (1 - r), "odds", "These are the odds, not the probability."),
+    (lambda r, n: np.log(r), "log", "This is the log of the right value."),
+    (lambda r, n: np.exp(r), "log", "The log is missing: this is exp of the right value."),
+    (lambda r, n: r * n / (n - 1), "N − 1 for N", f"It divides by N − 1, not by N. {_UNBIASED}"),
+    (lambda r, n: r * (n - 1) / n, "N − 1 for N", "It has N − 1 for N in a numerator."),
+    (lambda r, n: r * n / (n + 1), "N + 1 for N", "It divides by N + 1, not by N."),
+    (lambda r, n: r * (n + 1) / n, "unbiased", f"It has an extra factor (N + 1)/N. {_UNBIASED}"),
+    (lambda r, n: r + r / n - 1, "unbiased", f"This is the unbiased m + m/N − 1. {_UNBIASED}"),
+    (lambda r, n: r * n, "sum for mean", "It is N times too large: a division by N is missing."),
+    (lambda r, n: r / n, "mean for sum", "It is divided by N once too often."),
+)
 
 
 def transformed(clues: Clues) -> Iterator[Cause]:
     def value(relation: Callable[[Values, int], Values], case: Case) -> Values:
         return relation(clues.right(case), case.n)
 
-    yield from clues.fitting((Cause(c, hint), partial(value, f)) for c, hint, f in RELATIONS)
+    yield from clues.fitting((Cause(c, hint), partial(value, f)) for f, c, hint in RELATIONS)
     if clues.explained_by(lambda c: clues.right(c) * c.n / (c.n - c.summaries.get("d", np.nan))):
         yield Cause("unbiased", f"It divides by N − d where N belongs. {_UNBIASED}")
-    if (excess := clues.constant(lambda yours, case: yours / clues.right(case) - 1)) is not None:
-        yield _factor(1 + excess, clues.quantity)
+    # A ratio near 1 must not pass for a constant merely by being near 1.
+    ratio = clues.constant(lambda yours, case: yours / clues.right(case))
+    if ratio and clues.constant(lambda yours, case: yours / clues.right(case) - 1):
+        yield _factor(ratio, clues.quantity)
 
 
 def _factor(factor: float, quantity: str) -> Cause:
@@ -80,7 +86,8 @@ def offset(clues: Clues) -> Iterator[Cause]:
             yield Cause("rounded constant", hint)
         elif evidence and term in ("", "N"):
             which = "for each observation, such as 1/√(2π), " * bool(term)
-            yield Cause(DROPPED, f"It is too {side} by {amount}: a constant {which}is dropped, or is one too many.")  # fmt: skip
+            hint = f"It is too {side} by {amount}: a constant {which}is dropped, or is extra."
+            yield Cause(DROPPED, hint)
         elif fraction or not term:
             yield Cause("offset", f"It is always too {side} by exactly {amount}.")
 
@@ -92,12 +99,12 @@ def in_fraction(clues: Clues) -> Iterator[Cause]:
     pairs = [(yours, clues.right(c)) for yours, c in zip(clues.yours, clues.cases, strict=True)]
     if np.size(pairs[0][0]) > 1 and all(same(np.sum(right), 1.0) for _, right in pairs):
         if all(same(yours, right * np.sum(yours)) for yours, right in pairs):
-            hint = "The entries are in the right proportions but do not sum to 1: check the denominator."
+            hint = "The proportions are right, but do not sum to 1: check the denominator."
             yield Cause("denominator", hint)
         elif not any(same(np.sum(yours), 1.0) for yours, _ in pairs):
             yield Cause(
                 "numerator",
-                "The entries do not sum to 1, and are not in the right proportions: check the numerator.",
+                "The proportions are wrong, and do not sum to 1: check the numerator first.",
             )
         return
     fields_ = [[np.sum(v) for v in c.right("posterior").values()] for c in clues.cases]
@@ -128,9 +135,8 @@ def in_shape(clues: Clues) -> Iterator[Cause]:
     ]
     if len(spanning) < ENOUGH:
         return
-    if all(
-        same(y / clues.right(c), np.full_like(y, y[0] / clues.right(c)[0])) for y, c in spanning
-    ):
+    ratios = [yours / clues.right(case) for yours, case in spanning]
+    if all(np.allclose(ratio / ratio[0], 1, rtol=1e-8) for ratio in ratios):
         hint = "The shape in `at` is right, but the normalising constant is dropped or wrong."
         yield Cause(DROPPED, f"{hint} It must add up to 1 over all outcomes.")
     for field in fields(clues.first.predictive):
@@ -150,7 +156,7 @@ def _fit(case: Case, name: str, yours: Values) -> float | None:
         return None
     with suppress(ValueError):
         located = name in ("loc", "mu0")
-        low, high = (-1.0, 1.0) if located else (-7.0, 7.0)
+        low, high = (-1.0, 1.0) if located else (-12.0, 12.0)
         reach = 10 * (np.ptp(case.at) + abs(right))
         for _ in range(8):
             grid = np.linspace(low, high, 101)

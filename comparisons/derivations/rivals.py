@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bothways.closed_form.distributions import Normal, StudentT
-from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.validate import Values
 from bothways.comparisons.derivations.case import ESTIMATES, Case
 from bothways.comparisons.derivations.clues import Cause, Clues, Guess, simple
@@ -21,6 +21,17 @@ MEANING = {
 }
 JACOBIANS = {1: "the log of {}", 0.5: "the square root of {}", 2: "1/{}"}
 """A density written for each of these gains the factor θ^k."""
+
+STATISTICS: tuple[tuple[str, str, Callable[[Values], Values]], ...] = (
+    ("median", "the sample's median", np.median),
+    ("wrong statistic", "the sample's mean", np.mean),
+    ("wrong statistic", "the sample's minimum", np.min),
+    (
+        "method of moments",
+        "twice the sample's mean, an estimate by moments",
+        lambda x: 2 * x.mean(),
+    ),
+)
 
 
 def swaps(clues: Clues) -> Iterator[Cause]:
@@ -39,6 +50,18 @@ def rivals(clues: Clues) -> Iterator[Cause]:
         yield from clues.fitting(_predictives(clues))
     elif clues.quantity == "log_evidence":
         yield from clues.fitting(_evidences())
+    if clues.quantity != "posterior" and clues.explained_by(lambda case: clues.right(case.twice())):
+        hint = "The data are counted twice, as if a posterior had been updated with them again."
+        yield Cause("data counted twice", hint)
+
+
+def statistics(clues: Clues) -> Iterator[Cause]:
+    def of_sample(statistic: Callable[[Values], Values], case: Case) -> Values:
+        return statistic(np.asarray(next(iter(case.data.values()))))
+
+    for name, what, statistic in STATISTICS if clues.quantity in ESTIMATES else ():
+        if clues.explained_by(partial(of_sample, statistic)):
+            yield Cause(name, f"This is {what}, not {NAMES[clues.quantity]}.")
 
 
 def jacobian(clues: Clues) -> Iterator[Cause]:
@@ -137,7 +160,8 @@ def _predictives(clues: Clues) -> Iterator[Guess]:
         return lambda c: Normal(c.predictive.mean(), spread(c.predictive)).pdf(c.at)
 
     for quantity, estimate in NAMES.items():
-        hint = f"This is the plug-in {'Normal' if is_t else 'distribution'} at {estimate}, as if that were certain."
+        kind = "Normal" if is_t else "distribution"
+        hint = f"This is the plug-in {kind} at {estimate}, as if that were certain."
         yield Cause("plug-in", f"{hint} {average}"), plug_in(quantity)
     if is_t:
         cause = Cause("plug-in", f"This is a plug-in Normal with the right centre. {average}")
@@ -175,9 +199,7 @@ def _unwidened(case: Case) -> Values:
 
 def _evidences() -> Iterator[Guess]:
     def likelihood(quantity: str) -> Callable[[Case], Values]:
-        return lambda case: case.problem.log_likelihood(
-            *as_tuple(tuple(case.right(quantity).values()))
-        )
+        return lambda case: case.problem.log_likelihood(*case.right(quantity).values())
 
     for quantity, estimate in NAMES.items():
         hint = (

@@ -172,7 +172,8 @@ def _recast(setting: Setting, rng: np.random.Generator, data: Any) -> Iterator[t
     if setting.form == "sequence":
         if not hasattr(data, "faces"):
             raise ValueError("these data are a sequence already")
-        yield keys[0], rng.permutation(np.repeat(data.faces, data.counts))
+        counts = data.counts if "faces" in setting.options else np.maximum(data.counts, 1)
+        yield keys[0], rng.permutation(np.repeat(data.faces, counts))
         yield "faces", data.faces
         return
     others = [key for key in keys if key not in given and stored(data, key) is not None]

@@ -83,7 +83,7 @@ def _read(result: Any, task: Task) -> dict[str, Values]:
     if result is None:
         raise Unreadable("returns None")
     try:
-        values = {}
+        values: dict[str, Values] = {}
         if task.method != "bayes":
             q, result, *classes = result
             for name, given in zip(("DA", "DC"), classes, strict=True):
@@ -109,7 +109,7 @@ def _try(function: Callable[..., Any], task: Task) -> Miss | None:
     values = answer.values
     for name, (mean, var), share in zip(("DA", "DC"), task.estimates, task.shares, strict=True):
         for key, right in (("Mean", mean), ("Sigma", np.sqrt(var)), ("Prior", share)):
-            yours = values.get(f"{name} {key}", right)
+            yours: Values = values.get(f"{name} {key}", right)
             if not abs(yours - right) <= 1e-7 * (abs(right) + np.sqrt(var) * (key == "Mean")):
                 return Miss(task, f"{name} {key}", yours, right, answer=answer)
     decisions = {"labels": (values["labels"], *task.points)}
@@ -126,12 +126,12 @@ def _try(function: Callable[..., Any], task: Task) -> Miss | None:
 
 def _diagnose(function: Callable[..., Any], miss: Miss) -> Cause:
     if miss.answer.error is not None:
-        return breakdown(miss.answer)
+        return breakdown(miss.answer, always=miss.task is tasks(miss.task.method)[0])
     if miss.output.endswith("Prior"):
         return Cause("class priors", "Each class's Prior is its share of the training points.")
     if miss.output == "decision by q":
-        hint = "The labels are right, but q decides otherwise. Its three decisions are for (−∞, t1], (t1, t2] and (t2, ∞)."
-        return Cause("thresholds", hint)
+        hint = "Its three decisions are for (−∞, t1], (t1, t2] and (t2, ∞)."
+        return Cause("thresholds", f"The labels are right, but q decides otherwise. {hint}")
     if miss.output != "labels":
         return _in_estimates(function, miss)
     answers = [(t, _call(function, t, _arguments(t))) for t in tasks(miss.task.method)]

@@ -127,7 +127,8 @@ def _infer_family(functions: list[tuple[str, Any]]) -> Family:
         else "is none that has all these arguments"
     )
     raise ValueError(
-        f'The family {could}. Put FAMILY = "normal", say, in the file, or name it first: bothways check normal FILE.'
+        f"The family {could}. Name it first, as in `bothways check normal FILE`, "
+        'or in the file, as in FAMILY = "normal".'
     )
 
 

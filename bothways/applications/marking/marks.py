@@ -29,6 +29,10 @@ class Mark:
         diagnosis = " ".join(finding.diagnosis for finding in checked.findings)
         return cls(function, checked.verdict, summary(checked), diagnosis, family, checked)
 
+    @property
+    def causes(self) -> list[str]:
+        return self.cause.split("; ") if self.cause else []
+
     def to_dict(self) -> dict[str, Any]:
         checked = self.checked or Checked("", {}, 0)
         return {key: value for key, value in vars(self).items() if key != "checked"} | {
@@ -90,7 +94,7 @@ def class_page(files: list[MarkedFile]) -> Page:
     """A row for each file, and then the mistakes that the class has in common."""
 
     def row(file: MarkedFile) -> tuple[str, ...]:
-        causes = dict.fromkeys(mark.cause for mark in file.marks if mark.cause)
+        causes = dict.fromkeys(cause for mark in file.marks for cause in mark.causes)
         unwritten = sum(mark.verdict == "not written" for mark in file.marks)
         remark = "; ".join([*causes, *[f"{unwritten} not written"] * bool(unwritten)])
         correct = sum(mark.verdict == "correct" for mark in file.marks)
@@ -99,7 +103,7 @@ def class_page(files: list[MarkedFile]) -> Page:
     page: Page = [
         Table(("file", "verdict", "correct", "mistakes"), list(map(row, files)), (0, 1, 3))
     ]
-    common = Counter((m.function, m.cause) for file in files for m in file.marks if m.cause)
+    common = Counter((m.function, c) for file in files for m in file.marks for c in m.causes)
     if common:
         rows = [(function, cause, str(n)) for (function, cause), n in common.most_common(10)]
         page.append(Table(("function", "commonest mistakes", "files"), list(rows), (0, 1)))

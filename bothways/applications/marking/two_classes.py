@@ -97,7 +97,7 @@ def _drawn(rng: np.random.Generator) -> Iterator[tuple[str, Problem, Problem]]:
 
     def small(n: int) -> Problem:
         x = rng.integers(0, rng.integers(3, 9), n) + rng.integers(0, 5)
-        return problem(x, rng.integers(0, 6), *rng.integers(1, 4, 3))
+        return problem(x, int(rng.integers(0, 6)), *rng.integers(1, 4, 3))
 
     def measured(n: int, mean: float, sd: float) -> Problem:
         return problem(np.round(rng.normal(mean, sd, n)), mean, 2, 2, 3 * sd**2)
