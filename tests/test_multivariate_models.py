@@ -7,6 +7,7 @@ import pytensor.tensor as pt
 import pytest
 from scipy import stats
 
+import bothways as bw
 from bothways.models import mvnormal, regression
 from bothways.models.covariance import Regressions, inverse_wishart
 
@@ -55,3 +56,10 @@ def test_compressed_vectors_have_the_same_likelihood():
     assert few["weights"] @ normal.logpdf(few["x"]) == pytest.approx(
         normal.logpdf(x).sum(), rel=1e-12
     )
+
+
+@pytest.mark.parametrize("prior", [None, {"mu0": 0, "nu": 1e-12, "df": 7, "psi": 1}])
+def test_the_search_finds_vectors_far_from_zero(prior):
+    rng = np.random.default_rng(0)
+    x = 1e6 + rng.normal(size=(30, 6)) @ rng.normal(size=(6, 6))
+    assert bw.compare(bw.mvnormal(x, prior=prior), seed=0, once=True).verdict == "agree"
