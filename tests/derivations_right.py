@@ -127,6 +127,7 @@ RIGHT = [
     ("normal", "log_evidence", normal_evidence),
     ("coin", "posterior", in_fractions),
     ("coin", "posterior", lambda flips, a, b: {"a": a + flips.count(1), "b": b + flips.count(0)}),
+    ("coin", "posterior", lambda flips, a, b: stats.beta(a + flips.count("H"), b + flips.count("T"))),
     ("coin", "map", lambda successes, trials, a, b: 1 - (b + trials - successes - 1) / (a + b + trials - 2)),
     ("coin", "mean", lambda flips, a, b: (w := len(flips) / (len(flips) + a + b)) * flips.mean() + (1 - w) * a / (a + b)),
     ("coin", "predictive", lambda successes, trials, a, b: (a + successes) / (a + b + trials)),

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from derivations_right import FRAGILE, RIGHT, raw_squares
 from derivations_wrong import LAST_BATCH, WRONG
+from scipy import stats
 
 import bothways as bw
 from bothways.comparisons.catalog import NAMES, find_family
@@ -97,6 +98,13 @@ def test_the_counterexample_to_raw_squares_does_fail():
 
 def test_one_part_in_a_million_is_wrong():
     assert check("normal", "map", "var = beta_n/(alpha_n + 1.5)*1.000001").verdict == "wrong"
+
+
+def test_a_scipy_posterior_is_judged_by_its_density():
+    def with_a_rate_for_a_scale(counts, shape, rate):
+        return stats.gamma(shape + counts.sum(), scale=rate + len(counts))
+
+    assert check("poisson", "posterior", with_a_rate_for_a_scale).verdict == "wrong"
 
 
 def test_an_unknown_cause_is_called_unknown():

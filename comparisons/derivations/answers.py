@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.distributions import Discrete, Distribution
+from bothways.closed_form.distributions import Discrete, Distribution, Univariate
 from bothways.closed_form.validate import Values
 from bothways.comparisons.derivations.case import Case, Outputs
 from bothways.comparisons.derivations.formula import output_named
@@ -41,6 +41,8 @@ def _by_name(result: Any, right: Outputs, case: Case) -> Mapping[str, Any]:
         if type(result) is not type(case.problem.prior) or set(right) != set(case.prior):
             raise Unreadable(f"returns a {type(result).__name__}, where {_wanted(right)}")
         return {name: getattr(result, name) for name in right}
+    if hasattr(result, "logpdf") and isinstance(case.problem.posterior, Univariate):
+        return _from_scipy(result, right, case)
     if is_dataclass(result) and not isinstance(result, type):
         result = asdict(result)
     if hasattr(result, "_fields") and set(result._fields) == set(right):
@@ -65,6 +67,19 @@ def _by_name(result: Any, right: Outputs, case: Case) -> Mapping[str, Any]:
     ):
         raise Unreadable(f"returns {len(values)} value(s), where {_wanted(right)}")
     return dict(zip(right, values, strict=False))
+
+
+def _from_scipy(result: Any, right: Outputs, case: Case) -> Outputs:
+    """Its parameters follow other conventions, so only its density can be judged."""
+    posterior = case.problem.posterior
+    points = posterior.quantile(np.array([0.2, 0.4, 0.6, 0.8]))
+    with np.errstate(all="ignore"):
+        gap = np.abs(result.logpdf(points) - posterior.logpdf(points))
+    same = np.all(gap < case.tolerance)
+    if not same or set(right) != set(case.prior):
+        hint = f"For a diagnosis, return numbers: {_wanted(right)}"
+        raise Unreadable(f"returns a distribution that is not the answer. {hint}")
+    return right
 
 
 def _densities(result: Any, case: Case, has_points: bool) -> Any:

@@ -30,6 +30,11 @@ class Case:
     """Where to evaluate the predictive, if not at a few outcomes that span it."""
     _known: dict[str, Outputs] = field(default_factory=dict, init=False, repr=False)
 
+    @property
+    def tolerance(self) -> float:
+        """Under stress, a sound difference of log Γ at a count of 1e9 keeps only five digits."""
+        return 1e-8 if self.kind == "ordinary" else 1e-4
+
     @cached_property
     def at(self) -> Values:
         if self.points is not None:

@@ -83,8 +83,8 @@ def _best(candidates: Iterable[Derivation]) -> Derivation:
         if passed and not failed:
             return derivation
         raised = sum(trial.answer.error is not None for trial in trials)
-        # Lists may silence an error without mending it, as in flips.count("H").
-        suspect = derivation.arrays == "list" and failed >= passed
+        # A list or a string may silence an error without mending it: `2 * x` repeats a list.
+        suspect = derivation.arrays in ("list", "text") and failed >= passed
         scored.append(((suspect, raised, failed), derivation))
     return min(scored, key=lambda pair: pair[0])[1]
 
@@ -128,6 +128,8 @@ def _weaknesses(derivation: Derivation, trials: Sequence[Trial]) -> Iterator[Fin
     for trial in sorted(failed, key=_size):
         cause = fragility(derivation, trial, trials)
         causes.setdefault(cause.name, (cause, trial))
+    if "overflow" in causes:  # SciPy's functions overflow without a word
+        causes.pop("not a number", None)
     if len(causes) > 1:  # digits lost just short of an overflow are no second finding
         causes.pop("unknown", None)
     spoilt = {name for trial in failed for name in trial.errors}

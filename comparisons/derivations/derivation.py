@@ -28,7 +28,7 @@ class Derivation:
     pointwise: bool = False
     """Whether it takes one outcome at a time."""
     first_face: int = 1
-    arrays: Literal["given", "float", "list"] = "given"
+    arrays: Literal["given", "float", "list", "text"] = "given"
 
     def answer(self, case: Case) -> Answer:
         """Call it. Whatever goes wrong in there is part of the answer."""
@@ -83,6 +83,8 @@ class Derivation:
             return value
         if self.first_face != 1 and name in ("at", "rolls", "faces") and value.ndim == 1:
             value = value - 1
+        if self.arrays == "text" and name == "flips":
+            return "".join("TH"[flip] for flip in value)
         if self.arrays == "list":
             return value.tolist()
         return value.astype(float if self.arrays == "float" else value.dtype)  # a private copy
@@ -98,6 +100,7 @@ def readings(family: Family, quantity: str, work: Work) -> Iterator[Derivation]:
     if set(names) - {"rolls", "N", "n"} and "sequence" in forms:
         named |= {"faces"}  # from the rolls alone it cannot know of a face that never came up
     arrays: tuple[Any, ...] = ("given",) if typed else ("given", "float", "list")
+    arrays += ("text",) if "flips" in names and not typed else ()
     faces = (1, 0) if has_faces and not typed else (1,)
     calls = (False, True) if "at" in names else (False,)
     for kind, first, form, pointwise in product(arrays, faces, forms, calls):

@@ -57,12 +57,13 @@ def diagnose(derivation: Derivation, output: str, trials: Sequence[Trial]) -> Ca
     ]
     wrong = [trial for trial in numeric if output in trial.errors]
     right = [trial for trial in numeric if output not in trial.errors]
+    close = bool(wrong) and np.median([trial.errors[output] for trial in wrong]) < 1e-4
     if len(wrong) >= ENOUGH:
         clues = Clues(derivation, output, wrong[:12] + right[:4])
-        for detective in DETECTIVES:
+        for detective in (relations.transformed, relations.offset) if close else DETECTIVES:
             if cause := next(detective(clues), None):
                 return cause
-    if wrong and max(trial.errors[output] for trial in wrong) < 1e-3:
+    if close:
         hint = (
             "It is close, but not exact. Is there a rounded constant, an epsilon or an iteration?"
         )

@@ -11,10 +11,6 @@ from bothways.comparisons.derivations.answers import Answer
 from bothways.comparisons.derivations.case import ESTIMATES, Case, Outputs
 from bothways.comparisons.derivations.derivation import Derivation
 
-ORDINARY_TOLERANCE = 1e-8
-STRESS_TOLERANCE = 1e-4
-"""A difference of log Γ at a count of 1e9 keeps five digits, and is a sound way to compute."""
-
 JITTER = 2e-13
 """A thousand roundings. What so small a change of the inputs can do is no fault of a formula."""
 
@@ -60,7 +56,7 @@ def _error(case: Case, quantity: str, name: str, yours: Values) -> float | None:
     """0 if it is right, and None if there is nothing to judge."""
     right = case.right(quantity)[name]
     gap = np.abs(yours - right)
-    tolerance = ORDINARY_TOLERANCE if case.kind == "ordinary" else STRESS_TOLERANCE
+    tolerance = case.tolerance
     if (gap < tolerance * np.abs(right)).all():
         return 0.0
     exists = np.isfinite(right)

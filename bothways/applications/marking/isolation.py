@@ -7,6 +7,7 @@ dies, that function is marked, and a new child takes up the rest.
 import multiprocessing
 import os
 import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -131,6 +132,7 @@ def _listen(child: _Child, seconds: float) -> bool:
 def _work(file: str, family: str | None, done: list[str], pipe: Any) -> None:
     """The child's whole life."""
     _detach()
+    threading.Thread(target=_follow_parent, daemon=True).start()
     pipe.send("started")
     try:
         namespace, notes = files.run(Path(file))
@@ -149,6 +151,13 @@ def _work(file: str, family: str | None, done: list[str], pipe: Any) -> None:
         except BaseException as error:  # not the function's own errors, which are findings
             mark = Mark(name, "not checked", "check failed", f"The check met {described(error)}")
         pipe.send(mark)
+
+
+def _follow_parent() -> None:
+    """If the command is killed, an endless loop must not outlive it."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _detach() -> None:
