@@ -84,7 +84,7 @@ def compare(exact: Exact, settings: Settings, given: Given) -> Report:
     own_model = given.model is not None or given.source == GENERAL_SAMPLER
     formulas, rounding, own_part = _formula_checks(exact, fit, own_model, rng)
     prediction = None
-    if new_data is not None:
+    if new_data is not None and np.size(settings.at):
         prediction = Prediction.of(new_data, settings.at, np.nan_to_num(rounding), rng)
         formulas.append(prediction.identity_check())
 
@@ -178,7 +178,7 @@ def _judge_ours(
 def _beyond_floats(exact: Exact, formulas: list[Check]) -> str:
     """Why no sampler could follow this posterior in floating point; empty if one could."""
     if any(check.kind == "density" and check.verdict == "inconclusive" for check in formulas):
-        return f"{TOO_COARSE}, or for tails so long"
+        return TOO_COARSE
     limit = LARGEST_INTEGER if exact.posterior.discrete else 1e300
     with np.errstate(all="ignore"):
         beyond = (m.cdf(-limit) + 1 - m.cdf(limit) for m in exact.marginals.values())

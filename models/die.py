@@ -32,10 +32,14 @@ def compress(arguments: Arguments) -> Arguments:
 
 
 def unseen(data: Arguments, outcomes: Any, future: int) -> Arguments:
-    # PyMC numbers the faces from 0, and people from 1.
-    if future == 1:
-        return {"rolls": outcomes - 1, "counts": None}
+    if future == 1:  # a face, numbered from 1, is a count of 1 among zeros
+        faces = len(data["counts" if "counts" in data else "faces"])
+        outcomes = (outcomes[:, None] == np.arange(1, faces + 1)).astype(int)
     return {"rolls": None, "counts": outcomes}
+
+
+def outcome(data: Arguments, counts: Any) -> Any:
+    return counts.argmax(axis=-1) + 1 if counts[0].sum() == 1 else counts
 
 
 RECIPE = Recipe(
@@ -44,5 +48,5 @@ RECIPE = Recipe(
     per_observation=("rolls", "counts"),
     compress=compress,
     unseen=unseen,
-    outcome=lambda data, draws: draws + 1 if draws.ndim == 1 else draws,
+    outcome=outcome,
 )

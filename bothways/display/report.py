@@ -45,10 +45,8 @@ def title(check: Check, entry: str | None = None) -> str:
     name = entry or check.name
     if check.kind in ("map", "mean"):
         return f"{'MAP' if check.kind == 'map' else 'mean'} of {name}"
-    if (
-        (check.kind == "predictive"
-        and not name.endswith(("new data", "]")))
-        or name.startswith("at ")
+    if (check.kind == "predictive" and not name.endswith(("new data", "]"))) or name.startswith(
+        "at "
     ):
         return f"predictive {name}"
     return _TITLES.get(name, name)

@@ -24,6 +24,8 @@ MAP_TOLERANCE = 1e-5
 MAX_ROUNDING = 0.5
 """Where rounding can move a log density by more than this, the point tells us nothing."""
 
+MIN_POINTS = 8
+
 TOO_COARSE = "floating point is too coarse for a posterior so narrow beside the size of its numbers"
 
 
@@ -45,6 +47,13 @@ class Probes:
         points = [fit.scatter(12, 1.0, rng), fit.scatter(20, 2.5, rng)]
         if target.compiled.symbolic.is_direct():
             points.append(target.point_of(_exact_points(exact, rng)))
+        probes = cls._at(exact, target, points)
+        if probes.usable.sum() < 2 * MIN_POINTS:  # under a very vague prior most draws underflow
+            return cls._at(exact, target, [*points, fit.nearby(32, rng)])
+        return probes
+
+    @classmethod
+    def _at(cls, exact: Exact, target: Target, points: list[Point]) -> Self:
         point = [np.concatenate(values) for values in zip(*points, strict=True)]
         draws = exact.wrap(target.parameters(point))
         joint, rounding = target.joint(point)
@@ -83,8 +92,8 @@ def density_checks(exact: Exact, probes: Probes, target: Target, own_model: bool
         side = "The model" if np.isneginf(probes.joint[i]) else "The closed form"
         detail = f"{side} rules out {_describe(probes.draws, i)}, and the other side does not."
         return [Check("density", name, 0.0, np.inf, 0.0, "disagree", detail=detail), _NO_CONSTANT]
-    if usable.sum() < 8:
-        detail = f"Too few points can be used: {TOO_COARSE}, or for tails so long."
+    if usable.sum() < MIN_POINTS:
+        detail = f"Too few points can be used: {TOO_COARSE}."
         return [
             Check("density", name, detail=detail),
             Check("evidence", "log evidence", detail=detail),

@@ -85,17 +85,18 @@ def rank(marginal: Univariate, values: Values, rng: np.random.Generator) -> Valu
 
 
 def _cell(values: Values) -> tuple[Values, Values]:
-    """The ends of each value's cell, in a fixed grid whose cells are 256 floats wide."""
-    whole = np.int32 if values.dtype == np.float32 else np.int64
-    values = values if values.dtype == np.float32 else values.astype(float)
-    least = np.finfo(values.dtype).smallest_normal * 2**20
-    centre = (np.abs(values).view(whole) + 128) & -256
-    inner, outer = (
-        (centre + side).astype(whole).view(values.dtype) * np.sign(values) for side in (-128, 128)
-    )
-    tiny = np.abs(values) < least
-    low, high = np.minimum(inner, outer).astype(float), np.maximum(inner, outer).astype(float)
-    return np.where(tiny, -least, low), np.where(tiny, least, high)
+    """The ends of each value's cell, in a fixed grid whose cells are 256 floats wide.
+
+    All that is near underflow is one cell, and so is all that is near overflow.
+    """
+    real, whole = (np.float32, np.int32) if values.dtype == np.float32 else (np.float64, np.int64)
+    size, sign = np.abs(values).astype(real), np.sign(values).astype(float)
+    least, most = float(np.finfo(real).smallest_normal) * 2**20, float(np.finfo(real).max) / 2**20
+    centre = (size.view(whole) + 128) & -256
+    inner = np.where(size > most, most, (centre - 128).view(real)) * sign
+    outer = np.where(size > most, np.inf, (centre + 128).view(real)) * sign
+    low, high = np.minimum(inner, outer), np.maximum(inner, outer)
+    return np.where(size < least, -least, low), np.where(size < least, least, high)
 
 
 def posterior_checks(exact: Exact, draws: Draws, rng: np.random.Generator) -> list[Check]:

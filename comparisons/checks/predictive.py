@@ -51,7 +51,7 @@ class NewData:
         target = self._target(example)
         # PyTensor draws from a copy, so the generator must not be one that is used again.
         (new,) = target.compiled.simulate(target.inputs, *target.point_of(draws), *rng.spawn(1))
-        return self.problem.family.recipe.outcome(self.problem.data.as_given(), new[:, 0])
+        return self.problem.family.recipe.outcome(self.problem.data.as_given(), new)
 
     def _target(self, at: Values) -> Target:
         recipe = self.problem.family.recipe
@@ -103,7 +103,14 @@ class Prediction:
         average = Average.of(np.nan_to_num(likelihood / units, posinf=0).reshape(*shape, -1))
         checks = [_averaged(o, average, i, units[i]) for i, o in enumerate(self.outcomes)]
 
-        new = self.new_data.simulate(self.at[:1], flat, rng)
+        try:
+            new = self.new_data.simulate(self.at[:1], flat, rng)
+        except ValueError:  # as for a Poisson count too large for 64 bits
+            detail = "PyMC cannot draw new data at parameter values as extreme as these."
+            return [
+                *checks,
+                Check("predictive", "new data", verdict="undefined", detail=detail),
+            ], None
         (marginal,) = self.predictive.marginals()
         new = marginal.wrap(new).reshape(*shape, *new.shape[1:])
         ranked = Ranked.of("new data", marginal, new, None, rng)

@@ -102,7 +102,7 @@ def _knots(rows: Array) -> Array:
     return knots if len(knots) > 2 else np.array([[-1.0, -1.0, 1.0], [1.0, 1.0, 1.0]])
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@numba.njit(cache=True, fastmath=False)  # type: ignore[untyped-decorator]
 def unfold(z: Array, knots: Array, starts: Array, centre: Array, basis: Array) -> tuple[Array, ...]:
     """u, and for each axis dt/dz and its logarithmic derivative.
 
@@ -129,7 +129,7 @@ def unfold(z: Array, knots: Array, starts: Array, centre: Array, basis: Array) -
     return centre + (t @ basis if basis.size else t), slopes, bends
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@numba.njit(cache=True, fastmath=False)  # type: ignore[untyped-decorator]
 def fold(
     z: Array, logp: Array, gradient: Array, slopes: Array, bends: Array, basis: Array
 ) -> tuple[float, Array]:
@@ -145,7 +145,7 @@ def fold(
     return value, result
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@numba.njit(cache=True, fastmath=False)  # type: ignore[untyped-decorator]
 def unfold_all(z: Array, knots: Array, starts: Array, centre: Array, basis: Array) -> Array:
     u = np.empty((len(z), len(centre)))
     for i in range(len(z)):

@@ -1,7 +1,7 @@
 """A model's functions, each compiled when first needed and then reused for any data and prior."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,19 +10,13 @@ import pytensor
 import pytensor.tensor as pt
 from pytensor.compile import SharedVariable
 from pytensor.graph import ancestors, clone_replace, vectorize_graph
+from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.random.op import RandomVariable
-from pytensor.tensor.random.type import RandomType
+from pytensor.tensor.random.type import random_generator_type
 
 from bothways.comparisons.engine.coordinates import Coordinates
-from bothways.comparisons.engine.symbolic import (
-    Symbolic,
-    Tensor,
-    magnitude,
-    settings,
-    stabilised,
-    substitute,
-    without_assertions,
-)
+from bothways.comparisons.engine.rewrites import for_numpy, settings, stabilised, without_assertions
+from bothways.comparisons.engine.symbolic import Symbolic, Tensor, magnitude, substitute
 
 type Array = Any
 type Inputs = Mapping[Tensor, Array]
@@ -32,14 +26,14 @@ type Inputs = Mapping[Tensor, Array]
 class Function:
     """A compiled function of some explicit arguments and of the model's data."""
 
-    call: Callable[..., Any]
+    call: Any
     needs: list[Tensor]
 
     def arguments(self, inputs: Inputs) -> tuple[Array, ...]:
         return tuple(inputs[v] if v in inputs else v.get_value() for v in self.needs)
 
     def __call__(self, inputs: Inputs, *explicit: Array) -> Any:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), settings():
             return self.call(*explicit, *self.arguments(inputs))
 
 
@@ -60,7 +54,7 @@ class Compiled:
 
     @cached_property
     def gradient(self) -> Function:
-        """(u, jacobian) → a log density and its gradient. The only function compiled by Numba.
+        """(u, jacobian) → a log density and its gradient.
 
         With jacobian = 1 it is the density of u, to sample. With 0 it is the density of the
         parameters, whose peak is the MAP.
@@ -76,7 +70,8 @@ class Compiled:
         # Differentiate after log(exp(u)) and its like are simplified, or the tails give NaN.
         logp = stabilised(logp)
         slope = pt.grad(logp, coordinates.u, disconnected_inputs="ignore")
-        return _compile([coordinates.u, jacobian], [logp, slope], native=True)
+        function = _compile([coordinates.u, jacobian], [logp, slope], "NUMBA")
+        return replace(function, call=function.call.vm.jit_fn)  # without the checks on each call
 
     @cached_property
     def start(self) -> Function:
@@ -95,7 +90,7 @@ class Compiled:
         if coordinates.discrete:
             below, (log_below, log_above) = self._neighbours()
             values = [below + (chance < pt.sigmoid(log_above - log_below))]
-        return _compile_batched([coordinates.u, chance], values)
+        return _compile_batched([coordinates.u, chance], values, every_draw=True)
 
     @cached_property
     def parameters(self) -> Function:
@@ -119,16 +114,23 @@ class Compiled:
     def pointwise(self) -> Function:
         """(draws of the free variables) → each observation's log likelihood, and its magnitude."""
         (term,) = self.symbolic.likelihood_terms
-        return _compile_batched(self._free, [term, magnitude(term)])
+        return _compile_batched(self._free, [term, magnitude(term)], every_draw=True)
 
     @cached_property
     def simulate(self) -> Function:
-        """(draws of the free variables, a random generator) → new observations."""
+        """(draws of the free variables, a random generator) → one new observation for each."""
         (observed,) = self.symbolic.model.observed_RVs
-        draw = substitute(_without_size(observed), self.symbolic.values)
-        shared = [v for v in ancestors([draw]) if isinstance(v.type, RandomType) and not v.owner]
-        rng = shared[0].type()
-        return _compile_batched(self._free, [substitute(draw, dict.fromkeys(shared, rng))], [rng])
+        op, rng = observed.owner.op, random_generator_type()
+        given = [substitute(p, self.symbolic.values) for p in op.dist_params(observed.owner)]
+        batches = _batches(self._free)
+        parameters = vectorize_graph(given, batches)
+        new = (
+            op(*parameters, rng=rng, return_next_rng=True)[1]
+            if isinstance(op, RandomVariable)
+            else op.rv_op(*parameters, rng=rng)
+        )
+        event = tuple(new.shape)[new.ndim - op.ndim_supp :]
+        return _compile([*batches.values(), rng], [new.reshape((-1, *event))])
 
     @property
     def _free(self) -> list[Tensor]:
@@ -153,30 +155,36 @@ class Compiled:
         return below, (log_below + pt.log1p(-fraction), log_above + pt.log(fraction + 1e-300))
 
 
-def _without_size(rv: Tensor) -> Tensor:
-    """Let the parameters alone decide how many draws there are."""
-    if not isinstance(rv.owner.op, RandomVariable):
-        return rv
-    rng, _, *parameters = rv.owner.inputs
-    return rv.owner.op.make_node(rng, None, *parameters).outputs[1]
+def _batches(points: list[Tensor]) -> dict[Tensor, Tensor]:
+    return {p: pt.tensor(dtype=p.dtype, shape=(None, *p.type.shape)) for p in points}
 
 
 def _compile_batched(
-    points: list[Tensor], outputs: Sequence[Tensor], others: Sequence[Tensor] = ()
+    points: list[Tensor], outputs: Sequence[Tensor], every_draw: bool = False
 ) -> Function:
-    batches = [pt.tensor(dtype=p.dtype, shape=(None, *p.type.shape)) for p in points]
-    outputs = without_assertions(outputs)
-    batched = vectorize_graph(outputs, dict(zip(points, batches, strict=True)))
-    # What does not depend on the points has gained no axis.
-    size = batches[0].shape[0]
-    batched = [
+    """NumPy does whole arrays well, with no wait for a compiler. But it would loop over matrices in
+    Python, so a function that has any and is called on `every_draw` goes to Numba."""
+    batches, outputs = _batches(points), for_numpy(without_assertions(outputs))
+    size = batches[points[0]].shape[0]
+    batched = [  # what does not depend on the points has gained no axis
         new if new.ndim > old.ndim else pt.broadcast_to(new, (size, *new.shape))
-        for old, new in zip(outputs, batched, strict=True)
+        for old, new in zip(outputs, vectorize_graph(outputs, batches), strict=True)
     ]
-    return _compile([*batches, *others], batched)
+    loops = any(
+        v.owner
+        and isinstance(v.owner.op, Blockwise)
+        and v.owner.op.gufunc_spec is None
+        and not hasattr(v.owner.op.core_op, "gufunc_spec")
+        for v in ancestors(batched)
+    )
+    return _compile(
+        list(batches.values()), batched, "NUMBA" if every_draw and loops else "FAST_COMPILE"
+    )
 
 
-def _compile(explicit: list[Tensor], outputs: Sequence[Tensor], native: bool = False) -> Function:
+def _compile(
+    explicit: list[Tensor], outputs: Sequence[Tensor], mode: str = "FAST_COMPILE"
+) -> Function:
     """Every other input, shared or not, becomes an argument, so that no state is kept."""
     needs = [
         v
@@ -186,8 +194,6 @@ def _compile(explicit: list[Tensor], outputs: Sequence[Tensor], native: bool = F
     stand_ins = {v: v.type() for v in needs if isinstance(v, SharedVariable)}
     arguments = [*explicit, *(stand_ins.get(v, v) for v in needs)]
     outputs = clone_replace(list(outputs), stand_ins)
-    # NumPy does whole arrays at a time well, and with no wait for a compiler.
-    mode = "NUMBA" if native else "FAST_COMPILE"
     with settings():
         function = pytensor.function(arguments, outputs, mode, on_unused_input="ignore")
-    return Function(function.vm.jit_fn if native else function, needs)
+    return Function(function, needs)

@@ -20,8 +20,9 @@ class Unsupported(Exception):
 class Coordinates:
     u: Tensor
     anchor: Tensor
-    """Empty until the model's own optimum is known, and then that optimum, laid out like u.
+    """Zero until the model's own optimum is known, and then that optimum, laid out like u.
     For a discrete variable: its lowest value, and how many values there are."""
+    is_anchored: Tensor
     shapes: list[Tensor]
     """The shape of each variable's piece of u, for those that are not scalars."""
     start: list[Tensor]
@@ -34,9 +35,9 @@ class Coordinates:
 
     @classmethod
     def of(cls, symbolic: Symbolic, scaled_by: Mapping[str, str]) -> Self:
-        u, anchor = pt.dvector("u"), pt.dvector("anchor")
+        u, anchor, is_set = pt.dvector("u"), pt.dvector("anchor"), pt.dscalar("is_anchored")
         if any(rv.dtype.startswith("int") for rv in symbolic.values):
-            return cls(u, anchor, [], *_discrete(symbolic, u, anchor), [], True)
+            return cls(u, anchor, is_set, [], *_discrete(symbolic, u, anchor), [], True)
 
         free = set(symbolic.values.values())
         scales = {
@@ -44,8 +45,6 @@ class Coordinates:
             for location, scale in scaled_by.items()
             if symbolic.parameters.get(location) in free and scale in symbolic.parameters
         }
-        is_set = anchor.shape[0] > 0
-        centres = pt.concatenate([anchor, pt.zeros_like(u)])
         shapes, start, used, log_jacobian = [], [], 0, pt.constant(0.0)
         moved, anchored = [], False
         values: dict[Tensor, Tensor] = {}
@@ -63,10 +62,10 @@ class Coordinates:
             if start[-1].ndim:
                 shapes.append(pt.tensor(dtype="int64", shape=(start[-1].ndim,)))
                 span = slice(used, used + shapes[-1].prod())
-                piece, centre = (v[span].reshape(shapes[-1]) for v in (u, centres))
+                piece, centre = (v[span].reshape(shapes[-1]) for v in (u, anchor))
                 used = span.stop
             else:
-                piece, centre, used = u[used], centres[used], used + 1
+                piece, centre, used = u[used], anchor[used], used + 1
 
             known = {symbolic.values[parent]: v for parent, v in values.items()}
             scale = substitute(scales[value], known) if value in scales else None
@@ -87,7 +86,15 @@ class Coordinates:
             log_jacobian += log_stretch
         by_placeholder = {symbolic.values[rv]: value for rv, value in values.items()}
         return cls(
-            u, anchor, shapes, start, by_placeholder, log_jacobian, moved if anchored else [], False
+            u,
+            anchor,
+            is_set,
+            shapes,
+            start,
+            by_placeholder,
+            log_jacobian,
+            moved if anchored else [],
+            False,
         )
 
 
@@ -121,7 +128,7 @@ def _in_units_of(var: Tensor, piece: Tensor, centre: Tensor, is_set: Tensor) -> 
     """centre + √var · piece, the non-centred form; its log Jacobian; and its inverse."""
     if var.ndim < 2:
         log_sd = is_set * pt.log(var) / 2
-        log_jacobian = (log_sd + pt.zeros_like(piece)).sum()
+        log_jacobian = log_sd * piece.size if var.ndim == 0 else log_sd.sum()
         return centre + pt.exp(log_sd) * piece, log_jacobian, (piece - centre) / pt.exp(log_sd)
     factor = pt.switch(is_set, pt.linalg.cholesky(var), pt.eye(var.shape[0]))
     inverse = pt.linalg.solve_triangular(factor, piece - centre, lower=True)

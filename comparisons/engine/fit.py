@@ -16,8 +16,8 @@ from bothways.comparisons.engine.optimise import (
     last_possible,
     polish,
 )
+from bothways.comparisons.engine.rewrites import settings
 from bothways.comparisons.engine.samplers import Method, run_chains
-from bothways.comparisons.engine.symbolic import settings
 from bothways.comparisons.engine.target import Point, Target, in_pieces, size
 from bothways.models.recipe import Arguments, Recipe
 
@@ -26,10 +26,8 @@ LARGEST_INTEGER = 2.0**62
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    method: Method
     z: Array
     """The sampler's own coordinates, shaped (chain, draw, axis)."""
-    point: Point
     draws: dict[str, Array]
     """Each parameter, shaped (chain, draw, ...)."""
     statistics: dict[str, Array]
@@ -87,12 +85,11 @@ class Fit:
 
     def mode(self) -> Point:
         """The numerical MAP: the peak of the parameters' density, with no Jacobian."""
-        target = self.target
+        target = self._unanchored
         if target.compiled.coordinates.discrete:
             low, count = target.inputs[target.compiled.coordinates.anchor]
             high = min(low + count - 1, LARGEST_INTEGER)
             return _integers([highest_integer(lambda k: _joint_at(target, k), low, high)])
-        target = target.anchored([])
         f = target.log_density(jacobian=False)
         best = max((polish(f, p.position, p.basis) for p in self.peaks), key=lambda u: f(u)[0])
         return target.point(best[None], np.random.default_rng(0))
@@ -101,6 +98,12 @@ class Fit:
         """Points spread about `width` times as widely as the posterior."""
         z = rng.normal(0, width, (count, len(self.chart.centre)))
         return self.target.point(unfold_all(z, *self.chart), rng)
+
+    def nearby(self, count: int, rng: np.random.Generator) -> Point:
+        """Points within about one unconstrained unit of the peak, or one sd if that is less."""
+        lengths = np.abs(self.peaks[0].basis).max(axis=0).clip(max=1)
+        steps = rng.normal(size=(count, len(lengths))) * lengths
+        return self._unanchored.point(self.peaks[0].position + steps, rng)
 
     def sample(
         self, method: Method, draws: int, chains: int, rng: np.random.Generator, native: bool
@@ -113,7 +116,14 @@ class Fit:
             name: values.reshape(chains, draws, *values.shape[1:])
             for name, values in self.target.parameters(point).items()
         }
-        return Run(method, run.z, point, by_chain, run.statistics)
+        return Run(run.z, by_chain, run.statistics)
+
+    @property
+    def _unanchored(self) -> Target:
+        """The target in the coordinates of `peaks`."""
+        return (
+            self.target.anchored([]) if self.target.compiled.coordinates.anchored else self.target
+        )
 
 
 def _start(target: Target) -> Array:

@@ -18,7 +18,8 @@ from pytensor.link.numba.dispatch import numba_funcify
 
 from bothways.comparisons.engine.chart import Chart, fold, unfold
 from bothways.comparisons.engine.compiled import Array
-from bothways.comparisons.engine.symbolic import Tensor, settings
+from bothways.comparisons.engine.rewrites import settings
+from bothways.comparisons.engine.symbolic import Tensor
 from bothways.comparisons.engine.target import Target
 
 type Method = Literal["NUTS", "NUTS with small steps", "slice"]
@@ -61,7 +62,7 @@ def run_chains(
 
     samplers = target.compiled.samplers
     if native and width <= SLOTS and width not in samplers:
-        model = _wrap(density, arguments, width)
+        model = _wrap(_chart_density(_by_address(target.compiled.gradient.call)), arguments, width)
         with settings():
             samplers[width] = nutpie.compile_pymc_model(model, freeze_model=False)
     if width in samplers:
@@ -89,7 +90,14 @@ def run_chains(
     return Chains(z, {new: _column(tables, old)[:, -draws:] for old, new in _STATISTICS.items()})
 
 
-def _chart_density(model: Callable[..., tuple[Array, Array]]) -> Callable[..., tuple[float, Array]]:
+def _by_address(function: Any) -> Any:
+    """Have Numba call the machine code that exists, rather than inline and compile it again."""
+    (compiled,) = function.overloads.values()
+    pointer = numba.types.CompileResultWAP(compiled)
+    return numba.njit(lambda *arguments: pointer(arguments))
+
+
+def _chart_density(model: Callable[..., Any]) -> Callable[..., tuple[float, Array]]:
     def density(
         z: Array, knots: Array, starts: Array, centre: Array, basis: Array, *inputs: Array
     ) -> tuple[float, Array]:

@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import pymc as pm
-import pytensor
 import pytensor.tensor as pt
 from pymc.logprob import conditional_logp
-from pymc.logprob.utils import local_check_parameter_to_ninf_switch
-from pytensor.graph import ancestors, clone_replace, graph_replace, rewrite_graph
-from pytensor.graph.rewriting.basic import PatternNodeRewriter, out2in
+from pytensor.graph import ancestors, graph_replace
 from pytensor.raise_op import CheckAndRaise
-from pytensor.scalar import Add, Neg, Sub, Switch
+from pytensor.scalar import Add, Mul, Neg, Sub, Switch
 from pytensor.tensor.basic import Alloc
 from pytensor.tensor.elemwise import DimShuffle
 from pytensor.tensor.math import Sum
@@ -94,6 +91,8 @@ def magnitude(term: Tensor) -> Tensor:
         return magnitude(term.owner.inputs[0])
     if isinstance(scalar_op, Add | Sub | Neg):
         return sum(map(magnitude, term.owner.inputs))
+    if isinstance(scalar_op, Mul):
+        return pt.mul(*map(magnitude, term.owner.inputs))
     if isinstance(scalar_op, Switch):
         condition, *branches = term.owner.inputs
         return pt.switch(condition, *map(magnitude, branches))
@@ -104,36 +103,6 @@ def substitute(expression: Tensor, replacements: Mapping[Tensor, Tensor]) -> Ten
     if expression in replacements:
         return replacements[expression]
     return graph_replace(expression, dict(replacements), strict=False)
-
-
-def settings() -> Any:
-    """No C compiler, and strict arithmetic: the same bits however a function is called."""
-    return pytensor.config.change_flags(cxx="", numba__fastmath=False)
-
-
-def without_assertions(outputs: Sequence[Tensor]) -> list[Tensor]:
-    """Make an invalid parameter give −∞ where PyMC would raise, as its own samplers do."""
-    rewrite = out2in(local_check_parameter_to_ninf_switch)
-    return list(rewrite_graph(clone_replace(list(outputs)), include=(), custom_rewrite=rewrite))
-
-
-def stabilised(logp: Tensor) -> Tensor:
-    """Simplify log(exp(u)), log(1 − sigmoid(u)) and their like."""
-    (logp,) = without_assertions([logp])
-    logp = rewrite_graph(logp, include=(), custom_rewrite=_LOG_ONE_MINUS_SIGMOID)
-    with settings():
-        steps = "canonicalize", "stabilize", "specialize"
-        return rewrite_graph(logp, include=steps, exclude=("cxx_only",))
-
-
-# PyTensor knows log(1 − sigmoid(u)), but not the log1p(−sigmoid(u)) that pm.Beta writes.
-_LOG_ONE_MINUS_SIGMOID = out2in(
-    PatternNodeRewriter(
-        (pt.log1p, (pt.neg, (pt.sigmoid, "u"))),
-        (pt.neg, (pt.softplus, "u")),
-        allow_multiple_clients=True,
-    )
-)
 
 
 def _total(terms: Sequence[Tensor]) -> Tensor:

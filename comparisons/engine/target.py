@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pymc as pm
 import pytensor
+from pymc.logprob.transforms import CircularTransform
 
 from bothways.comparisons.engine.compiled import Array, Compiled, Inputs
 from bothways.comparisons.engine.symbolic import Symbolic, Tensor
@@ -65,6 +66,9 @@ class Target:
         """Ready to be evaluated in u; see `Coordinates.anchor`."""
         coordinates = self.compiled.coordinates
         layout: dict[Tensor, Array] = {coordinates.anchor: np.array(anchor, dtype=float)}
+        layout[coordinates.is_anchored] = np.array(float(len(anchor) > 0))
+        if not len(anchor):
+            layout[coordinates.anchor] = np.zeros(sum(piece.size for piece in self.pieces))
         if coordinates.anchor not in self.inputs:
             shapes = [np.array(piece.shape) for piece in self.pieces if piece.ndim]
             layout |= dict(zip(coordinates.shapes, shapes, strict=True))
@@ -75,7 +79,12 @@ class Target:
         return self.compiled.relative(self.inputs, u)[0]
 
     def gradient_arguments(self, *, jacobian: bool) -> tuple[Array, ...]:
-        return np.array(float(jacobian)), *self.compiled.gradient.arguments(self.inputs)
+        """Read-only, as nutpie passes them, so that Numba compiles one version for all callers."""
+        arguments = float(jacobian), *self.compiled.gradient.arguments(self.inputs)
+        views = tuple(np.asarray(argument, order="C").view() for argument in arguments)
+        for view in views:
+            view.flags.writeable = False
+        return views
 
     def log_density(self, *, jacobian: bool) -> LogDensity:
         call, arguments = self.compiled.gradient.call, self.gradient_arguments(jacobian=jacobian)
@@ -101,8 +110,14 @@ class Target:
         """The inverse of `parameters`, for a model whose free variables they are."""
         symbolic = self.compiled.symbolic
         by_placeholder = {value: parameters[name] for name, value in symbolic.parameters.items()}
-        with np.errstate(invalid="ignore"):
-            return [np.asarray(by_placeholder[v]).astype(v.dtype) for v in symbolic.values.values()]
+        point = []
+        for rv, placeholder in symbolic.values.items():
+            values = np.asarray(by_placeholder[placeholder])
+            if isinstance(symbolic.model.rvs_to_transforms.get(rv), CircularTransform):
+                values = values - 2 * np.pi * np.round(values / (2 * np.pi))
+            with np.errstate(invalid="ignore"):
+                point.append(values.astype(placeholder.dtype))
+        return point
 
     def terms(self, point: Point) -> tuple[Array, Array, Array]:
         """Log prior, log likelihood, and a bound on the rounding in their sum."""

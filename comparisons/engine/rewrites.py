@@ -1,0 +1,61 @@
+"""Rewrite a log density so that it, and its gradient, stay finite far into the tails."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pytensor
+import pytensor.tensor as pt
+from pymc.logprob.utils import local_check_parameter_to_ninf_switch
+from pytensor.graph import clone_replace, node_rewriter, rewrite_graph
+from pytensor.graph.rewriting.basic import PatternNodeRewriter, out2in
+from pytensor.tensor.elemwise import DimShuffle
+
+from bothways.comparisons.engine.symbolic import Tensor
+
+
+def settings() -> Any:
+    """No C compiler, and strict arithmetic: the same bits however a function is called."""
+    return pytensor.config.change_flags(cxx="", numba__fastmath=False)
+
+
+def without_assertions(outputs: Sequence[Tensor]) -> list[Tensor]:
+    """Make an invalid parameter give −∞ where PyMC would raise, as its own samplers do."""
+    rewrite = out2in(local_check_parameter_to_ninf_switch)
+    return list(rewrite_graph(clone_replace(list(outputs)), include=(), custom_rewrite=rewrite))
+
+
+def stabilised(logp: Tensor) -> Tensor:
+    """Simplify log(exp(u)), log(1 − sigmoid(u)) and their like."""
+    with settings():
+        steps = "canonicalize", "stabilize", "specialize"
+        logp = rewrite_graph(without_assertions([logp])[0], include=steps, exclude=("cxx_only",))
+    return rewrite_graph(logp, include=(), custom_rewrite=out2in(_undo_transform))
+
+
+def for_numpy(outputs: Sequence[Tensor]) -> list[Tensor]:
+    """Spell out softplus, which PyTensor's Python backend would evaluate one number at a time."""
+    spelt = (pt.add, (pt.maximum, "u", 0.0), (pt.log1p, (pt.exp, (pt.neg, (pt.abs, "u")))))
+    rewrite = out2in(PatternNodeRewriter((pt.softplus, "u"), spelt))
+    return list(rewrite_graph(list(outputs), include=(), custom_rewrite=rewrite))
+
+
+_SHORTCUTS = {
+    (pt.log, pt.exp): lambda u: u,
+    (pt.log, pt.sigmoid): lambda u: -pt.softplus(-u),
+    (pt.log1p, pt.neg, pt.sigmoid): lambda u: -pt.softplus(u),
+}
+
+
+@node_rewriter([pt.log, pt.log1p])  # type: ignore[untyped-decorator]
+def _undo_transform(graph: Any, node: Any) -> list[Tensor] | None:
+    """PyTensor misses these where a scalar has been broadcast against the data on the way."""
+    ops, shuffles, (inner,) = [node.op], [], node.inputs
+    while tuple(ops) not in _SHORTCUTS:
+        if inner.owner is None or len(inner.owner.inputs) != 1:
+            return None
+        (shuffles if isinstance(inner.owner.op, DimShuffle) else ops).append(inner.owner.op)
+        (inner,) = inner.owner.inputs
+    result = _SHORTCUTS[tuple(ops)](inner)
+    for shuffle in reversed(shuffles):
+        result = shuffle(result)
+    return [result] if result.type == node.outputs[0].type else None
