@@ -115,6 +115,18 @@ def test_a_joint_mode_off_the_line_between_the_components(shift, unit):
     )
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_die_s_mode_is_a_fixed_point_of_em(seed):
+    """At a peak, p is the mode of the components' α, averaged by their shares of the density."""
+    rng = np.random.default_rng(seed)
+    prior = bw.Mixture([bw.Dirichlet(rng.integers(1, 8, 4)) for _ in range(4)])
+    posterior = bw.die(counts=[5000, 3000, 2000, 0], prior=prior).posterior
+    p = posterior.mode()
+    shares = posterior.weights * [component.pdf(p) for component in posterior.components]
+    excess = shares @ [component.alpha - 1 for component in posterior.components]
+    assert_allclose(p, excess / excess.sum(), atol=2e-9, rtol=0)
+
+
 def test_a_mixture_of_angles_across_the_date_line():
     mixture = bw.Mixture([bw.VonMises(3, 40), bw.VonMises(-3, 40)])
     for value in (mixture.mean(), mixture.median(), mixture.mode(), np.mean(mixture.hdi())):

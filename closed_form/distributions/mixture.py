@@ -115,6 +115,8 @@ class Mixture(Distribution):
         cuts = np.cumsum([np.prod(shape, dtype=int) for shape in shapes])[:-1]
 
         def unpack(x: Values) -> list[Values]:
+            if isinstance(live[0], Dirichlet):  # or the search would feed on rounding in the sum
+                return [x / x.sum(axis=-1, keepdims=True)]
             parts = zip(np.split(x, cuts, axis=-1), shapes, strict=True)
             return [part.reshape((*x.shape[:-1], *shape))[()] for part, shape in parts]
 
