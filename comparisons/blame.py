@@ -53,7 +53,7 @@ def disagreement(checks: list[Check], own_part: str | None, own_draws: bool) -> 
         whose = "Your" if own_draws else "The"
         return (
             "sampler",
-            f"{whose} draws do not follow the exact posterior: {symptom}. The sampler is at fault.",
+            f"{whose} sampler is at fault. Its draws miss the exact posterior: {symptom}.",
         )
     return own_part or "derivation", f"The model's draws do not follow the closed form: {symptom}."
 

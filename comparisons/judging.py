@@ -23,8 +23,6 @@ SUSPICIOUS = 1e-2
 """Below this, a run is repeated before it can agree."""
 LENGTHS = (1, 4, 16, 16)
 """Of the runs, in multiples of `draws`."""
-MAX_NUMBERS = 2 * 10**7
-"""A longer run stops growing at this many numbers: draws × entries of the parameters."""
 
 SINGLE_RUN = 1e-3
 SINGLE_RUN_SUSPICIOUS = 5e-3
@@ -52,7 +50,7 @@ class Judgement:
     checks: list[Check]
     trials: list[Trial]
     doubt: str = ""
-    """Why the draws settle nothing, if they do not."""
+    """Why the draws settle nothing, if they do not, and what to try."""
 
 
 def adjusted(checks: list[Check]) -> dict[tuple[str, str], float]:
@@ -73,25 +71,29 @@ def judge_sampler(
     """Sample until the draws clearly agree, clearly disagree, or cannot be improved."""
     strikes: Counter[tuple[str, str]] = Counter()
     trials: list[Trial] = []
-    shown, doubt = None, ""
-    for length in LENGTHS:
-        trial = run(methods[0], max(min(draws * length, longest), draws))
+    shown, doubt, stage = None, "", 0
+    while len(trials) < len(LENGTHS):
+        trial = run(methods[0], max(min(draws * LENGTHS[stage], longest), draws))
         trials.append(trial)
-        p = adjusted(trial.checks)
+        p, diagnostics = adjusted(trial.checks), trial.diagnostics
         suspicious = min(p.values(), default=0) < SUSPICIOUS
-        doubt = trial.diagnostics.trouble()
-        if not doubt and suspicious and trial.diagnostics.divergences:
-            doubt = "the sampler diverged, which may explain why its draws look wrong"
-        if doubt or (suspicious and len(trials) > 1):
-            # A second opinion from another step method, if it is not merely short of draws.
-            methods = methods[1:] or methods if trial.diagnostics.draws >= 200 else methods
-        if doubt:
+        trouble = diagnostics.trouble()
+        if not trouble and suspicious and diagnostics.divergences:
+            trouble = "the sampler diverged, which may explain why its draws look wrong"
+        if trouble and diagnostics.is_stuck():  # more of the same would not help
+            doubt, methods = _advise(trouble, "Try a less extreme prior"), methods[1:]
+            if not methods:
+                break
+            continue
+        stage += 1
+        if trouble:
+            doubt = _advise(trouble)
             continue
         strikes.update(key for key, value in p.items() if value < STRIKE)
         if failed := {key for key, value in p.items() if value < STRIKE and strikes[key] > 1}:
             return Judgement(trial, _decide(trial.checks, failed, SUSPICIOUS), trials)
         if suspicious:
-            doubt = "the draws look slightly off, but not so in two separate runs"
+            doubt = _advise("the draws look slightly off, but not so in two separate runs")
             continue
         shown = shown or trial
         spread = next(check for check in trial.checks if check.name == OVERALL_SPREAD)
@@ -101,7 +103,7 @@ def judge_sampler(
             return Judgement(
                 shown, [final if c.name == OVERALL_SPREAD else c for c in checks], trials
             )
-        doubt = f"there are too few draws to rule out a spread {1 - NARROW:.0%} too small"
+        doubt = _advise(f"there are too few draws to rule out a spread {1 - NARROW:.0%} too small")
     return Judgement(trials[-1], trials[-1].checks, trials, doubt)
 
 
@@ -112,10 +114,10 @@ def judge_once(trial: Trial) -> Judgement:
         gross = {key for key, value in p.items() if value < 1e-8}
         if gross and not trial.diagnostics.trouble(min_ess=100):
             return Judgement(trial, _decide(trial.checks, gross, np.inf), [trial])
-        return Judgement(trial, trial.checks, [trial], doubt)
+        return Judgement(trial, trial.checks, [trial], _advise(doubt))
     failed = {key for key, value in p.items() if value < SINGLE_RUN}
-    if not failed and min(p.values()) < SINGLE_RUN_SUSPICIOUS:
-        doubt = "the draws look off, but by no more than right ones do in one run of 1,000"
+    if not failed and min(p.values(), default=0) < SINGLE_RUN_SUSPICIOUS:
+        doubt = _advise("the draws look off, but right ones do so in one run of a few hundred")
     return Judgement(trial, _decide(trial.checks, failed, SINGLE_RUN_SUSPICIOUS), [trial], doubt)
 
 
@@ -139,6 +141,10 @@ def _decide(checks: list[Check], failed: set[tuple[str, str]], suspicious: float
         return "agree" if np.isfinite(check.exact).any() else "undefined"
 
     return [replace(check, verdict=verdict(check)) for check in checks]
+
+
+def _advise(reason: str, advice: str = "Try more draws") -> str:
+    return f"{reason[0].upper()}{reason[1:]}. {advice}."
 
 
 def _key(check: Check) -> tuple[str, str]:

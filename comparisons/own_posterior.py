@@ -49,8 +49,8 @@ def _ours(given: Any) -> Distribution:
             )
         return (SciPyDiscrete if hasattr(given, "pmf") else SciPyContinuous)(given)
     raise ValueError(
-        f"a {kind} cannot serve as a posterior. Give a frozen SciPy distribution of one variable, as "
-        f"in {_EXAMPLE}; a SciPy dirichlet or multivariate_normal; or one of bothways' distributions"
+        f"a {kind} cannot serve as a posterior. Give a frozen SciPy distribution of one variable, "
+        f"as in {_EXAMPLE}; a SciPy dirichlet or multivariate_normal; or a bothways distribution"
     )
 
 

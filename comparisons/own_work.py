@@ -13,11 +13,11 @@ import pymc as pm
 from bothways.closed_form.validate import Values, real, single, unknown
 from bothways.comparisons import comparison
 from bothways.comparisons.checks.exact import Draws, Exact
-from bothways.comparisons.comparison import GENERAL_SAMPLER, OWN_SAMPLER, Given, Settings
 from bothways.comparisons.engine.coordinates import Unsupported
 from bothways.comparisons.engine.target import Target
 from bothways.comparisons.own_posterior import adapt
 from bothways.comparisons.report import Report
+from bothways.comparisons.settings import GENERAL_SAMPLER, OWN_SAMPLER, Given, Settings
 
 _USUAL = {"var": {"sigma": lambda sigma: sigma**2, "sd": lambda sd: sd**2}}
 """Names that leave no doubt. `tau` is a precision in some books and an sd in others."""
@@ -50,12 +50,16 @@ def compare(
     scaled_by = exact.problem.family.recipe.scaled_by if exact.problem else {}
     target = Target.of_model(model, expressions, scaled_by)
     try:
-        return comparison.compare(exact, settings, replace(given, model=target, notes=notes))
+        return comparison.compare(
+            exact, settings, replace(given, model=target, own_model=True, notes=notes)
+        )
     except Unsupported as reason:
         note = f"Only the model's draws were compared, not its density, because {reason}."
         if samples is None:
             given = _read_samples(exact, _sample(model, settings), parameters, GENERAL_SAMPLER)
-        return comparison.compare(exact, settings, replace(given, notes=(*notes, note)))
+        return comparison.compare(
+            exact, settings, replace(given, own_model=True, notes=(*notes, note))
+        )
 
 
 def _sample(model: pm.Model, settings: Settings) -> Any:
@@ -149,8 +153,8 @@ def _resolve(
             usual = [other for other in _USUAL.get(name, ()) if other in variables]
             if not usual:
                 raise ValueError(
-                    f"there is no {name!r} in your {owner}, only: {', '.join(variables)}. Say how to "
-                    f'get it, as in parameters={{"{name}": "other_name"}} or '
+                    f"there is no {name!r} in your {owner}, only: {', '.join(variables)}. Say "
+                    f'how to get it, as in parameters={{"{name}": "other_name"}} or '
                     'parameters={"var": lambda tau: 1 / tau}'
                 )
             rule = _USUAL[name][usual[0]]

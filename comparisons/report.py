@@ -23,6 +23,8 @@ class Report:
     fault: str | None
     """On `disagree`: derivation, model, prior, likelihood or sampler."""
     checks: list[Check]
+    history: list[list[Check]]
+    """The checks on each run of draws, before any was judged."""
     seed: int
     sampler: dict[str, Any]
     resolution: dict[str, float]
@@ -52,7 +54,7 @@ class Report:
         for name, values in self.draws.items():
             if self.problem and (labels := self.problem.data.labels(name)):
                 dims[name] = [f"{name}_dim_{axis}" for axis in range(values.ndim - 2)]
-                coords |= dict.fromkeys(dims[name], list(labels))
+                coords |= {dim: list(labels) for dim in dims[name]}
         tree: xr.DataTree = from_dict(
             {k: v for k, v in groups.items() if v}, dims=dims, coords=coords
         )

@@ -87,12 +87,13 @@ def compare(
     # Only now, with the input known to be good, is the user made to wait for PyMC.
     say = progress or (lambda phrase: None)
     say("loading PyMC")
-    from bothways.comparisons import comparison, own_work
+    from bothways.comparisons import own_work
+    from bothways.comparisons.settings import Settings
 
     exact = (
         own_work.read_posterior(posterior, log_evidence) if problem is None else Exact.of(problem)
     )
-    settings = comparison.Settings(seed, draws, chains, at, future, not once and model is None, say)
+    settings = Settings(seed, draws, chains, at, future, not once and model is None, say)
     return Report(**vars(own_work.compare(exact, settings, model, samples, parameters or {})))
 
 

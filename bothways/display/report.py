@@ -54,6 +54,8 @@ def title(check: Check, entry: str | None = None) -> str:
 
 def sampler_line(report: Report) -> str:
     s = report.sampler
+    if not s["draws"]:
+        return f"No draws were made; seed {report.seed}."
     line = (
         f"Draws: {s['chains']} × {s['draws']:,} by {s['method']}; effective size {s['ess']:,.0f}, "
         f"R-hat {number(round(s['r_hat'], 3))}, {s['divergences']} divergences; seed {report.seed}."

@@ -1,1 +1,1 @@
-"""The six kinds of check. Those in `density` are exact up to rounding; the others use draws."""
+"""The six kinds of check. Those in `density` and `mode` use no draws, and are sharp."""

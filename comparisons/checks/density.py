@@ -1,4 +1,4 @@
-"""The checks that need no Monte Carlo error: the density, the evidence and the MAP.
+"""The density and evidence checks, which have no Monte Carlo error.
 
 Bayes' rule says that log prior + log likelihood − log posterior is the same number at every point,
 the log evidence. PyMC supplies the first two terms and the closed form the third.
@@ -14,12 +14,10 @@ from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.checks.check import Check, within
 from bothways.comparisons.checks.exact import Draws, Exact, columns, representable
-from bothways.comparisons.engine.fit import LARGEST_INTEGER, Fit
+from bothways.comparisons.engine.fit import Fit
+from bothways.comparisons.engine.integers import LARGEST_INTEGER
 from bothways.comparisons.engine.target import EPSILON, Point, Target
-from bothways.comparisons.solution import NO_EVIDENCE, NO_MODE
-
-MAP_TOLERANCE = 1e-5
-"""In posterior standard deviations."""
+from bothways.comparisons.solution import NO_EVIDENCE
 
 MAX_ROUNDING = 0.5
 """Where rounding can move a log density by more than this, the point tells us nothing."""
@@ -135,50 +133,6 @@ def _evidence(exact: Exact, constant: float, rounding: float, own_model: bool) -
     return Check(
         "evidence", "log evidence", exact.log_evidence, constant, tolerance, verdict, None, detail
     )
-
-
-@quiet
-def map_checks(exact: Exact, fit: Fit) -> list[Check]:
-    mode, target = exact.named(exact.posterior.mode()), fit.target
-    if np.isnan(columns({k: np.asarray(v)[None] for k, v in mode.items()})).any():
-        detail = f"There is no MAP: {NO_MODE if exact.problem else 'no mode was given'}."
-        return [Check("map", name, verdict="undefined", detail=detail) for name in exact.names]
-    point = fit.mode()
-    found = {name: values[0] for name, values in exact.wrap(target.parameters(point)).items()}
-    tolerances = {
-        name: MAP_TOLERANCE * _width(marginal) + 4 * np.spacing(np.abs(mode[name]) * 1.0)
-        for name, marginal in exact.marginals.items()
-    }
-    verdicts = {name: within(found[name] - mode[name], tolerances[name]) for name in exact.names}
-    detail = ""
-    if "disagree" in verdicts.values() and target.compiled.symbolic.is_direct():
-        # Let the model's own density say which point is higher before anyone is blamed.
-        claimed = target.point_of({name: np.asarray(value)[None] for name, value in mode.items()})
-        heights, rounding = target.joint(
-            [np.concatenate(v) for v in zip(point, claimed, strict=True)]
-        )
-        lead, allowed = heights[0] - heights[1], np.nan_to_num(rounding, posinf=0).sum()
-        if abs(lead) <= allowed < MAX_ROUNDING:
-            verdicts = dict.fromkeys(verdicts, "agree")
-            tolerances = {
-                n: np.maximum(t, np.abs(found[n] - mode[n])) for n, t in tolerances.items()
-            }
-            detail = "The two MAP points are equally high, as far as floating point can tell."
-        elif not lead > allowed:
-            verdicts = dict.fromkeys(verdicts, "inconclusive")
-            detail = "The optimiser stopped at a point no higher than the closed form's MAP."
-    return [
-        Check("map", name, mode[name], found[name], tolerances[name], verdicts[name], None, detail)
-        for name in exact.names
-    ]
-
-
-def _width(marginal: Univariate) -> Values:
-    """The sd; or the like measure from the quartiles, where a heavy tail inflates the sd."""
-    sd = marginal.sd()
-    if marginal.discrete and np.all(np.isfinite(sd)):
-        return sd
-    return np.fmin(sd, (marginal.quantile(0.75) - marginal.quantile(0.25)) / 1.349 * 1.5)
 
 
 def _exact_points(exact: Exact, rng: np.random.Generator) -> Draws:

@@ -43,5 +43,10 @@ class Diagnostics:
         if self.r_hat > MAX_R_HAT and self.draws >= 100:
             return f"the chains have not mixed (R-hat is {self.r_hat:.2f})"
         if self.ess < min_ess or not self.r_hat <= MAX_R_HAT:
-            return f"the draws are worth only {self.ess:.0f} independent ones, and {MIN_ESS} are needed"
+            return f"the draws are worth {self.ess:.0f} independent ones, short of {MIN_ESS}"
         return ""
+
+    def is_stuck(self) -> bool:
+        """Whether the trouble is with the step method, rather than with too short a run."""
+        total = self.chains * self.draws
+        return self.divergences > 0 or (self.draws >= 200 and self.ess < total / 40)

@@ -1,7 +1,7 @@
 """The checks on draws: their means, their marginal distributions and their dependence.
 
-A right draw, put through the exact CDF, is uniform, however heavy the tails are. So the tests work on
-those ranks, or on their Normal scores, whose variances are known and finite.
+A right draw, put through the exact CDF, is uniform, however heavy the tails are. So the tests work
+on those ranks, or on their Normal scores, whose variances are known and finite.
 """
 
 from collections.abc import Iterator
@@ -71,7 +71,7 @@ class Ranked:
 def rank(marginal: Univariate, values: Values, rng: np.random.Generator) -> Values:
     """The exact CDF, with each step spread out at random so that the result is uniform.
 
-    A continuous variable has steps too, where floats are coarse: most draws of Beta(3, 0.01) are 1.0.
+    A continuous variable has steps too, where floats are coarse: Beta(3, 0.01) mostly gives 1.0.
     """
     if marginal.discrete:
         low, high = values - 1.0, values * 1.0
@@ -131,9 +131,15 @@ def _mean(ranked: Ranked) -> Check:
     by_value = raw.p_value(raw.mean * unit / error)[finite]
     detail = ""
     if not np.isfinite(exact).all():
-        detail = f"The mean of {ranked.name} is infinite or undefined, so the draws' average settles nowhere. Their ranks are judged instead."
+        detail = (
+            f"The mean of {ranked.name} is infinite or undefined, so the draws' average settles "
+            "nowhere. Their ranks are judged instead."
+        )
     elif not finite.all():
-        detail = f"The variance of {ranked.name} is infinite, so its mean has no true error bar. The draws' average rank is judged instead."
+        detail = (
+            f"The variance of {ranked.name} is infinite, so its mean has no true error bar. "
+            "The draws' average rank is judged instead."
+        )
     numbers = ranked.shaped(exact, origin + raw.mean * unit, error)
     return Check("mean", ranked.name, *numbers, p_value=smallest(by_rank, by_value), detail=detail)  # type: ignore[misc]
 

@@ -48,7 +48,7 @@ class Exact:
 
 def pooled(draws: Draws) -> Draws:
     """(chain, draw, ...) → (chain × draw, ...)"""
-    return {name: values.reshape(-1, *values.shape[2:]) for name, values in draws.items()}
+    return {name: np.concatenate(values) for name, values in draws.items()}
 
 
 def columns(draws: Draws) -> Values:

@@ -80,7 +80,7 @@ class Prediction:
 
     @quiet
     def identity_check(self) -> Check:
-        """The sharp test of the formula, as `density` is of the update. It shows the worst outcome."""
+        """The sharp test of the formula, as `density` is of the update, at its worst outcome."""
         known = [o for o in self.outcomes if 1e-300 < o.by_bayes_rule < np.inf]
         if not known:
             return Check("predictive", "by Bayes' rule", verdict="undefined")

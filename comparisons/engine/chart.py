@@ -1,8 +1,8 @@
 """Coordinates z in which the model's posterior is close to a standard Normal.
 
 NUTS fails on a density with a long tail on one side and a wall on the other, such as a sparse
-Dirichlet's. So walk along each axis from the model's own peak, add up the model's own density on the
-way, and stretch the axis until those masses are a Normal's. The stretch is a smooth change of
+Dirichlet's. So walk along each axis from the model's own peak, add up the model's own density on
+the way, and stretch the axis until those masses are a Normal's. The stretch is a smooth change of
 variables with its Jacobian, so its quality decides only how fast the chain mixes, never where to.
 """
 

@@ -15,7 +15,13 @@ from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import random_generator_type
 
 from bothways.comparisons.engine.coordinates import Coordinates
-from bothways.comparisons.engine.rewrites import for_numpy, settings, stabilised, without_assertions
+from bothways.comparisons.engine.rewrites import (
+    compiling,
+    for_numpy,
+    settings,
+    stabilised,
+    without_assertions,
+)
 from bothways.comparisons.engine.symbolic import Symbolic, Tensor, magnitude, substitute
 
 type Array = Any
@@ -99,7 +105,7 @@ class Compiled:
 
     @cached_property
     def density(self) -> Function:
-        """(draws of the free variables) → log prior of the parameters, log likelihood, magnitude."""
+        """(draws of the free variables) → the parameters' log prior, log likelihood, magnitude."""
         symbolic = self.symbolic
         log_prior = symbolic.log_prior() - (0.0 if self.log_stretch is None else self.log_stretch)
         return _compile_batched(
@@ -194,6 +200,6 @@ def _compile(
     stand_ins = {v: v.type() for v in needs if isinstance(v, SharedVariable)}
     arguments = [*explicit, *(stand_ins.get(v, v) for v in needs)]
     outputs = clone_replace(list(outputs), stand_ins)
-    with settings():
+    with compiling():
         function = pytensor.function(arguments, outputs, mode, on_unused_input="ignore")
     return Function(function, needs)

@@ -1,27 +1,22 @@
 """One model made ready to sample: its peaks, its MAP and its chart."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
+from bothways.comparisons.engine import integers
 from bothways.comparisons.engine.chart import Chart, survey, unfold_all
 from bothways.comparisons.engine.compiled import Array
 from bothways.comparisons.engine.coordinates import Unsupported
-from bothways.comparisons.engine.optimise import (
-    Peak,
-    find_peak,
-    highest_integer,
-    last_possible,
-    polish,
-)
-from bothways.comparisons.engine.rewrites import settings
+from bothways.comparisons.engine.optimise import Peak, find_peak, polish
+from bothways.comparisons.engine.rewrites import compiling
 from bothways.comparisons.engine.samplers import Method, run_chains
 from bothways.comparisons.engine.target import Point, Target, in_pieces, size
 from bothways.models.recipe import Arguments, Recipe
-
-LARGEST_INTEGER = 2.0**62
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,30 +36,43 @@ class Fit:
     """The distinct peaks that were found, highest first, in the coordinates with no anchor."""
     cliff: bool
     """Whether the density stops being computable where it still has mass."""
+    stretches: list[tuple[float, float]]
+    """For a discrete variable, the ends of each stretch of possible values that was found."""
 
     @classmethod
     def of(cls, target: Target, alternatives: Sequence[Target] = ()) -> Self:
-        anchor = _support(target) if target.compiled.coordinates.discrete else []
+        stretches, anchor = [], []
+        if target.compiled.coordinates.discrete:
+            stretches = sorted({integers.support(target), *_each(integers.support, alternatives)})
+            anchor = [stretches[0][0], max(high for _, high in stretches) - stretches[0][0] + 1]
         target, *alternatives = (each.anchored(anchor) for each in (target, *alternatives))
         f = target.log_density(jacobian=True)
-        with settings():  # Numba compiles at the first call
-            starts = [find_peak(a.log_density(jacobian=True), _start(a)) for a in alternatives]
-            positions = [start.position for start in starts] or [_start(target)]
-            peaks = _distinct([find_peak(f, position) for position in positions])
+        with compiling():  # Numba compiles at the first call
+            starts = _each(_own_peak, alternatives) or [_start(target)]
+            peaks = _distinct([find_peak(f, start) for start in starts])
         main, others = peaks[0], [peak.position for peak in peaks[1:]]
-        if target.compiled.coordinates.anchored:
+        # Measuring a location in sds from one peak would smear the others into ridges.
+        if target.compiled.coordinates.anchored and not (others and target.compiled.scaled_by):
             target = target.anchored(main.position)
             f = target.log_density(jacobian=True)
             main, *rest = (find_peak(f, target.relative(peak.position)) for peak in peaks)
             others = [peak.position for peak in rest]
         chart, cliff = survey(f, main, others)
-        return cls(target, chart, peaks, cliff)
+        return cls(target, chart, peaks, cliff, stretches)
 
     @classmethod
-    def of_recipe(cls, recipe: Recipe, names: tuple[str, ...], arguments: Arguments) -> Self:
+    @np.errstate(all="ignore")
+    def of_recipe(
+        cls, recipe: Recipe, names: tuple[str, ...], arguments: Arguments, most: float = np.inf
+    ) -> Self:
         """Fit to a few weighted observations, once the full data confirm that they will do."""
 
         def fit(arguments: Arguments) -> Self:
+            if (count := size(recipe, arguments)) > most:
+                raise ValueError(
+                    f"these {count:,} observations cannot be summarised for the sampler, and the "
+                    f"limit for such data is {most:,}. `solve` needs no sampling"
+                )
             variants = arguments, *recipe.alternatives(arguments)
             target, *others = (Target.of_recipe(recipe, names, each) for each in variants)
             return cls.of(target, others)
@@ -83,13 +91,27 @@ class Fit:
         offset = float(gaps.mean()) if abs(gaps.mean()) > allowed else 0.0
         return replace(quick, target=replace(quick.target, offset=offset, offset_error=allowed))
 
+    @property
+    def separate_peaks(self) -> bool:
+        return len(self.peaks) > 1 or any(b[0] > a[1] + 1 for a, b in pairwise(self.stretches))
+
+    @property
+    def steady(self) -> bool:
+        """Whether the log density is known well enough, in floating point, to be followed."""
+        return bool(np.spacing(abs(self.peaks[0].height)) < 0.5)
+
+    def methods(self) -> list[Method]:
+        """The step methods that suit this density, best first."""
+        if len(self.chart.centre) > 4:  # the slice sampler moves one coordinate at a time
+            return ["NUTS", "NUTS with small steps"]
+        # The chart jumps across a deep valley, which a gradient cannot follow.
+        return ["slice"] if self.separate_peaks else ["NUTS", "slice"]
+
     def mode(self) -> Point:
         """The numerical MAP: the peak of the parameters' density, with no Jacobian."""
         target = self._unanchored
         if target.compiled.coordinates.discrete:
-            low, count = target.inputs[target.compiled.coordinates.anchor]
-            high = min(low + count - 1, LARGEST_INTEGER)
-            return _integers([highest_integer(lambda k: _joint_at(target, k), low, high)])
+            return [np.array([integers.highest(target, self.stretches)]).astype(np.int64)]
         f = target.log_density(jacobian=False)
         best = max((polish(f, p.position, p.basis) for p in self.peaks), key=lambda u: f(u)[0])
         return target.point(best[None], np.random.default_rng(0))
@@ -126,11 +148,25 @@ class Fit:
         )
 
 
+def _each[T](attempt: Callable[[Target], T], alternatives: Sequence[Target]) -> list[T]:
+    results = []
+    for alternative in alternatives:
+        with suppress(Unsupported):  # the data rule this one out
+            results.append(attempt(alternative))
+    return results
+
+
+def _own_peak(target: Target) -> Array:
+    return find_peak(target.log_density(jacobian=True), _start(target)).position
+
+
 def _start(target: Target) -> Array:
     """PyMC's starting point or, if the data rule that out, the nearest that they allow."""
-    if target.compiled.coordinates.discrete:
-        return np.zeros(1)
     start = np.concatenate([piece.ravel() for piece in target.pieces])
+    if target.compiled.coordinates.discrete:
+        low, count = target.inputs[target.compiled.coordinates.anchor]
+        position = np.clip(start - low + 1, 1, count)
+        start = np.log(position) + np.log((count + 1) / np.maximum(count + 1 - position, 1))
     f, rng = target.log_density(jacobian=True), np.random.default_rng(0)
     for spread in (0, *np.geomspace(0.1, 300, 400)):
         u = start + spread * rng.normal(size=len(start))
@@ -148,31 +184,3 @@ def _distinct(peaks: list[Peak]) -> list[Peak]:
         if not kept or (peak.height > kept[0].height - 30 and min(map(np.linalg.norm, gaps)) > 0.5):
             kept.append(peak)
     return kept
-
-
-def _support(target: Target) -> list[float]:
-    """The lowest possible value of a discrete variable, and the number of possible values."""
-    guesses = np.r_[target.pieces[0], np.arange(2048), np.geomspace(2048, 1e15, 2048).round()]
-    possible = (
-        guesses[:1]
-        if _joint_at(target, guesses[:1])[0] > -np.inf
-        else guesses[_joint_at(target, guesses) > -np.inf]
-    )
-    if not possible.size:
-        raise Unsupported("no value of its discrete variable was found that the data allow")
-    low, high = (
-        last_possible(lambda k: _joint_at(target, k), possible[0], far)
-        for far in (-LARGEST_INTEGER, LARGEST_INTEGER)
-    )
-    if low < -1e15:
-        raise Unsupported("its discrete variable has no lower bound")
-    return [low, high - low + 1]
-
-
-def _joint_at(target: Target, values: Array) -> Array:
-    log_prior, log_likelihood, _ = target.terms(_integers(values))
-    return log_prior + log_likelihood
-
-
-def _integers(values: Array) -> Point:
-    return [np.asarray(values).astype(np.int64)]

@@ -5,7 +5,6 @@ density is 1e9. These follow the sign of the gradient, one direction at a time.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +27,10 @@ class Peak:
 def find_peak(f: LogDensity, u: Array) -> Peak:
     basis = np.eye(len(u))
     for _round in range(40):
+        # The slope is zero at the bottom of a valley too, so step off one first.
+        u = max(
+            u, u + basis.sum(axis=0) / 10, key=lambda point: np.nan_to_num(f(point)[0], nan=-np.inf)
+        )
         u, _ = _sweep(f, u, basis, precision=1e-6)
         height = f(u)[0]
         basis = np.array([row * _reach(f, u, row, height) for row in basis])
@@ -51,30 +54,6 @@ def polish(f: LogDensity, u: Array, basis: Array) -> Array:
             u = u + _line_search(f, u, u - before, 1e-3) * (u - before)
         earlier = moved
     return u
-
-
-def highest_integer(log_density: Callable[[Array], Array], low: float, high: float) -> float:
-    """Zoom in on the best of a grid, which is dense at both ends as well as in between."""
-    while True:
-        offsets = np.r_[0, np.geomspace(1, max(high - low, 1), 40), np.linspace(0, high - low, 80)]
-        grid = np.unique(np.round(np.r_[low + offsets, high - offsets]).clip(low, high))
-        best = int(np.argmax(np.nan_to_num(log_density(grid), nan=-np.inf)))
-        narrower = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
-        if high - low < 80 or narrower == (low, high):
-            return float(grid[best])
-        low, high = narrower
-
-
-def last_possible(log_density: Callable[[Array], Array], inside: float, outside: float) -> float:
-    """The integer nearest to `outside` at which the density is still positive."""
-    while True:
-        span = abs(outside - inside)
-        offsets = np.r_[0, np.geomspace(1, max(span, 1), 64), np.linspace(0, span, 256)]
-        grid = inside + np.sign(outside - inside) * np.unique(np.round(offsets).clip(0, span))
-        last = np.flatnonzero(log_density(grid) > -np.inf)[-1]
-        if last == len(grid) - 1 or not 1 < abs(grid[last + 1] - grid[last]) < span:
-            return float(grid[last])
-        inside, outside = grid[last], grid[last + 1]
 
 
 def _sweep(f: LogDensity, u: Array, basis: Array, precision: float) -> tuple[Array, float]:
@@ -109,14 +88,16 @@ def _line_search(f: LogDensity, u: Array, direction: Array, precision: float) ->
 def _reach(f: LogDensity, u: Array, direction: Array, height: float) -> float:
     """Roughly how far one can go, either way, before the density has fallen by a factor of e."""
 
-    def too_far(step: float) -> bool:
-        return not min(f(u + step * direction)[0], f(u - step * direction)[0]) > height - 1
+    def fall(step: float) -> float:
+        ends = f(u + step * direction)[0], f(u - step * direction)[0]
+        return math.inf if any(map(math.isnan, ends)) else height - min(ends)
 
-    step = 1.0
-    while not too_far(2 * step) and step < 1e300:
-        step *= 2
-    while too_far(step) and step > 1e-300:
-        step /= 2
+    step, fallen = 1.0, fall(1.0)
+    # A density that rises again, as an angle's does, may never fall that far.
+    while fallen - 1e-6 <= (further := fall(2 * step)) < 1 and step < 1e300:
+        step, fallen = 2 * step, further
+    while fallen >= 1 and step > 1e-300:
+        step, fallen = step / 2, fall(step / 2)
     return step
 
 

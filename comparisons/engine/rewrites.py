@@ -1,6 +1,8 @@
 """Rewrite a log density so that it, and its gradient, stay finite far into the tails."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pytensor
@@ -9,6 +11,7 @@ from pymc.logprob.utils import local_check_parameter_to_ninf_switch
 from pytensor.graph import clone_replace, node_rewriter, rewrite_graph
 from pytensor.graph.rewriting.basic import PatternNodeRewriter, out2in
 from pytensor.tensor.elemwise import DimShuffle
+from pytensor.tensor.rewriting.linalg.solvers import batched_vector_b_solve_to_matrix_b_solve
 
 from bothways.comparisons.engine.symbolic import Tensor
 
@@ -18,15 +21,25 @@ def settings() -> Any:
     return pytensor.config.change_flags(cxx="", numba__fastmath=False)
 
 
+@contextmanager
+def compiling() -> Iterator[None]:
+    """The settings, and none of the compilers' remarks on what they could not speed up."""
+    with settings(), warnings.catch_warnings(action="ignore"):
+        yield
+
+
 def without_assertions(outputs: Sequence[Tensor]) -> list[Tensor]:
-    """Make an invalid parameter give −∞ where PyMC would raise, as its own samplers do."""
-    rewrite = out2in(local_check_parameter_to_ninf_switch)
+    """Make an invalid parameter give −∞ where PyMC would raise, as its own samplers do.
+
+    Also solve for all rows of data at once, which is quicker and works when there are none.
+    """
+    rewrite = out2in(local_check_parameter_to_ninf_switch, batched_vector_b_solve_to_matrix_b_solve)
     return list(rewrite_graph(clone_replace(list(outputs)), include=(), custom_rewrite=rewrite))
 
 
 def stabilised(logp: Tensor) -> Tensor:
     """Simplify log(exp(u)), log(1 − sigmoid(u)) and their like."""
-    with settings():
+    with compiling():
         steps = "canonicalize", "stabilize", "specialize"
         logp = rewrite_graph(without_assertions([logp])[0], include=steps, exclude=("cxx_only",))
     return rewrite_graph(logp, include=(), custom_rewrite=out2in(_undo_transform))

@@ -18,7 +18,7 @@ from pytensor.link.numba.dispatch import numba_funcify
 
 from bothways.comparisons.engine.chart import Chart, fold, unfold
 from bothways.comparisons.engine.compiled import Array
-from bothways.comparisons.engine.rewrites import settings
+from bothways.comparisons.engine.rewrites import compiling
 from bothways.comparisons.engine.symbolic import Tensor
 from bothways.comparisons.engine.target import Target
 
@@ -63,7 +63,7 @@ def run_chains(
     samplers = target.compiled.samplers
     if native and width <= SLOTS and width not in samplers:
         model = _wrap(_chart_density(_by_address(target.compiled.gradient.call)), arguments, width)
-        with settings():
+        with compiling():
             samplers[width] = nutpie.compile_pymc_model(model, freeze_model=False)
     if width in samplers:
         sampler = samplers[width].with_data(**{f"data{i}": a for i, a in enumerate(arguments)})
@@ -79,7 +79,7 @@ def run_chains(
         cores=cores,
         seed=seed,
         target_accept=0.97 if careful else 0.8,
-        maxdepth=8 if careful else 6,
+        maxdepth=7 if careful else 6,
         store_unconstrained=True,
         return_raw_trace=True,  # building a DataTree takes longer than the sampling
         progress_bar=False,

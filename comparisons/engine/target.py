@@ -162,6 +162,7 @@ def _nudged(values: Array, rng: np.random.Generator) -> Array:
     signs = rng.choice([-1, 1], (2, *values.shape[1:]))
     if values.ndim == 3 and values.shape[1] == values.shape[2]:  # a covariance stays symmetric
         signs = np.triu(signs) + np.triu(signs, 1).mT
+        signs[0] = 2 * np.eye(values.shape[1]) - 1  # which always moves its smallest eigenvalue
     step = 4 * EPSILON if values.dtype.kind == "f" else 0
     with np.errstate(over="ignore"):
         return np.concatenate([values, *(values * (1 + step * s) for s in (*signs, *-signs))])

@@ -1,0 +1,101 @@
+"""`bothways.calibrate`."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from bothways.api.comparing import choose_seed
+from bothways.api.examples import COURSE
+from bothways.closed_form.distributions import Distribution
+from bothways.closed_form.priors import read_prior
+from bothways.closed_form.validate import require, single, whole
+from bothways.comparisons import calibration
+from bothways.comparisons.catalog import Family, find_family
+from bothways.comparisons.problem import Prior
+from bothways.display.calibration import calibration_page
+from bothways.display.page import Page, Shown
+
+if TYPE_CHECKING:
+    import pymc as pm
+    from matplotlib.figure import Figure
+
+MAX_FITS = 20_000
+"""With more, the test would begin to see the little autocorrelation that thinning leaves."""
+MAX_OBSERVATIONS = 10**5
+
+
+class Calibration(Shown, calibration.Calibration):
+    """Whether each side's posteriors are as often right as they claim to be."""
+
+    def page(self) -> Page:
+        return calibration_page(self)
+
+    def plot(self) -> "Figure":
+        """Each quantity's ECDF of ranks, less the uniform's, inside a simultaneous band."""
+        from bothways.plots import plot_calibration
+
+        return plot_calibration(self)
+
+
+def calibrate(
+    family: str | Family,
+    *,
+    prior: Prior = None,
+    fits: int = 1000,
+    observations: int = 6,
+    seed: int | None = None,
+    model: "Callable[..., pm.Model] | None" = None,
+    progress: bool | None = None,
+) -> Calibration:
+    """Simulation-based calibration of a family's closed form and of its PyMC model.
+
+    prior     A proper prior to draw the true parameters from; the result shows the default.
+    model     Your own model in place of the family's: a function with the same arguments as the one
+              in `bothways.models`, which may be given tensors in place of numbers.
+    progress  Show a progress bar. By default, only on a terminal.
+
+    Ctrl-C stops the run, and returns what there is so far as `inconclusive`.
+    """
+    family, seed = find_family(family), choose_seed(seed)
+    fits = single("fits", whole("fits", fits, minimum=1))
+    observations = single("observations", whole("observations", observations))
+    for name, value, limit in (
+        ("fits", fits, MAX_FITS),
+        ("observations", observations, MAX_OBSERVATIONS),
+    ):
+        require(name, value, value <= limit, f"is past the limit of {limit:,}")
+    belief = read_prior(family.closed_form.prior_type, prior)[0] if prior else _usual_prior(family)
+    if not belief.proper:
+        raise ValueError("calibration draws the truth from the prior, so the prior must be proper")
+    if model is not None:
+        family = replace(family, model=replace(family.recipe, model=model))
+
+    shown = sys.stderr.isatty() if progress is None else progress
+    columns: tuple[Any, ...] = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not shown) as bar:
+        task = bar.add_task("compiling", total=fits)
+
+        def advance() -> None:
+            if bar.finished:
+                bar.reset(task, description="confirming")
+            elif not bar.tasks[0].completed:
+                bar.update(task, description="fitting")
+            bar.advance(task)
+
+        result = calibration.calibrate(family, belief, fits, observations, seed, advance)
+    return Calibration(**vars(result))
+
+
+def _usual_prior(family: Family) -> Distribution:
+    """The course's, or else a fixed one of the family's random priors."""
+    course = (entry.problem for entry in COURSE)
+    priors = [problem.prior for problem in course if problem.family.name == family.name]
+    prior: Distribution = (
+        priors or [family.closed_form.random_prior(np.random.default_rng(0), 1)]
+    )[0]
+    return prior

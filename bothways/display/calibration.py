@@ -1,0 +1,24 @@
+"""The page for `calibrate`."""
+
+from bothways.closed_form.family import count
+from bothways.comparisons.calibration import LEVEL, Calibration
+from bothways.display.page import TONES, Page, Table, Text
+
+
+def calibration_page(calibration: Calibration) -> Page:
+    c = calibration
+    quantities = next(iter(c.readings.values()), {})
+    rows = [(q, *(side[q] for side in c.readings.values())) for q in quantities]
+    return [
+        Text(
+            f"{c.family}: {count(c.fits, 'fit')} of {count(c.observations, 'observation')} each",
+            "heading",
+        ),
+        Text(f"Prior  {c.prior}"),
+        Table(("posterior of", *c.readings), rows, words=(0, 1, 2)),
+        Text(
+            f"Right ranks all stay inside their bands in {1 - LEVEL:.1%} of runs; seed {c.seed}.",
+            "quiet",
+        ),
+        Text(f"Verdict: {c.verdict}. {c.summary}", TONES[c.verdict]),
+    ]

@@ -1,0 +1,236 @@
+"""Simulation-based calibration (Cook, Gelman and Rubin 2006; Talts et al. 2018).
+
+Draw parameters from the prior and data from the model. The true parameters are then one more draw
+from the posterior, so their rank among its draws is uniform. That alone would pass a model that
+ignores its data, so the log likelihood is ranked as well (Modrák et al. 2023).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import binom
+
+from bothways.closed_form.distributions import Distribution
+from bothways.closed_form.validate import Values
+from bothways.comparisons.catalog import Family
+from bothways.comparisons.checks.check import Verdict
+from bothways.comparisons.checks.exact import Draws, Exact, pooled
+from bothways.comparisons.engine.fit import Fit
+from bothways.comparisons.plain import plain
+from bothways.comparisons.simulation import simulate
+
+SIDES = ("closed form", "PyMC")
+LOG_LIKELIHOOD = "log likelihood"
+
+DRAWS, THIN = 99, 4
+"""Ranks are uniform only among independent draws, so the chain is thinned."""
+ENTRIES = 6
+"""Of a long vector, only the first few entries are ranked."""
+
+LEVEL = 1e-3
+"""How often any right ECDF leaves its band. `disagree` needs that twice, on fresh fits."""
+GRID = np.linspace(0.025, 0.975, 39)
+MIN_FITS = 100
+MAX_TROUBLED_SHARE = 0.01
+
+type Ranks = dict[str, dict[str, Values]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration:
+    family: str
+    prior: Distribution
+    observations: int
+    seed: int
+    fits: int
+    ranks: Ranks
+    """By side and quantity: the rank of the truth in each fit, in (0, 1)."""
+    band: tuple[Values, Values, Values]
+    """A grid, and the lowest and highest ECDF there. It holds for all the ECDFs at once."""
+    readings: dict[str, dict[str, str]]
+    """By side and quantity: calibrated, biased high, too narrow, …"""
+    verdict: Verdict
+    summary: str
+    interrupted: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        ecdfs = {side: {q: ecdf(r) for q, r in each.items()} for side, each in self.ranks.items()}
+        band = dict(zip(("grid", "low", "high"), self.band, strict=True))
+        shown = {key: value for key, value in vars(self).items() if key != "ranks"}
+        result: dict[str, Any] = plain(shown | {"band": band, "ecdf": ecdfs})
+        return result
+
+
+@dataclass(frozen=True)
+class Batch:
+    ranks: Ranks
+    fits: int
+    troubled: int
+    interrupted: bool
+
+    @property
+    def band(self) -> tuple[Values, Values, Values]:
+        """Exact binomial limits, with Bonferroni's correction over every point of every ECDF."""
+        tail = LEVEL / 2 / len(GRID) / max(sum(map(len, self.ranks.values())), 1)
+        n = max(self.fits, 1)
+        return GRID, binom.ppf(tail, n, GRID) / n, binom.isf(tail, n, GRID) / n
+
+    @property
+    def outside(self) -> set[tuple[str, str]]:
+        _, low, high = self.band
+        return {
+            (side, quantity)
+            for side, each in self.ranks.items()
+            for quantity, ranks in each.items()
+            if np.any((ecdf(ranks) < low) | (ecdf(ranks) > high))
+        }
+
+
+def calibrate(
+    family: Family,
+    prior: Distribution,
+    fits: int,
+    observations: int,
+    seed: int,
+    advance: Callable[[], None],
+) -> Calibration:
+    rng = np.random.default_rng(seed)
+    batch = _batch(family, prior, fits, observations, rng, advance)
+    failed = batch.outside
+    if failed and not batch.interrupted and fits >= MIN_FITS:
+        batch = _batch(family, prior, fits, observations, rng, advance)
+        failed &= batch.outside
+    readings = {
+        side: {
+            q: _reading(q, r) if (side, q) in batch.outside else "calibrated"
+            for q, r in each.items()
+        }
+        for side, each in batch.ranks.items()
+    }
+    verdict, summary = _conclude(batch, failed, readings)
+    return Calibration(
+        family.name,
+        prior,
+        observations,
+        seed,
+        batch.fits,
+        batch.ranks,
+        batch.band,
+        readings,
+        verdict,
+        summary,
+        batch.interrupted,
+    )
+
+
+def ecdf(ranks: Values) -> Values:
+    return np.searchsorted(np.sort(ranks), GRID, side="right") / len(ranks)
+
+
+def _conclude(
+    batch: Batch, failed: set[tuple[str, str]], readings: dict[str, dict[str, str]]
+) -> tuple[Verdict, str]:
+    if batch.interrupted:
+        return "inconclusive", f"The run was stopped after {batch.fits:,} fits."
+    if batch.fits < MIN_FITS:
+        return "inconclusive", f"{batch.fits} fits are too few to tell: use at least {MIN_FITS}."
+    troubled = batch.troubled > MAX_TROUBLED_SHARE * batch.fits
+    if failed := {(side, q) for side, q in failed if not (troubled and side == "PyMC")}:
+        faults = "; ".join(f"{side}, {q}: {readings[side][q]}" for side, q in sorted(failed))
+        return "disagree", f"The ranks are not uniform, in two separate runs ({faults})."
+    if troubled:
+        return (
+            "inconclusive",
+            f"The sampler diverged in {batch.troubled:,} fits. Try a less vague prior.",
+        )
+    if batch.outside:
+        return (
+            "inconclusive",
+            "Some ranks left their band, but not the same ones twice. Try more fits.",
+        )
+    return "agree", "Both sides are calibrated: the truth is ranked uniformly among their draws."
+
+
+def _reading(quantity: str, ranks: Values) -> str:
+    """What the ranks say about the posterior: a truth that ranks low means draws that are high."""
+    scores = ndtri(ranks)
+    bias, spread = scores.mean(), np.log(scores.std()) * np.sqrt(2)  # now with equal errors
+    if max(abs(bias), abs(spread)) * np.sqrt(len(ranks)) < 3:
+        return "the wrong shape"
+    if quantity == LOG_LIKELIHOOD and abs(bias) > abs(spread):
+        return "fits the data too loosely" if bias > 0 else "fits the data too closely"
+    if abs(bias) > abs(spread):
+        return "biased low" if bias > 0 else "biased high"
+    return "too narrow" if spread > 0 else "too wide"
+
+
+def _batch(
+    family: Family,
+    prior: Distribution,
+    fits: int,
+    observations: int,
+    rng: np.random.Generator,
+    advance: Callable[[], None],
+) -> Batch:
+    rows, troubled, interrupted = [], 0, False
+    try:
+        for _ in range(fits):
+            row, diverged = _one_fit(family, prior, observations, rng, native=fits > 300)
+            rows.append(row)
+            troubled += diverged
+            advance()
+    except KeyboardInterrupt:
+        interrupted = True
+    ranks = {
+        side: {
+            quantity: np.array([row[side][quantity] for row in rows]) for quantity in rows[0][side]
+        }
+        for side in (SIDES if rows else ())
+    }
+    return Batch(ranks, len(rows), troubled, interrupted)
+
+
+def _one_fit(
+    family: Family, prior: Distribution, observations: int, rng: np.random.Generator, native: bool
+) -> tuple[dict[str, dict[str, float]], bool]:
+    problem, values = simulate(family, prior, observations, rng)
+    exact = Exact(problem.parameters, problem.posterior)
+
+    def with_truth_first(draws: Draws) -> Draws:
+        pairs = zip(exact.names, values, strict=True)
+        return exact.wrap({name: np.concatenate([[truth], draws[name]]) for name, truth in pairs})
+
+    drawn = with_truth_first(exact.sample(DRAWS, rng))
+    by_formula = _ranks(drawn, problem.log_likelihood(*drawn.values()), rng)
+
+    recipe = problem.family.recipe
+    fit = Fit.of_recipe(
+        recipe, exact.names, recipe.arguments(problem.prior.to_dict(), problem.data.as_given())
+    )
+    run = fit.sample("NUTS", DRAWS * THIN, 1, rng, native)
+    sampled = with_truth_first({name: draws[::THIN] for name, draws in pooled(run.draws).items()})
+    # The same yardstick for both sides: a model that ignores its data must not mark its own work.
+    by_sampler = _ranks(sampled, problem.log_likelihood(*sampled.values()), rng)
+    diverged = bool(fit.cliff or run.statistics["diverging"].mean() > 0.01)
+    return dict(zip(SIDES, (by_formula, by_sampler), strict=True)), diverged
+
+
+def _ranks(draws: Draws, log_likelihood: Values, rng: np.random.Generator) -> dict[str, float]:
+    """The rank of the first draw among all, with ties broken at random."""
+    quantities = {}
+    for name, values in draws.items():
+        indices = [i for i in np.ndindex(values.shape[1:]) if i == tuple(sorted(i))][:ENTRIES]
+        for i in indices:
+            quantities[f"{name}{[k + 1 for k in i] or ''}"] = values[:, *i]
+    quantities[LOG_LIKELIHOOD] = np.broadcast_to(log_likelihood, DRAWS + 1)
+    table = np.array(list(quantities.values()), dtype=float)
+    with np.errstate(invalid="ignore"):  # equal but for rounding is a tie
+        tied = (table == table[:, :1]) | (
+            np.abs(table - table[:, :1]) < 1e-14 * np.abs(table[:, :1])
+        )
+    below = ((table < table[:, :1]) & ~tied).sum(axis=1)
+    ranks = (below + rng.random(len(table)) * tied.sum(axis=1)) / (DRAWS + 1)
+    return dict(zip(quantities, ranks.clip(1e-9, 1 - 1e-9), strict=True))

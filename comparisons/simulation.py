@@ -1,0 +1,24 @@
+"""Problems whose true parameters are known, because they were drawn from the prior."""
+
+import numpy as np
+
+from bothways.closed_form.distributions import Distribution
+from bothways.closed_form.distributions.base import as_tuple
+from bothways.closed_form.validate import Values
+from bothways.comparisons.catalog import Family
+from bothways.comparisons.problem import Problem
+
+
+def simulate(
+    family: Family, prior: Distribution, observations: int, rng: np.random.Generator
+) -> tuple[Problem, list[Values]]:
+    """Parameters from the prior, and a problem with data from the model."""
+    truth = [values[0] for values in as_tuple(prior.sample(1, rng))]
+    data = family.observe(**family.closed_form.simulate(rng, observations, *truth))
+    return Problem.of(family, data, prior), truth
+
+
+def random_problem(
+    family: Family, observations: int, rng: np.random.Generator, scale: float = 1.0
+) -> Problem:
+    return simulate(family, family.closed_form.random_prior(rng, scale), observations, rng)[0]
