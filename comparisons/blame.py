@@ -25,7 +25,9 @@ def agreement(checks: list[Check], who: str) -> str:
     return f"{who} and the closed form give the same answer in all {passed} checks."
 
 
-def disagreement(checks: list[Check], own_part: str | None, own_draws: bool) -> tuple[str, str]:
+def disagreement(
+    checks: list[Check], own_part: str | None, own_draws: bool, in_catalog: bool
+) -> tuple[str, str]:
     """The side at fault, and a sentence. `own_part` is the suspect part of a user's model."""
     failed = [check for check in checks if check.verdict == "disagree"]
     kinds = {check.kind for check in failed}
@@ -46,16 +48,18 @@ def disagreement(checks: list[Check], own_part: str | None, own_draws: bool) -> 
         names = " and ".join(words for kind, words in _WORDS.items() if kind in kinds)
         return (
             "derivation",
-            f"The draws follow the exact posterior, but {names} does not match them.",
+            f"The draws follow the exact posterior, but {names} does not.",
         )
     symptom = _symptom(failed)
-    if densities_match or own_draws:
+    if densities_match or (own_draws and in_catalog):
         whose = "Your" if own_draws else "The"
         return (
             "sampler",
             f"{whose} sampler is at fault. Its draws miss the exact posterior: {symptom}.",
         )
-    return own_part or "derivation", f"The model's draws do not follow the closed form: {symptom}."
+    if own_part:
+        return own_part, f"Your model's draws miss the exact posterior: {symptom}."
+    return "unknown", f"The draws miss your closed form: {symptom}. Either may be at fault."
 
 
 def _symptom(failed: list[Check]) -> str:

@@ -48,10 +48,11 @@ def compare(exact: Exact, settings: Settings, given: Given) -> Report:
     formulas = _formulas(exact, fit, given.own_model, rng) if fit else Formulas()
     checks = formulas.checks
     too_coarse = bool(checks) and checks[0].verdict == "inconclusive"
-    if problem and np.size(settings.at) and not (failure or too_coarse):
+    if problem and settings.at is not None and len(settings.at) and not (failure or too_coarse):
         new_data = NewData(problem, arguments, settings.future)
         prediction = Prediction.of(new_data, settings.at, np.nan_to_num(formulas.rounding), rng)
-        checks = [*checks, prediction.identity_check()]
+        if not given.own_model:  # it would test the catalog's likelihood, not the user's
+            checks = [*checks, prediction.identity_check()]
 
     bench = Bench(exact, prediction, rng)
     if given.draws is not None:
@@ -87,10 +88,11 @@ def _report(
     verdict, own_draws = overall(checks), given.source == OWN_SAMPLER
     if verdict == "agree":
         who = "Your draws" if own_draws else "Your model" if given.own_model else "PyMC"
-        summary = blame.agreement(checks, who)
+        theirs = [c for c in checks if c.p_value is not None or given.own_model or not own_draws]
+        summary = blame.agreement(theirs, who)
     elif verdict == "disagree":
         own_part = found.faulty_part if given.own_model and exact.problem else None
-        fault, summary = blame.disagreement(checks, own_part, own_draws)
+        fault, summary = blame.disagreement(checks, own_part, own_draws, exact.problem is not None)
     else:
         details = (check.detail for check in checks if check.verdict == "inconclusive")
         summary = judgement.doubt or f"{next(filter(None, details), '')} {RESCALE}".strip()

@@ -27,6 +27,8 @@ LENGTHS = (1, 4, 16, 16)
 SINGLE_RUN = 1e-3
 SINGLE_RUN_SUSPICIOUS = 5e-3
 
+MORE = "Try more draws"
+
 NARROW = 0.95
 """Our sampler agrees only once its spread is known to be more than this share of the truth."""
 
@@ -114,7 +116,10 @@ def judge_once(trial: Trial) -> Judgement:
         gross = {key for key, value in p.items() if value < 1e-8}
         if gross and not trial.diagnostics.trouble(min_ess=100):
             return Judgement(trial, _decide(trial.checks, gross, np.inf), [trial])
-        return Judgement(trial, trial.checks, [trial], _advise(doubt))
+        advice = (
+            "Check the step size, and drop any warm-up" if trial.diagnostics.is_stuck() else MORE
+        )
+        return Judgement(trial, trial.checks, [trial], _advise(doubt, advice))
     failed = {key for key, value in p.items() if value < SINGLE_RUN}
     if not failed and min(p.values(), default=0) < SINGLE_RUN_SUSPICIOUS:
         doubt = _advise("the draws look off, but right ones do so in one run of a few hundred")
@@ -143,7 +148,7 @@ def _decide(checks: list[Check], failed: set[tuple[str, str]], suspicious: float
     return [replace(check, verdict=verdict(check)) for check in checks]
 
 
-def _advise(reason: str, advice: str = "Try more draws") -> str:
+def _advise(reason: str, advice: str = MORE) -> str:
     return f"{reason[0].upper()}{reason[1:]}. {advice}."
 
 

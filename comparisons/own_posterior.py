@@ -60,7 +60,7 @@ class SciPyContinuous(Univariate):
 
     @property
     def batch_shape(self) -> tuple[int, ...]:
-        return np.shape(self.frozen.median())
+        return tuple(np.shape(self.frozen.median()))
 
     def logpdf(self, x: Values) -> Values:
         """Joint, if the entries of a vector are given as independent."""

@@ -19,6 +19,11 @@ from bothways.comparisons.own_posterior import adapt
 from bothways.comparisons.report import Report
 from bothways.comparisons.settings import GENERAL_SAMPLER, OWN_SAMPLER, Given, Settings
 
+_NOT_YOURS = (
+    "The density, evidence, MAP and Bayes' rule rows use no draws: they confirm the closed form "
+    "against the family's own PyMC model."
+)
+
 _USUAL = {"var": {"sigma": lambda sigma: sigma**2, "sd": lambda sd: sd**2}}
 """Names that leave no doubt. `tau` is a precision in some books and an sd in others."""
 
@@ -41,10 +46,15 @@ def compare(
             raise unknown("parameter", name, exact.names)
     given = Given() if samples is None else _read_samples(exact, samples, parameters, OWN_SAMPLER)
     if model is None:
+        if samples is not None and exact.problem:
+            given = replace(given, notes=(*given.notes, _NOT_YOURS))
         return comparison.compare(exact, settings, given)
     if not isinstance(model, pm.Model):
         raise ValueError(f"model must be a pm.Model, not {type(model).__name__}")
-    expressions, notes = _resolve(exact, model.named_vars, parameters, "model")
+    variables = {v.name: v for v in (*model.free_RVs, *model.deterministics)}
+    expressions, notes = _resolve(exact, variables, parameters, "model")
+    if not model.observed_RVs and not model.potentials:
+        notes += ("Your model has no observed variable, so it sees no data.",)
     for name, expression in expressions.items():
         _require_shape(exact, name, tuple(expression.shape.eval(mode="FAST_COMPILE").tolist()))
     scaled_by = exact.problem.family.recipe.scaled_by if exact.problem else {}
@@ -153,9 +163,9 @@ def _resolve(
             usual = [other for other in _USUAL.get(name, ()) if other in variables]
             if not usual:
                 raise ValueError(
-                    f"there is no {name!r} in your {owner}, only: {', '.join(variables)}. Say "
-                    f'how to get it, as in parameters={{"{name}": "other_name"}} or '
-                    'parameters={"var": lambda tau: 1 / tau}'
+                    f"there is no {name!r} in your {owner}, only: {', '.join(variables)}. "
+                    f'Give its name there, as in parameters={{"{name}": "other"}}, or a function '
+                    f'of your variables, as in parameters={{"{name}": lambda other: 1 / other}}'
                 )
             rule = _USUAL[name][usual[0]]
             notes.append(f"{name} is taken to be the square of your {usual[0]}.")

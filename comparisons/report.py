@@ -21,7 +21,7 @@ class Report:
     summary: str
     """The verdict in a sentence or two, with the reason."""
     fault: str | None
-    """On `disagree`: derivation, model, prior, likelihood or sampler."""
+    """On `disagree`: derivation, model, prior, likelihood, sampler or unknown."""
     checks: list[Check]
     history: list[list[Check]]
     """The checks on each run of draws, before any was judged."""
@@ -50,7 +50,8 @@ class Report:
         groups = {"posterior": self.draws, "sample_stats": self.statistics}
         if self.new_data is not None:
             groups["predictions"] = {"new_data": self.new_data}
-        dims, coords = {}, {}
+        dims: dict[str, list[str]] = {}
+        coords: dict[str, list[str]] = {}
         for name, values in self.draws.items():
             if self.problem and (labels := self.problem.data.labels(name)):
                 dims[name] = [f"{name}_dim_{axis}" for axis in range(values.ndim - 2)]

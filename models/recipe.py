@@ -1,7 +1,7 @@
 """How a family's problem becomes the arguments of its PyMC model."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ The extra key "weights" says how many times each observation counts.
 """
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Recipe:
     model: Callable[..., pm.Model]
     """Has one observed variable, with the observations along its first axis."""
@@ -45,6 +45,15 @@ class Recipe:
 
     alternatives: Callable[[Arguments], list[Arguments]] = lambda arguments: []
     """Variants of the problem whose optima may lie at other peaks of this posterior."""
+
+    def with_model(self, model: Callable[..., pm.Model]) -> "Recipe":
+        """Another builder, of which nothing is assumed: it sees all the data, unweighted."""
+        return replace(
+            self,
+            model=model,
+            arguments=lambda prior, data: self.arguments(prior, data) | {"weights": 1.0},
+            compress=lambda arguments: arguments,
+        )
 
     def build(self, prior: Arguments, data: Arguments) -> pm.Model:
         arguments = self.arguments(prior, data)

@@ -73,7 +73,7 @@ def calibrate(
     if not belief.proper:
         raise ValueError("calibration draws the truth from the prior, so the prior must be proper")
     if model is not None:
-        family = replace(family, model=replace(family.recipe, model=model))
+        family = replace(family, model=family.recipe.with_model(model))
 
     shown = sys.stderr.isatty() if progress is None else progress
     columns: tuple[Any, ...] = (*Progress.get_default_columns(), MofNCompleteColumn())

@@ -29,10 +29,9 @@ def report_page(report: Report) -> Page:
         estimates = next(block for block in solved if isinstance(block, Table))
         page = [*problem_heading(report.problem), estimates]
     rows = [row for check in report.checks for row in _rows(report, check)]
-    sampled = "yours" if report.sampler["method"] == "your sampler" else "PyMC"
     return [
         *page,
-        Table(("check", "exact", f"{sampled} ± error", "verdict"), rows, words=(0, 3)),
+        Table(("check", "exact", "sampled ± error", "verdict"), rows, words=(0, 3)),
         *notes(report.notes),
         Text(sampler_line(report), "quiet"),
         *([Text(_resolution_line(report), "quiet")] if report.verdict == "agree" else []),

@@ -40,6 +40,8 @@ class Diagnostics:
             return f"the sampler diverged {self.divergences:,} times"
         if self.draws < MIN_DRAWS:
             return f"each chain has only {self.draws} draws"
+        if self.ess == 1:
+            return "the chains never move"
         if self.r_hat > MAX_R_HAT and self.draws >= 100:
             return f"the chains have not mixed (R-hat is {self.r_hat:.2f})"
         if self.ess < min_ess or not self.r_hat <= MAX_R_HAT:

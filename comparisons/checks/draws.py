@@ -56,10 +56,9 @@ class Ranked:
                 known = np.sort(reference.reshape(len(reference), -1)[:, j])
                 below = np.searchsorted(known, flat[:, j]) + rng.random(len(flat))
                 ranks[:, j], noise[j] = below / (len(known) + 1), 1 / len(known)
-        by_chain = (
-            a.reshape(chains, draws, -1) for a in (flat.astype(float), ranks.clip(1e-12, 1 - 1e-12))
-        )
-        return cls(name, marginal, tuple(shape), *by_chain, noise)
+        shaped = chains, draws, -1
+        ranks = ranks.clip(1e-12, 1 - 1e-12).reshape(shaped)
+        return cls(name, marginal, tuple(shape), flat.astype(float).reshape(shaped), ranks, noise)
 
     def size(self, average: Average, repeats: int = 1) -> Values:
         return 1 / (1 / average.size + np.repeat(self.noise, repeats))

@@ -64,10 +64,10 @@ class Fit:
     @np.errstate(all="ignore")
     def of_recipe(
         cls, recipe: Recipe, names: tuple[str, ...], arguments: Arguments, most: float = np.inf
-    ) -> Self:
+    ) -> "Fit":
         """Fit to a few weighted observations, once the full data confirm that they will do."""
 
-        def fit(arguments: Arguments) -> Self:
+        def fit(arguments: Arguments) -> "Fit":
             if (count := size(recipe, arguments)) > most:
                 raise ValueError(
                     f"these {count:,} observations cannot be summarised for the sampler, and the "

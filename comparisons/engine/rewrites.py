@@ -62,7 +62,8 @@ _SHORTCUTS = {
 @node_rewriter([pt.log, pt.log1p])  # type: ignore[untyped-decorator]
 def _undo_transform(graph: Any, node: Any) -> list[Tensor] | None:
     """PyTensor misses these where a scalar has been broadcast against the data on the way."""
-    ops, shuffles, (inner,) = [node.op], [], node.inputs
+    shuffles: list[DimShuffle] = []
+    ops, (inner,) = [node.op], node.inputs
     while tuple(ops) not in _SHORTCUTS:
         if inner.owner is None or len(inner.owner.inputs) != 1:
             return None

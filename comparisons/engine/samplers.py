@@ -53,7 +53,7 @@ def run_chains(
     density = _chart_density(target.compiled.gradient.call)
     arguments = (*chart, *target.gradient_arguments(jacobian=True))
     if method == "slice":
-        return _slice(_wrap(density, arguments, n), draws, chains, seed)
+        return _slice(_wrap(lambda z: density(z, *arguments), (), n), draws, chains, seed)
 
     width = max(n, SLOTS) if target.compiled.coordinates.shapes else n
 
