@@ -1,0 +1,166 @@
+"""Priors and posteriors, and the likelihood that turns one into the other."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+
+from bothways.closed_form.distributions import Univariate
+from bothways.closed_form.distributions.base import as_tuple
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import Values
+from bothways.comparisons.problem import Problem
+from bothways.plots import canvas
+from bothways.plots.canvas import COLOURS, LINES, METHODS, WIDE, Picture, literal
+from bothways.plots.marks import FINE, curve, entries, set_top, symmetric_matrices
+from bothways.plots.predictive import plot_predictive
+from bothways.plots.scale import Entry, Scale, symbol
+
+MAX_PANELS = 8
+ESTIMATES = {"ml": ("v", "ML"), "map": ("D", "MAP"), "bayes": ("o", "Bayes (mean)")}
+
+
+def plot_update(problem: Problem, *, ax: Axes | None = None) -> Figure:
+    """Prior, likelihood and posterior, with the three estimates.
+
+    With several parameters, each has a panel with its marginal prior and posterior.
+    """
+    shown, total = _entries(problem)
+    if total == 1:
+        figure, ax = canvas.panel(ax)
+        _draw_update(ax, problem, *shown[0], alone=True)
+        canvas.legend([ax])
+        return figure
+    if ax is not None:
+        raise ValueError(f"this problem has {total:,} unknown numbers, and one `ax` holds one")
+    figure = Picture(8.8 if total == 2 else WIDE, 0.8 + 2.4 * -(-len(shown) // 4))
+    _draw_updates(figure, problem)
+    return figure
+
+
+def plot_solution(problem: Problem, future: Any = None) -> Figure:
+    """The closed form at a glance: `plot_update` above `plot_predictive`."""
+    heights = 0.8 + 2.3 * -(-len(_entries(problem)[0]) // 4), 3.1
+    figure = Picture(8.8, sum(heights))
+    top, bottom = figure.subfigures(2, height_ratios=heights)
+    title = literal(f"{problem.family.name}, {problem.data.describe()}", 90)
+    figure.suptitle(title, x=0.012, ha="left", fontsize=12.5, color=canvas.INK)
+    _draw_updates(top, problem)
+    plot_predictive(problem, future, ax=(ax := bottom.add_subplot()))
+    canvas.heading(ax, "Predictive")
+    return figure
+
+
+def plot_distributions(
+    distributions: Mapping[str, Univariate] | Sequence[Univariate] | Univariate,
+    name: str = "theta",
+    *,
+    ax: Axes | None = None,
+) -> Figure:
+    """Distributions of one number on one axis, as a list or by label."""
+    if not isinstance(distributions, Mapping):
+        listed = distributions if isinstance(distributions, Sequence) else [distributions]
+        distributions = {str(each): each for each in listed}
+    if not distributions:
+        raise ValueError("there is no distribution to draw")
+    for each in distributions.values():
+        canvas.expect(each, Univariate, "distributions of one number")
+        if not each.proper or np.ndim(each.median()):
+            raise ValueError(f"{each} is not one proper distribution of one number")
+    shown = {literal(label, 60): Entry(each) for label, each in distributions.items()}
+    discrete = all(each.discrete for each in distributions.values())
+    scale = Scale.of([entry.landmarks for entry in shown.values()], discrete)
+    figure, ax = canvas.panel(ax)
+    tops = []
+    for i, (label, entry) in enumerate(shown.items()):
+        role = {"posterior": "bayes"}.get(label.lower(), label.lower())
+        tops.append(curve(ax, scale, entry, label, LINES.get(role, canvas.other_line(i)), True))
+    _finish(ax, scale, symbol(name), max(tops))
+    canvas.legend([ax])
+    return figure
+
+
+@quiet
+def relative(log_values: Values) -> Values:
+    """Scaled so that the highest is 1."""
+    return np.exp(log_values - np.max(log_values, initial=-np.inf, where=np.isfinite(log_values)))
+
+
+def mark_estimate(ax: Axes, method: str, x: Values) -> None:
+    """On the axis, each method at a height of its own so that equal estimates all show."""
+    marker, label = ESTIMATES[method]
+    height = 0.035 + 0.06 * list(METHODS)[::-1].index(method)
+    style: dict[str, Any] = {
+        "color": COLOURS[method],
+        "markeredgecolor": "white",
+        "markersize": 7.5,
+    }
+    ax.plot(x, height, marker, transform=ax.get_xaxis_transform(), label=label, zorder=4, **style)
+
+
+def _entries(problem: Problem) -> tuple[list[tuple[str, tuple[int, ...]]], int]:
+    """The largest, of those whose marginal has a formula."""
+    canvas.expect(problem, Problem, "a problem")
+    problem.require_single("a figure")
+    medians = dict(zip(problem.parameters, as_tuple(problem.posterior.median()), strict=True))
+    scores = {name: np.where(np.isnan(m), -1, np.abs(m)) for name, m in medians.items()}
+    shown, total = entries(scores, symmetric_matrices(medians), MAX_PANELS)
+    return [(name, index) for name, index in shown if scores[name][index] >= 0], total
+
+
+def _draw_updates(figure: Figure | SubFigure, problem: Problem) -> None:
+    shown, total = _entries(problem)
+    axes = canvas.tile(figure, len(shown))
+    for ax, (name, index) in zip(axes, shown, strict=True):
+        _draw_update(ax, problem, name, index, alone=total == 1)
+        if total > 2:
+            ax.set_ylabel("")
+            canvas.no_heights(ax)
+    if total > len(shown):
+        canvas.heading(axes[0], f"{len(shown)} of {total:,} entries")
+    canvas.legend(axes, figure)
+
+
+@quiet
+def _draw_update(
+    ax: Axes, problem: Problem, name: str, index: tuple[int, ...], alone: bool
+) -> None:
+    which = problem.parameters.index(name)
+    posterior = Entry(problem.posterior.marginals()[which], index)
+    values = problem.ml(), problem.map(), problem.posterior.mean()
+    estimates = [float(np.asarray(as_tuple(v)[which])[index]) for v in values]
+    discrete, prior = posterior.marginal.discrete, None
+    scale = Scale.of([posterior.landmarks], discrete, estimates)
+    if problem.prior.proper:
+        with suppress(ValueError):  # one prior for every entry has no marginals until it meets data
+            prior = Entry(problem.prior.marginals()[which], index)
+    if prior is not None:
+        wider = Scale.of([posterior.landmarks, prior.landmarks], discrete, estimates)
+        # The prior gets its room unless that would squeeze the posterior into a needle.
+        scale = wider if wider.high - wider.low < 3 * (scale.high - scale.low) else scale
+    prior_top = curve(ax, scale, prior, "prior", LINES["prior"], fill=True) if prior else 0
+    top = curve(ax, scale, posterior, "posterior", LINES["bayes"], fill=True)
+    if alone:
+        edges = scale.edges(FINE)
+        x = edges[:-1] / 2 + edges[1:] / 2
+        x = np.floor(x) if discrete else x
+        if not problem.prior.proper:
+            height = relative(problem.prior.logpdf(x) + (np.log(x) if scale.log else 0)) * top / 3
+            ax.plot(scale.place(x), height, label="prior (improper)", **LINES["prior"])
+        likelihood = relative(problem.log_likelihood(x.reshape(-1, *[1] * len(index)))) * top
+        ax.plot(scale.place(x), likelihood, label="likelihood (rescaled)", **LINES["ml"])
+    label = symbol(name, index, problem.data.labels(name))
+    _finish(ax, scale, label, max(top, min(prior_top, 2 * top)))
+    for method, x in zip(METHODS, scale.place(estimates), strict=True):
+        if ax.get_xlim()[0] <= x <= ax.get_xlim()[1]:
+            mark_estimate(ax, method, x)
+
+
+def _finish(ax: Axes, scale: Scale, name: str, top: float) -> None:
+    scale.apply(ax, name)
+    set_top(ax, top)
+    kind = "probability" if scale.discrete else "density"
+    ax.set_ylabel("probability per decade" if scale.log else kind)

@@ -1,0 +1,104 @@
+"""How the chains behaved, drawn by ArviZ; and whether many posteriors are calibrated."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bothways.comparisons.checks.diagnostics import MIN_DRAWS
+from bothways.comparisons.report import Report
+from bothways.plots import canvas
+from bothways.plots.canvas import COLOURS, FAINT, GREY, OTHERS, literal
+from bothways.plots.report import entry_symbol, shown_entries
+from bothways.plots.scale import Scale, landmarks, symbol
+
+MAX_PANELS = 4
+CHAINS = ("#56B4E9", "#E69F00", "#7B5EA7", "#4A535E")
+
+
+def plot_trace(report: Report) -> Figure:
+    """Each chain's path. Chains that have mixed overlap like one band of noise."""
+    figure, axes = _through_arviz(report, "plot_trace", "trace", {"linewidth": 0.5, "alpha": 0.75})
+    for ax in axes:
+        ax.set_xlabel("draw")
+    return figure
+
+
+def plot_ranks(report: Report) -> Figure:
+    """Each chain's ranks among all draws, as an ECDF minus the uniform one. Flat is good."""
+    canvas.expect(report, Report, "the result of compare")
+    if not can_rank(report):
+        raise ValueError(f"ranks need at least 2 chains of {MIN_DRAWS} draws")
+    figure, axes = _through_arviz(report, "plot_rank", "ecdf_lines", {}, method="envelope")
+    for ax in axes:
+        ax.set_xlabel("rank among all chains")
+    axes[0].set_ylabel("ECDF − uniform")
+    return figure
+
+
+def can_rank(report: Report) -> bool:
+    return bool(report.sampler["chains"] > 1 and report.sampler["draws"] >= MIN_DRAWS)
+
+
+def plot_calibration(calibration: Any) -> Figure:
+    """The ranks of the true values, as an ECDF minus the uniform one, inside the band of chance."""
+    if not hasattr(calibration, "band"):
+        raise ValueError(f"this figure is of a calibration, not of a {type(calibration).__name__}")
+    names = list(dict.fromkeys(name for side in calibration.ranks.values() for name in side))[:12]
+    grid, low, high = calibration.band
+    figure, axes = canvas.panels(len(names), height=2.5)
+    for ax, name in zip(axes, names, strict=True):
+        band = "chance, over the whole curve"
+        ax.fill_between(grid, low - grid, high - grid, color=FAINT, linewidth=0, label=band)
+        ax.axhline(0, color=GREY, linewidth=0.7)
+        for side, ranks in calibration.ranks.items():
+            if name in ranks:
+                below = np.searchsorted(np.sort(ranks[name]), grid, "right") / len(ranks[name])
+                colour = COLOURS["bayes"] if side == "closed form" else OTHERS[2]
+                ax.plot(grid, below - grid, color=colour, linewidth=1.6, label=literal(side))
+        canvas.heading(ax, symbol(name))
+        ax.set(xlim=(0, 1), xlabel="rank of the true value")
+    axes[0].set_ylabel("ECDF − uniform")
+    canvas.legend(axes, figure)
+    return figure
+
+
+def _through_arviz(
+    report: Report, plot: str, visual: str, look: dict[str, Any], **options: Any
+) -> tuple[Figure, list[Axes]]:
+    """ArviZ draws on our own axes, so that its figures look and behave like the rest."""
+    import arviz_plots
+    import xarray as xr
+    from arviz_base import from_dict
+
+    shown, _ = shown_entries(report, MAX_PANELS)
+    figure, axes = canvas.panels(len(shown), height=2.2)
+    series = {}
+    for i, (ax, (name, index)) in enumerate(zip(axes, shown, strict=True)):
+        values, label = report.draws[name][:, :, *index], entry_symbol(report, name, index)
+        if plot == "plot_trace":
+            scale = Scale.of([landmarks(values.ravel())])
+            values, label = np.clip(scale.place(values), -1e300, 1e300), scale.name(label)
+        series[f"v{i}"] = values
+        canvas.heading(ax, label)
+    statistics = {k: v for k, v in report.statistics.items() if k == "diverging"}
+    tree = from_dict({"posterior": series} | ({"sample_stats": statistics} if statistics else {}))
+    draws = tree["posterior"].to_dataset()
+    targets = xr.Dataset(
+        {key: xr.DataArray(np.array(ax)) for key, ax in zip(series, axes, strict=True)}
+    )
+    viz = xr.DataTree.from_dict({"/": xr.Dataset({"figure": np.array(figure)}), "plot": targets})
+    collection = arviz_plots.PlotCollection(
+        draws,
+        viz,
+        aes={"color": ["chain"], "overlay": ["chain"]},
+        color=list(CHAINS),
+        backend="matplotlib",
+    )
+    visuals = {visual: look, "title": False, "xlabel": False}
+    visuals |= {"ticklabels": False} if plot == "plot_trace" else {"remove_axis": False}
+    with warnings.catch_warnings(action="ignore"):
+        getattr(arviz_plots, plot)(tree, plot_collection=collection, visuals=visuals, **options)
+    return figure, axes

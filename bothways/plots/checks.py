@@ -1,0 +1,127 @@
+"""Each check's error against the band that it is allowed."""
+
+import re
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from scipy.special import ndtri
+
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import Values
+from bothways.comparisons.checks.check import Check
+from bothways.comparisons.checks.draws import LEVELS
+from bothways.comparisons.judging import SINGLE_RUN, STRIKE
+from bothways.comparisons.report import Report
+from bothways.display.report import title
+from bothways.plots import canvas
+from bothways.plots.canvas import FAINT, GREY, INK, SMALL, WIDE, Picture, literal
+from bothways.plots.scale import SYMBOLS
+
+MAX_ROWS = 24
+EDGE = 8
+"""The axis ends at this many standard errors, or powers of ten. A larger gap is written out."""
+
+_DOTS: dict[str, dict[str, Any]] = {
+    "agree": {"marker": "o", "color": INK, "markersize": 4.5},
+    "disagree": {"marker": "X", "color": "#C2410C", "markersize": 8, "markeredgewidth": 0},
+    "inconclusive": {"marker": "o", "color": "#9A6700", "markersize": 5, "fillstyle": "none"},
+}
+
+
+def plot_checks(report: Report) -> Figure:
+    """Every check's gap: in tolerances for the formulas, and in standard errors for the draws."""
+    canvas.expect(report, Report, "the result of compare")
+    figure = Picture(WIDE, checks_height(report) + 0.1)
+    draw_checks(figure, report)
+    return figure
+
+
+def checks_height(report: Report) -> float:
+    rows = max(map(len, _groups(report)))
+    return 0.95 + 0.175 * rows if rows else 0.3
+
+
+def draw_checks(figure: Figure | SubFigure, report: Report) -> None:
+    formulas, sampled = _groups(report)
+    if not (formulas or sampled):
+        figure.text(0.5, 0.5, "No check could be made.", ha="center", va="center", color=GREY)
+        return
+    axes = canvas.tile(figure, bool(formulas) + bool(sampled))
+    if formulas:
+        _draw_formulas(axes[0], formulas)
+    if sampled:
+        _draw_sampled(axes[-1], sampled, report)
+
+
+@quiet
+def gaps(check: Check) -> Values:
+    """In units of the check's own error."""
+    gap = np.subtract(check.estimate, check.exact)
+    return np.where(gap == 0, 0.0, gap / np.asarray(check.error, dtype=float))
+
+
+def _groups(report: Report) -> tuple[list[Check], list[Check]]:
+    def few(checks: list[Check]) -> list[Check]:
+        kept = sorted(checks, key=lambda check: check.verdict == "agree")[:MAX_ROWS]
+        return [check for check in checks if check in kept]
+
+    made = [check for check in report.checks if check.verdict != "undefined"]
+    formulas = [c for c in made if c.p_value is None and not np.isnan(gaps(c)).all()]
+    return few(formulas), few([check for check in made if check.p_value is not None])
+
+
+@quiet
+def _draw_formulas(ax: Axes, checks: list[Check]) -> None:
+    for row, check in enumerate(checks):
+        worst = np.nanmax(np.abs(gaps(check)))
+        ax.barh(row, EDGE + 0.6, min(0.72, len(checks) / 12), left=-EDGE - 0.6, color=FAINT)
+        _dots(ax, row, np.log10([worst]), check.verdict, f"{worst:.0e}" * bool(worst > 10**EDGE))
+    ax.set_xticks([-8, -4, 0, 4, 8], ["≤ 10⁻⁸", "10⁻⁴", "1", "10⁴", "10⁸"])
+    _finish(ax, [_name(check) for check in checks])
+    ax.set_xlabel("gap ÷ tolerance (grey: allowed)")
+    canvas.heading(ax, "Formulas")
+
+
+def _draw_sampled(ax: Axes, checks: list[Check], report: Report) -> None:
+    given = report.sampler["method"] in ("your sampler", "pm.sample")
+    level, names = (SINGLE_RUN if given else STRIKE) / (2 * len(checks)), []
+    for row, check in enumerate(checks):
+        z, name = np.ravel(gaps(check)), _name(check)
+        if (check.kind == "mean" and check.detail) or np.isnan(z).all():
+            # No standard error exists, so show the gap that would be as surprising.
+            z, name = -ndtri(np.array([check.p_value]) / 2), f"{name} (by rank)"
+        tests = z.size * (len(LEVELS) if check.name.startswith("CDF") else 1)
+        band, worst = -ndtri(level / tests / 2), z[np.abs(np.nan_to_num(z)).argmax()]
+        ax.barh(row, 2 * band, min(0.72, len(checks) / 8), left=-band, color=FAINT)
+        _dots(ax, row, z, check.verdict, f"{worst:+.3g}" * bool(EDGE < abs(worst) < np.inf))
+        names.append(name)
+    ax.set_xticks([-8, -4, -2, 0, 2, 4, 8])
+    _finish(ax, names)
+    ax.set_xlabel("gap in standard errors (grey: chance)")
+    canvas.heading(ax, "Draws")
+
+
+def _dots(ax: Axes, row: int, x: Values, verdict: str, overflow: str) -> None:
+    many = {"markersize": 3, "alpha": 0.35} if x.size > 12 and verdict != "disagree" else {}
+    style = _DOTS[verdict] | many
+    ax.plot(np.clip(x, -EDGE, EDGE), np.full(x.size, row), linestyle="none", **style)
+    if overflow:
+        side = -1 if overflow.startswith("-") else 1
+        look: dict[str, Any] = {"color": style["color"], "fontsize": SMALL - 1, "va": "center"}
+        text = overflow.replace("-", "−")
+        ax.text(side * (EDGE - 0.5), row, text, ha="left" if side < 0 else "right", **look)
+
+
+def _finish(ax: Axes, names: list[str]) -> None:
+    ax.axvline(0, color=GREY, linewidth=0.7, zorder=1.5)
+    ax.set_yticks(range(len(names)), names)
+    ax.tick_params(axis="y", length=0, labelcolor=INK)
+    ax.spines["left"].set_visible(False)
+    ax.set(xlim=(-EDGE - 0.6, EDGE + 0.6), ylim=(len(names) - 0.4, -0.6))
+
+
+def _name(check: Check) -> str:
+    name = title(check).replace(", worst gap", "").replace(", sampled/exact", ", overall")
+    return literal(re.sub(r"(?<= of )\w+$", lambda m: SYMBOLS.get(m[0], m[0]), name), 34)

@@ -1,0 +1,126 @@
+"""Figures for classifiers and rankings, from the results of `bothways.applications`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from bothways.closed_form.validate import Values, real
+from bothways.plots import canvas
+from bothways.plots.beliefs import ESTIMATES
+from bothways.plots.canvas import COLOURS, GREY, INK, LINES, METHODS, literal
+from bothways.plots.estimators import size_axis
+from bothways.plots.marks import FINE, highest, set_top
+from bothways.plots.scale import Entry, Scale, landmarks
+
+CLASSES = ("#7B5EA7", "#E69F00")
+
+
+def plot_classifier(
+    rules: Any, x: Any = None, labels: Any = None, *, ax: Axes | None = None
+) -> Figure:
+    """Each class's share × density, the thresholds, and the stretches that each class wins.
+
+    `rules` is one result of `bayes_rule`, or a list of them for a panel each. Test examples `x`
+    with their `labels` add a histogram of each class, and the error.
+    """
+    rules = list(rules) if isinstance(rules, Sequence) else [rules]
+    for rule in rules or [None]:
+        canvas.expect_result(rule, "BayesRule", "bayes_rule")
+        rule.thresholds()  # refuses more classes or features than a line can show
+    if ax is not None and len(rules) > 1:
+        raise ValueError(f"there are {len(rules)} classifiers, and one `ax` holds one")
+    x, labels = (
+        np.ravel(real("x", [] if x is None else x)),
+        np.ravel([] if labels is None else labels),
+    )
+    if len(x) != len(labels):
+        raise ValueError(f"x has {len(x):,} numbers, but there are {len(labels):,} labels")
+    spreads = (
+        [landmarks(x)]
+        if len(x)
+        else [Entry(problem.predictive(), (0,)).landmarks for problem in rules[-1].problems]
+    )
+    low, high = Scale.of(spreads).edges(1)
+    scale = Scale(low - (high - low) / 6, high + (high - low) / 6)
+    if len(rules) == 1:
+        figure, ax = canvas.panel(ax)
+        axes = [ax]
+    else:
+        figure, axes = canvas.panels(len(rules), columns=3, height=2.3)
+    for each, rule in zip(axes, rules, strict=True):
+        _draw_rule(each, rule, scale, x, labels)
+    canvas.legend(axes, figure if len(rules) > 1 else None)
+    return figure
+
+
+def _draw_rule(ax: Axes, rule: Any, scale: Scale, x: Values, labels: Values) -> None:
+    at, edges, thresholds = scale.edges(FINE), scale.edges(32), rule.thresholds()
+    joint, colours = (
+        np.exp(rule.log_joint(at)).T,
+        dict(zip(rule.classes.tolist(), CLASSES, strict=True)),
+    )
+    ends = scale.place(np.clip(np.r_[-np.inf, thresholds.points, np.inf], scale.low, scale.high))
+    for winner, left, right in zip(thresholds.labels.tolist(), ends, ends[1:], strict=False):
+        ax.axvspan(left, right, ymax=0.04, color=colours[winner], linewidth=0)
+    top = highest(joint)
+    for i, (label, colour) in enumerate(colours.items()):
+        if (own := x[labels == label]).size:
+            heights = scale.heights(own, edges) * len(own) / len(x)
+            ax.stairs(heights, scale.place(edges), fill=True, color=colour, alpha=0.22, linewidth=0)
+            top = max(top, highest(heights))
+        line: dict[str, Any] = {"color": colour, "linewidth": 1.9, "linestyle": canvas.DASHES[i]}
+        ax.plot(scale.place(at), joint[i], label=f"class {literal(label)}", **line)
+    for point in scale.place(thresholds.points):
+        ax.axvline(point, color=INK, linewidth=0.9, label="threshold")
+    scale.apply(ax, "feature")
+    set_top(ax, top)
+    ax.set(xlim=ends[[0, -1]], ylim=(-0.047 * top, 1.12 * top) if top else (0, 1))
+    canvas.no_heights(ax)
+    error = f": {np.mean(rule.predict(x) != labels):.1%} wrong" if len(x) else ""
+    trained = sum(int(sample.n) for sample in rule.samples)
+    canvas.heading(ax, f"{METHODS[rule.method]}, N = {trained:,}{error}")
+
+
+def plot_learning_curve(curve: Any, *, ax: Axes | None = None) -> Figure:
+    """The test error of ML, MAP and Bayes by training size, ± one standard error."""
+    canvas.expect_result(curve, "LearningCurve", "learning_curve")
+    figure, ax = canvas.panel(ax)
+    for method, name in METHODS.items():
+        error, spread = curve.error[method], curve.standard_error[method]
+        band: dict[str, Any] = {"color": COLOURS[method], "alpha": 0.15, "linewidth": 0}
+        ax.fill_between(curve.sizes, error - spread, error + spread, **band)
+        marker = ESTIMATES[method][0]
+        ax.plot(curve.sizes, error, marker=marker, markersize=4.5, label=name, **LINES[method])
+    size_axis(ax, curve.sizes, "training examples")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_ylabel("test error")
+    canvas.legend([ax])
+    return figure
+
+
+def plot_ranking(ranking: Any, top: int = 15, *, ax: Axes | None = None) -> Figure:
+    """The best items: each one's plain average, and where the posterior puts it."""
+    canvas.expect_result(ranking, "Ranking", "rank_sellers or rank_films")
+    best = ranking.order[: max(top, 1)]
+    rows = np.arange(len(best))
+    figure, ax = canvas.panel(ax, 7.2, 1.3 + 0.3 * len(best))
+    if np.isfinite(ranking.lower[best]).any():
+        look: dict[str, Any] = {"color": COLOURS["bayes"], "alpha": 0.3, "linewidth": 5}
+        ax.hlines(rows, ranking.lower[best], ranking.upper[best], label="interval", **look)
+    for method, values in (("ml", ranking.ml), ("bayes", ranking.mean)):
+        marker, label = ESTIMATES[method]
+        ax.plot(values[best], rows, marker, color=COLOURS[method], label=label)
+    names = [f"{literal(ranking.names[i], 30)} ({ranking.votes[i]:,.0f})" for i in best]
+    ax.set_yticks(rows, names)
+    ax.tick_params(axis="y", length=0, labelcolor=INK)
+    ax.spines["left"].set_visible(False)
+    ax.set(ylim=(len(best) - 0.5, -0.5), xlabel="score")
+    ax.set_title("item (votes)", x=0, ha="right", fontsize=canvas.SMALL, color=GREY)
+    ax.legend(
+        loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize=canvas.NORMAL
+    )
+    return figure

@@ -1,0 +1,108 @@
+"""Likelihood, prior and posterior of a Normal, as maps over (μ, σ²)."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import Values, unknown
+from bothways.comparisons.problem import Problem
+from bothways.plots import canvas
+from bothways.plots.beliefs import ESTIMATES, relative
+from bothways.plots.canvas import COLOURS, METHODS
+from bothways.plots.scale import Entry, Scale
+
+TITLES = {"likelihood": "Likelihood", "prior": "× prior", "posterior": "∝ posterior"}
+ROLES = {"likelihood": "ml", "prior": "prior", "posterior": "bayes"}
+BANDS = np.array([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9, 1.0001])
+"""Contours, as shares of the highest value in view."""
+
+
+def plot_maps(problem: Problem) -> Figure:
+    """Likelihood × prior ∝ posterior over (μ, σ²), with the ML and the MAP estimate."""
+    scale, top = _window(problem, list(TITLES))
+    figure, axes = canvas.panels(3, height=3.0)
+    for ax, which in zip(axes, TITLES, strict=True):
+        frame_map(ax, scale, top, TITLES[which])
+        draw_map(ax, problem, which, scale, top)
+    for ax in axes[1:]:
+        ax.set_ylabel("")
+    canvas.legend(axes, figure)
+    return figure
+
+
+def plot_map(problem: Problem, which: str = "posterior", *, ax: Axes | None = None) -> Figure:
+    """One of "likelihood", "prior" and "posterior" over (μ, σ²)."""
+    if which not in TITLES:
+        raise unknown("map", which, TITLES)
+    scale, top = _window(problem, [which])
+    figure, ax = canvas.panel(ax, 4.8, 3.9)
+    frame_map(ax, scale, top, which.capitalize())
+    draw_map(ax, problem, which, scale, top)
+    if ax.get_legend_handles_labels()[0]:
+        canvas.legend([ax])
+    return figure
+
+
+def frame_map(ax: Axes, scale: Scale, top: float, title: str) -> None:
+    scale.apply(ax, "μ")
+    ax.set(xlim=scale.place([scale.low, scale.high]), ylim=(0, top), ylabel="σ²")
+    canvas.heading(ax, title)
+
+
+@quiet
+def draw_map(
+    ax: Axes, problem: Problem, which: str, scale: Scale, top: float, points: int = 160
+) -> None:
+    # Close to a variance of 0 the contours turn sharply, so the grid is finer there.
+    mu, var = np.meshgrid(scale.edges(points), top * np.linspace(0.02, 1, points) ** 1.5)
+    log_density: dict[str, Callable[..., Values]] = {
+        "likelihood": problem.log_likelihood,
+        "prior": problem.prior.logpdf,
+        "posterior": problem.posterior.logpdf,
+    }
+    shade(ax, scale.place(mu), var, relative(log_density[which](mu, var)), ROLES[which])
+    peaks = {"ml": problem.ml(), "prior": problem.prior.mode(), "map": problem.map()}
+    for role in list(peaks) if which == "posterior" else [ROLES[which]]:
+        if np.isfinite(peaks[role]).all():
+            mark_peak(ax, role, scale.place(peaks[role][0]), peaks[role][1])
+
+
+def shade(ax: Axes, x: Values, y: Values, heights: Values, role: str) -> None:
+    """Filled contours of heights between 0 and 1, from white to the role's colour."""
+    colours = tints(role)(np.linspace(0.1, 0.95, len(BANDS) - 1))
+    ax.contourf(x, y, np.minimum(np.nan_to_num(heights), 1), BANDS, colors=colours)
+
+
+def tints(role: str) -> LinearSegmentedColormap:
+    return LinearSegmentedColormap.from_list(role, ["white", COLOURS[role]])
+
+
+def mark_peak(ax: Axes, role: str, x: Values, y: Values, **more: Any) -> None:
+    marker, label = ESTIMATES[role] if role in METHODS else ("s", "prior's peak")
+    style: dict[str, Any] = {"color": COLOURS[role], "markeredgecolor": "white", "markersize": 8}
+    ax.plot(x, y, marker, markeredgewidth=1.3, label=label, **style, **more)
+
+
+@quiet
+def _window(problem: Problem, shown: list[str]) -> tuple[Scale, float]:
+    canvas.expect(problem, Problem, "a problem")
+    problem.require_single("a figure")
+    if problem.parameters != ("mu", "var"):
+        have = " and ".join(problem.parameters)
+        raise ValueError(f"the maps are over mu and var, but {problem.family.name} has {have}")
+    belief = problem.prior if shown == ["prior"] and problem.prior.proper else problem.posterior
+    mu, var = belief.marginals()
+    peaks = np.array([belief.mode()] + [problem.ml(), problem.prior.mode()] * (len(shown) > 1))
+    peaks = np.r_[peaks, [problem.ml()]] if shown == ["likelihood"] else peaks
+    low, high = Entry(mu).landmarks[[4, 5]]
+    reach = min(1.9 * (high - low), 6 * np.sqrt(peaks[0, 1] / getattr(belief, "nu", 1e-300)))
+    reach = max(reach, 200 * np.spacing(abs(low)))
+    centres = peaks[np.abs(peaks[:, 0] - peaks[0, 0]) < 12 * reach, 0]
+    top = min(var.quantile(0.9) * 1.5, 7 * peaks[0, 1])
+    tops = 1.3 * peaks[peaks[:, 1] < 5 * top, 1]
+    return Scale(centres.min() - reach, centres.max() + reach), float(np.r_[top, tops].max())

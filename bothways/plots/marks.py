@@ -1,0 +1,103 @@
+"""What most panels are made of: a curve, bars of draws under it, and the data along the axis."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from bothways.closed_form.validate import Values
+from bothways.plots.canvas import COLOURS, INK, LINES, literal, remark
+from bothways.plots.scale import Entry, Scale
+
+BINS, FINE = 44, 400
+MAX_RUG = 300
+
+
+def curve(
+    ax: Axes, scale: Scale, entry: Entry, label: str, style: dict[str, Any], fill: bool = False
+) -> float:
+    """Draw a density or its probabilities, and return the height that the panel needs for it."""
+    edges = scale.edges(FINE)
+    x, y = scale.centres(edges), scale.heights(entry, edges)
+    if scale.discrete and len(x) <= BINS:
+        style = style | {"marker": "o", "markersize": 4.5, "linewidth": 0.9}
+        x, y = x[y > 0], y[y > 0]
+    elif fill:
+        ax.fill_between(x, y, color=style["color"], alpha=0.12, linewidth=0)
+    ax.plot(x, y, label=label, **style)
+    coarse = scale.heights(entry, scale.edges(BINS))
+    return min(highest(y), 1.6 * highest(coarse))  # an unbounded density leaves by the top
+
+
+def draws_under(ax: Axes, scale: Scale, exact: Entry | Values, draws: Values, label: str) -> None:
+    """A histogram under the exact density; or under exact draws, where there is no formula."""
+    edges = scale.edges(BINS)
+    bars, expected = scale.heights(draws, edges), scale.heights(exact, edges)
+    histogram(ax, scale.place(edges), bars, label)
+    top = highest(expected)
+    if isinstance(exact, Entry) and highest(scale.heights(exact, scale.edges(FINE))) < 1.6 * top:
+        alone = {"linestyle": "none"} if scale.discrete and np.ptp(edges) <= BINS else {}
+        top = curve(ax, scale, exact, "exact", LINES["bayes"] | alone)
+    else:  # a spike narrower than a bar can be compared with the bar only on average
+        ax.stairs(expected, scale.place(edges), baseline=None, label="exact", **LINES["bayes"])
+    set_top(ax, max(top, min(highest(bars), 3 * top or np.inf)))
+    if (beyond := 1 - scale.shares(draws, edges).sum()) >= 0.01:
+        remark(ax, f"{beyond:.0%} of the draws\nare out of view")
+
+
+def histogram(ax: Axes, edges: Values, heights: Values, label: str) -> None:
+    """One artist for all the bars, with a hairline gap between them."""
+    gaps = np.diff(edges) * (0.07 if len(heights) > 14 else 0.14)
+    sides = np.c_[edges[:-1] + gaps, edges[1:] - gaps].ravel()
+    steps = np.c_[heights, np.zeros(len(heights))].ravel()[:-1]
+    ax.stairs(steps, sides, fill=True, color=COLOURS["sampled"], linewidth=0, label=label)
+
+
+def rug(ax: Axes, x: Values, colour: str = INK, label: str = "data", height: float = 0.025) -> None:
+    x = np.sort(x)[np.linspace(0, len(x) - 1, min(len(x), MAX_RUG)).astype(int)]
+    style: dict[str, Any] = {"color": colour, "alpha": 0.9 if len(x) < 40 else 0.45, "label": label}
+    place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "scalex": False}
+    ax.plot(x, np.full(len(x), height), "|", markersize=9, markeredgewidth=1.2, **style, **place)
+
+
+def name_ticks(ax: Axes, labels: Sequence[str], first: int = 1, room: int = 36) -> None:
+    """The user's own names for the whole numbers along the axis."""
+    names = [literal(label, 14) for label in labels]
+    crowded = max(map(len, names)) * len(names) > room
+    tilt: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(np.arange(len(names)) + first, names, **(tilt if crowded else {}))
+
+
+def highest(values: Values) -> float:
+    return float(np.max(values, initial=0, where=np.isfinite(values)))
+
+
+def set_top(ax: Axes, height: float) -> None:
+    ax.set_ylim(0, 1.12 * height or 1)
+
+
+def entries(
+    scores: Mapping[str, Values], symmetric: tuple[str, ...], limit: int
+) -> tuple[list[tuple[str, tuple[int, ...]]], int]:
+    """The entries with the highest scores, shared out among the parameters; and how many exist."""
+
+    def ranked(name: str) -> Iterator[tuple[int, str, tuple[int, ...]]]:
+        score = np.nan_to_num(scores[name])
+        order = np.argsort(-score, axis=None, kind="stable")
+        indices = (tuple(map(int, np.unravel_index(flat, score.shape))) for flat in order)
+        distinct = (i for i in indices if name not in symmetric or i[0] <= i[1])
+        return ((turn, name, index) for turn, index in enumerate(distinct))
+
+    names = list(scores)
+    every = sorted((each for name in names for each in ranked(name)), key=lambda each: each[0])
+    chosen = sorted((names.index(name), index) for _, name, index in every[:limit])
+    return [(names[i], index) for i, index in chosen], len(every)
+
+
+def symmetric_matrices(values: Mapping[str, Values]) -> tuple[str, ...]:
+    return tuple(
+        name
+        for name, v in values.items()
+        if np.ndim(v) == 2 and len(v) == len(v.T) and np.allclose(v, v.T, atol=0, equal_nan=True)
+    )

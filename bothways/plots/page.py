@@ -1,0 +1,147 @@
+"""One page that holds a whole comparison, works offline, and says how to reproduce it."""
+
+import base64
+import html
+import json
+import platform
+import re
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from bothways.comparisons.plain import plain
+from bothways.comparisons.report import Report
+from bothways.display.numbers import number
+from bothways.display.page import Page, Table, Text, printable, to_html
+from bothways.display.report import report_page, sampler_line
+from bothways.plots.canvas import expect, png
+from bothways.plots.chains import can_rank, plot_ranks, plot_trace
+from bothways.plots.report import VERDICT_COLOURS, plot_report, subject
+
+PACKAGES = ("bothways", "pymc", "pytensor", "nutpie", "numba", "arviz", "numpy", "scipy")
+MAX_SHOWN, MAX_ATTACHED = 4000, 5 * 10**6
+"""Characters of a problem file that are printed, and that go with the page as a download."""
+
+STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #22272e; background: #fff;
+       max-width: 960px; margin: 2.5em auto; padding: 0 1.2em; overflow-wrap: anywhere }
+h1 { font-size: 1.7em; margin: 0; line-height: 1.25 }
+h2 { font-size: 1.15em; margin: 2em 0 .5em; padding-bottom: .25em; border-bottom: 1px solid #e6e9ed }
+article + article, nav + article { margin-top: 4em }
+.quiet, figcaption { color: #68717c; font-size: .92em }
+.verdict { margin: 1em 0; padding: .7em 1em; border-left: 5px solid; background: #f6f7f9 }
+.verdict span { color: #22272e }
+.bothways { overflow-x: auto }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
+th, td { padding: .22em .9em; border-bottom: 1px solid #e6e9ed }
+th { color: #68717c; font-weight: 600; border-color: #aab1ba }
+figure { margin: 1em 0; break-inside: avoid }
+img { max-width: 100% }
+pre { background: #f6f7f9; padding: .8em 1em; white-space: pre-wrap; font-size: .88em }
+a { color: #0072b2 }
+@media print { article + article { break-before: page } }
+"""
+
+
+def write_html_report(reports: Report | Sequence[Report], path: str | Path) -> None:
+    """Write one self-contained page for a report, or for several."""
+    several = list(reports) if isinstance(reports, Sequence) else [reports]
+    for report in several or [None]:
+        expect(report, Report, "the result of compare")
+    title = subject(several[0]) if len(several) == 1 else f"{len(several)} comparisons"
+    articles = "".join(_article(report, i) for i, report in enumerate(several, 1))
+    versions = [f"Python {platform.python_version()}", *(f"{p} {version(p)}" for p in PACKAGES)]
+    page = (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<link rel="icon" href="data:,"><title>bothways: {_text(title)}</title>'
+        f"<style>{STYLE}</style></head>\n<body>{_contents(several)}{articles}"
+        f'<p class="quiet">Made with {", ".join(versions)}.</p></body></html>\n'
+    )
+    Path(path).write_text(page, encoding="utf-8")
+
+
+def _contents(reports: list[Report]) -> str:
+    if len(reports) == 1:
+        return ""
+    items = "".join(
+        f'<li><a href="#problem-{i}">{_text(subject(report))}</a>: '
+        f'<b style="color:{VERDICT_COLOURS[report.verdict]}">{report.verdict}</b></li>'
+        for i, report in enumerate(reports, 1)
+    )
+    return f"<nav><h1>{len(reports)} comparisons</h1><ol>{items}</ol></nav>"
+
+
+def _article(report: Report, position: int) -> str:
+    said = sampler_line(report), f"Verdict: {report.verdict}. {report.summary}"
+    tables = [b for b in report_page(report)[1:] if isinstance(b, Table) or b.text not in said]
+    figures = _figure(plot_trace(report), "Each chain's path. Chains that have mixed overlap.")
+    if can_rank(report):
+        caption = "Each chain's ranks among all draws. Chains that have mixed stay within the band."
+        figures += _figure(plot_ranks(report), caption)
+    caption = "The draws under the exact distributions, and each check's gap against its band."
+    return (
+        f'<article id="problem-{position}"><p class="quiet">Solved both ways</p>'
+        f"<h1>{_text(subject(report))}</h1>"
+        f'<p class="verdict" style="color:{VERDICT_COLOURS[report.verdict]}">'
+        f"<b>Verdict: {report.verdict}.</b> <span>{_text(report.summary)}</span></p>"
+        f"{_figure(plot_report(report, banner=False), caption)}"
+        f"<h2>Estimates and checks</h2>{to_html(tables)}"
+        f"<h2>Diagnostics</h2>{to_html(_diagnostics(report))}{figures}"
+        f"<h2>To reproduce</h2>{_recipe(report)}</article>\n"
+    )
+
+
+def _diagnostics(report: Report) -> Page:
+    s = report.sampler
+    cells = {
+        "sampler": s["method"],
+        "chains": str(s["chains"]),
+        "draws": f"{s['draws']:,}",
+        "effective size": f"{s['ess']:,.0f}",
+        "R-hat": number(round(s["r_hat"], 3)),
+        "divergences": f"{s['divergences']:,}",
+        "seed": str(report.seed),
+    }
+    runs = [Text(f"Runs made: {', '.join(s['runs'])}.", "quiet")] * (len(s["runs"]) > 1)
+    return [Table(tuple(cells), [tuple(cells.values())]), *runs]
+
+
+def _recipe(report: Report) -> str:
+    if report.problem is None:
+        return f"<p>Compare your own posterior again with <code>seed={report.seed}</code>.</p>"
+    problem = json.dumps(report.problem.to_dict(), ensure_ascii=False)
+    problem = re.sub(r'(?<!\\)(, )("(?:prior|data)": \{)', r",\n \2", problem)
+    shown = problem if len(problem) <= MAX_SHOWN else f"{problem[:MAX_SHOWN]} …"
+    name = "problem.json"
+    if len(problem) <= MAX_ATTACHED:
+        name = f'<a download="{name}" href="{_inline("application/json", problem.encode())}">{name}</a>'
+    else:
+        name += ", which is too large to attach"
+    first = re.match(r"(\d+) × ([\d,]+)", report.sampler["runs"][0])
+    assert first is not None
+    options = {
+        "seed": report.seed,
+        "chains": int(first[1]),
+        "draws": int(first[2].replace(",", "")),
+    }
+    options |= {"future": plain(report.future)}
+    arguments = ", ".join(f"{key}={value!r}" for key, value in options.items())
+    call = f'import bothways as bw\nbw.compare(bw.read_problem("problem.json"), {arguments})'
+    return f"<p>The problem file, {name}:</p><pre>{_text(shown)}</pre><pre>{_text(call)}</pre>"
+
+
+def _figure(figure: Figure, caption: str) -> str:
+    source, width = _inline("image/png", png(figure, 190)), round(96 * figure.get_figwidth())
+    image = f'<img src="{source}" width="{width}" alt="{_text(caption)}">'
+    return f"<figure>{image}<figcaption>{_text(caption)}</figcaption></figure>"
+
+
+def _inline(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _text(text: str) -> str:
+    return html.escape(printable(text))

@@ -1,0 +1,194 @@
+"""What ML, MAP and Bayes each expect of new data."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bothways.closed_form.distributions import Categorical, Univariate
+from bothways.closed_form.family import count
+from bothways.closed_form.validate import Values, observations, unknown, whole
+from bothways.comparisons.problem import Problem
+from bothways.plots import canvas
+from bothways.plots.canvas import COLOURS, GREY, LINES, METHODS, literal
+from bothways.plots.marks import curve, name_ticks, rug, set_top
+from bothways.plots.scale import Entry, Scale
+
+MAX_NAMED = 24
+MAX_GROUPED = 16
+ALL = ("ml", "map", "bayes")
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The next observation; or its first entry, if it is a vector."""
+
+    problem: Problem
+    future: Values
+    bayes: Entry
+
+    @classmethod
+    def of(cls, problem: Problem, future: Any) -> Self:
+        canvas.expect(problem, Problem, "a problem")
+        problem.require_single("a figure")
+        (marginal,) = problem.predictive(future).marginals()
+        index = (0,) * np.ndim(marginal.median())
+        return cls(problem, problem.future(future), Entry(marginal, index))
+
+    def under(self, method: str) -> Entry | None:
+        """None if there is no such estimate, or if it is no valid parameter."""
+        if method == "bayes":
+            return self.bayes
+        with suppress(ValueError):
+            plugged = self.problem.plug_in(getattr(self.problem, method)(), self.future)
+            return Entry(plugged.marginals()[0], self.bayes.index)
+        return None
+
+    def seen(self) -> Values:
+        """The observations, where they are numbers of the same kind as the next one."""
+        given = self.problem.data.as_given()
+        x = given.get("x", given.get("serials", np.empty(0)))
+        return x[:, *self.bayes.index] if len(x) else np.empty(0)
+
+    def label(self, ax: Axes, scale: Scale) -> None:
+        name = self.problem.closed_form.outcome_name(self.future)
+        scale.apply(ax, literal(name, 34) + ", first entry" * bool(self.bayes.index))
+        faces = self.problem.data.labels(self.problem.parameters[0])
+        if isinstance(self.bayes.marginal, Categorical) and faces and len(faces) <= MAX_NAMED:
+            name_ticks(ax, faces)
+
+
+def plot_predictive(
+    problem: Problem,
+    future: Any = None,
+    *,
+    methods: Sequence[str] = ALL,
+    truth: Univariate | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """New data as ML, MAP and Bayes predict them. `truth` adds the distribution behind the data."""
+    outcome, methods = Outcome.of(problem, future), _methods(methods)
+    figure, ax = canvas.panel(ax)
+    _draw_fits([ax], [outcome], methods, truth)
+    canvas.legend([ax])
+    return figure
+
+
+def plot_predictives(
+    problems: dict[str, Problem],
+    future: Any = None,
+    *,
+    methods: Sequence[str] = ALL,
+    truth: Univariate | None = None,
+) -> Figure:
+    """`plot_predictive` for several problems, by title, on the same axes."""
+    if not problems:
+        raise ValueError("there is no problem to draw")
+    outcomes = [Outcome.of(problem, future) for problem in problems.values()]
+    figure, axes = canvas.panels(len(problems), columns=3)
+    _draw_fits(axes, outcomes, _methods(methods), truth)
+    for ax, name in zip(axes, problems, strict=True):
+        canvas.heading(ax, literal(name))
+    canvas.legend(axes, figure)
+    return figure
+
+
+def plot_by_size(problem: Problem, sizes: Any = (1, 5, 50), **options: Any) -> Figure:
+    """`plot_predictives` after the first few observations, for each of these sizes."""
+    given, problems = _observations(problem), {}
+    key = next(iter(given))
+    for n in whole("sizes", observations("sizes", sizes)).tolist():
+        if n > len(given[key]):
+            raise ValueError(f"sizes has {n}, but there are only {len(given[key])} observations")
+        first = {
+            k: v if k in _settings(problem) or not np.ndim(v) else v[:n] for k, v in given.items()
+        }
+        data = problem.family.observe(**first)
+        problems[count(n, "observation")] = Problem.of(problem.family, data, problem.given_prior)
+    return plot_predictives(problems, **options)
+
+
+def plot_outlier(problem: Problem, outlier: float, **options: Any) -> Figure:
+    """`plot_predictives` before and after one more observation."""
+    canvas.expect(problem, Problem, "a problem")
+    after = problem.update([outlier])
+    titles = problem.data.describe(), f"and one more, at {outlier:g}"
+    return plot_predictives(dict(zip(titles, (problem, after), strict=True)), **options)
+
+
+def _settings(problem: Problem) -> tuple[str, ...]:
+    return (*problem.data.known, "faces")
+
+
+def _observations(problem: Problem) -> dict[str, Any]:
+    canvas.expect(problem, Problem, "a problem")
+    given = problem.data.as_given()
+    key, first = next(iter(given.items()))
+    if not np.ndim(first) or (key == "counts" and problem.family.name == "die"):
+        raise ValueError("this figure needs the observations in order, not a summary of them")
+    return given
+
+
+def _methods(methods: Sequence[str]) -> list[str]:
+    chosen = [str(m).lower() for m in ([methods] if isinstance(methods, str) else methods)]
+    for method in chosen or [""]:
+        if method not in METHODS:
+            raise unknown("method", method, METHODS)
+    return chosen
+
+
+def _draw_fits(
+    axes: list[Axes], outcomes: list[Outcome], methods: list[str], truth: Univariate | None
+) -> None:
+    fits = [{method: outcome.under(method) for method in methods} for outcome in outcomes]
+    true = [] if truth is None else [Entry(truth)]
+    shown = [entry for fit in fits for entry in reversed(fit.values()) if entry] + true
+    discrete = outcomes[0].bayes.marginal.discrete
+    seen = np.concatenate([outcome.seen() for outcome in outcomes])
+    scale = Scale.of([e.landmarks for e in shown or [outcomes[0].bayes]], discrete, seen)
+    grouped, tops = scale.discrete and scale.high - scale.low < MAX_GROUPED, []
+    for ax, outcome, fit in zip(axes, outcomes, fits, strict=True):
+        for entry in true:
+            style = {"color": "#B8BEC6", "linewidth": 1}
+            tops.append(curve(ax, scale, entry, "truth", style, fill=True))
+        missing = []
+        for i, (method, found) in enumerate(fit.items()):
+            if found is None:
+                missing.append(_draw_no_fit(ax, scale, outcome, method))
+            elif grouped:
+                tops.append(_bars(ax, scale, found, method, i, len(fit)))
+            else:
+                tops.append(curve(ax, scale, found, METHODS[method], LINES[method]))
+        if missing:
+            canvas.remark(ax, "\n".join(missing))
+        if outcome.seen().size:
+            rug(ax, scale.place(outcome.seen()))
+        outcome.label(ax, scale)
+    # One needle of a fit must not flatten all the others.
+    top = min(max(tops), 3 * float(np.median(tops)) + grouped) if tops else 0
+    for ax in axes:
+        set_top(ax, top)
+    per = " per decade" * scale.log
+    axes[0].set_ylabel(f"probability{per}" if discrete or scale.log else "density")
+
+
+def _bars(ax: Axes, scale: Scale, entry: Entry, method: str, place: int, of: int) -> float:
+    edges, width = scale.edges(MAX_GROUPED), 0.78 / of
+    x, heights = scale.centres(edges) + (place - (of - 1) / 2) * width, scale.shares(entry, edges)
+    bars = ax.bar(x, heights, 0.92 * width, color=COLOURS[method], label=METHODS[method])
+    # A bar of no height is the lesson, and would be invisible.
+    texts = ["0" if h == 0 else f"{h:.3f}" * (of == 1) for h in heights]
+    ax.bar_label(bars, texts, color=GREY if of == 1 else COLOURS[method], size=8, padding=1)
+    return float(heights.max())
+
+
+def _draw_no_fit(ax: Axes, scale: Scale, outcome: Outcome, method: str) -> str:
+    seen = outcome.seen()
+    if method == "ml" and seen.size and np.ptp(seen) == 0:
+        ax.axvline(scale.place(seen[0]), ymax=0.88, label="ML", **LINES["ml"])
+        return "ML: a spike, of variance 0"
+    return f"{METHODS[method]}: no estimate"

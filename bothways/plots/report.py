@@ -1,0 +1,157 @@
+"""A comparison at a glance: the draws under the exact answer, and the size of every gap."""
+
+import math
+import textwrap
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Annotation
+
+from bothways.closed_form.validate import Values, unknown
+from bothways.comparisons.checks.check import Check
+from bothways.comparisons.checks.exact import pooled
+from bothways.comparisons.report import Report
+from bothways.plots import canvas
+from bothways.plots.canvas import COLOURS, GREY, INK, NORMAL, WIDE, Picture, literal
+from bothways.plots.checks import checks_height, draw_checks, gaps
+from bothways.plots.marks import draws_under, entries, symmetric_matrices
+from bothways.plots.predictive import Outcome
+from bothways.plots.scale import Entry, Scale, landmarks, symbol
+
+MAX_PANELS = 7
+REFERENCE_DRAWS = 20_000
+VERDICT_COLOURS = {"agree": "#008060", "disagree": "#C2410C", "inconclusive": "#9A6700"}
+
+
+def plot_report(report: Report, *, banner: bool = True) -> Figure:
+    """The draws under the exact posterior, the two predictives, and each check's error."""
+    shown, total = shown_entries(report)
+    count = len(shown) + (report.new_data is not None)
+    summary = textwrap.wrap(report.summary, 135) if banner else []
+    if total > len(shown):
+        summary.append(f"Shown: the {len(shown)} entries, of {total:,}, that agree least.")
+    top = 0.4 * banner + 0.17 * len(summary) + 0.02
+    heights = top, 0.4 + 2.25 * math.ceil(count / 4), checks_height(report)
+    figure = Picture(WIDE, sum(heights))
+    _, middle, bottom = figure.subfigures(3, height_ratios=heights)
+    if banner:
+        _banner(figure, report)
+    lines = "\n".join(literal(line, 140) for line in summary)
+    figure.text(0.012, 1 - 0.36 * banner / sum(heights), lines, color=GREY, size=NORMAL, va="top")
+    axes = canvas.tile(middle, count)
+    for ax, (name, index) in zip(axes, shown, strict=False):
+        _draw_posterior(ax, report, name, index)
+    if report.new_data is not None:
+        _draw_predictive(axes[-1], report)
+    canvas.legend(axes, middle)
+    draw_checks(bottom, report)
+    return figure
+
+
+def plot_draws(
+    report: Report, parameter: str | None = None, index: Any = (), *, ax: Axes | None = None
+) -> Figure:
+    """The draws of one parameter under its exact posterior. `index` picks an entry, from 0."""
+    canvas.expect(report, Report, "the result of compare")
+    name = parameter or report.exact.names[0]
+    if name not in report.draws:
+        raise unknown("parameter", name, report.draws)
+    shape = report.draws[name].shape[2:]
+    index = tuple(np.ravel(index).tolist()) or (0,) * len(shape)
+    if index not in np.ndindex(shape):
+        raise ValueError(f"index = {index} is no entry of {name}, which has shape {shape}")
+    figure, ax = canvas.panel(ax)
+    _draw_posterior(ax, report, name, index)
+    canvas.legend([ax])
+    return figure
+
+
+def shown_entries(
+    report: Report, limit: int = MAX_PANELS
+) -> tuple[list[tuple[str, tuple[int, ...]]], int]:
+    """If there are too many, those whose means are furthest from the exact ones."""
+    canvas.expect(report, Report, "the result of compare")
+    scores = {name: np.zeros(draws.shape[2:]) for name, draws in report.draws.items()}
+    for name in scores:
+        if check := _check(report, "mean", name):
+            scores[name] = scores[name] + np.abs(gaps(check))
+    return entries(scores, symmetric_matrices({n: d[0, 0] for n, d in report.draws.items()}), limit)
+
+
+def entry_symbol(report: Report, name: str, index: tuple[int, ...]) -> str:
+    return symbol(name, index, report.problem.data.labels(name) if report.problem else None)
+
+
+def subject(report: Report) -> str:
+    problem = report.problem
+    return f"{problem.family.name}, {problem.data.describe()}" if problem else "your own family"
+
+
+def _banner(figure: Figure, report: Report) -> None:
+    bold: dict[str, Any] = {"color": VERDICT_COLOURS[report.verdict], "size": 14, "weight": "bold"}
+    height = 1 - 0.27 / figure.get_figheight()
+    verdict = figure.text(0.012, height, report.verdict.capitalize(), **bold)
+    after = verdict, "figure fraction"
+    words = Annotation(literal(subject(report), 90), (1, height), (9, 0), after, "offset points")
+    figure.add_artist(words).set(color=INK, fontsize=11.5, in_layout=False)
+
+
+def _check(report: Report, kind: str, name: str) -> Check | None:
+    return next((c for c in report.checks if (c.kind, c.name) == (kind, name)), None)
+
+
+def _draw_posterior(ax: Axes, report: Report, name: str, index: tuple[int, ...]) -> None:
+    draws, who = pooled(report.draws)[name][:, *index], _who(report)
+    marginal = report.exact.marginals[name]
+    exact: Entry | Values = Entry(marginal, index)
+    spread = exact.landmarks
+    if np.isnan(spread[1:-1]).all():  # such as a covariance, whose marginal has no formula
+        count = min(REFERENCE_DRAWS, 4 * 10**6 // report.draws[name][0, 0].size)
+        exact = report.exact.sample(count, np.random.default_rng(0))[name][:, *index]
+        spread = landmarks(exact)
+    points = {}
+    for kind in ("mean", "map"):
+        if check := _check(report, kind, name):
+            shape = report.draws[name].shape[2:]
+            points[kind] = [np.broadcast_to(v, shape)[index] for v in (check.exact, check.estimate)]
+    wanted = [pair[0] for pair in points.values()]
+    scale = Scale.of([spread, landmarks(draws)], marginal.discrete, wanted)
+    draws_under(ax, scale, exact, draws, f"{who} draws")
+    label = entry_symbol(report, name, index)
+    scale.apply(ax, label)
+    canvas.no_heights(ax)
+    canvas.heading(ax, f"Posterior of {label}")
+    joint = "joint " * (len(report.draws) > 1)
+    for kind, word, colour, marker, height in (
+        ("mean", "mean", COLOURS["bayes"], "o", 0.09),
+        ("map", f"{joint}MAP", COLOURS["map"], "D", 0.22),
+    ):
+        if kind not in points:
+            continue
+        low, high = ax.get_xlim()
+        true, found = scale.place(np.array(points[kind], dtype=float))
+        if low <= true <= high:
+            ax.axvline(true, ymax=0.95, color=colour, linewidth=1, label=f"exact {word}")
+        if low <= found <= high and np.isfinite(points[kind][0]):
+            dot: dict[str, Any] = {"color": colour, "markeredgecolor": "white", "markersize": 7}
+            on_axis = ax.get_xaxis_transform()
+            ax.plot(found, height, marker, transform=on_axis, label=f"{who} {word}", **dot)
+
+
+def _draw_predictive(ax: Axes, report: Report) -> None:
+    assert report.problem is not None
+    assert report.new_data is not None
+    outcome = Outcome.of(report.problem, report.future)
+    draws = report.new_data.reshape(-1, *report.new_data.shape[2:])[:, *outcome.bayes.index]
+    spreads = [outcome.bayes.landmarks, landmarks(draws)]
+    scale = Scale.of(spreads, outcome.bayes.marginal.discrete)
+    draws_under(ax, scale, outcome.bayes, draws, f"{_who(report)} draws")
+    outcome.label(ax, scale)
+    canvas.no_heights(ax)
+    canvas.heading(ax, "Predictive")
+
+
+def _who(report: Report) -> str:
+    return "your" if report.sampler["method"] == "your sampler" else "PyMC's"
