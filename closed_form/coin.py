@@ -2,7 +2,10 @@
 
 With h heads and t tails the likelihood is θ^h (1 − θ)^t, and the prior has the same form,
 θ^(a − 1) (1 − θ)^(b − 1). Their product is Beta(a + h, b + t). Its normaliser over the prior's,
-B(a + h, b + t)/B(a, b), is the evidence; and for flips yet to come, the Beta-binomial predictive.
+B(a + h, b + t)/B(a, b), is the evidence.
+
+ML is h/N, and MAP is (aₙ − 1)/(aₙ + bₙ − 2), with aₙ = a + h and bₙ = b + t, if neither is below 1.
+The heads in m more flips are Beta-binomial: C(m, k) B(aₙ + k, bₙ + m − k)/B(aₙ, bₙ).
 """
 
 import re

@@ -1,8 +1,10 @@
 """The die: categorical rolls with a Dirichlet prior.
 
 With c_k rolls of face k the likelihood is Π p_k^c_k, and the prior has the same form,
-Π p_k^(α_k − 1). Their product is Dirichlet(α + c), and B(α + c)/B(α) is the evidence. The next roll
-shows face k with probability (α_k + c_k)/Σ(α + c): the posterior mean, not the mode.
+Π p_k^(α_k − 1). Their product is Dirichlet(α + c), and B(α + c)/B(α) is the evidence.
+
+ML is c/N, and MAP is (α + c − 1)/Σ(α + c − 1) if no α_k + c_k is below 1. The next roll shows
+face k with probability (α_k + c_k)/Σ(α + c): the posterior mean, not the mode.
 """
 
 from collections.abc import Mapping

@@ -6,7 +6,9 @@ prior, and complete the square in μ:
     N(x̄ − μ)² + ν(μ − μ₀)² = (ν + N)(μ − μₙ)² + νN(x̄ − μ₀)²/(ν + N),    μₙ = (νμ₀ + Nx̄)/(ν + N).
 
 That is the prior's form again, with νₙ = ν + N, αₙ = α + N/2 and βₙ = β + S/2 + νN(x̄ − μ₀)²/(2νₙ).
-Averaging a Normal over it gives a Student t with 2αₙ degrees of freedom.
+
+ML is (x̄, S/N), and MAP is (μₙ, βₙ/(αₙ + 3/2)). Averaging a Normal over the posterior gives a
+Student t with 2αₙ degrees of freedom, location μₙ and squared scale (1 + 1/νₙ) βₙ/αₙ.
 """
 
 from dataclasses import dataclass

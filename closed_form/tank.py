@@ -2,8 +2,11 @@
 
 With replacement, k serials with maximum m have likelihood θ^−k for θ ≥ m, and 0 below. So the prior
 θ^−power keeps its form: the power rises by k, and the lower bound rises to m. Without replacement
-the likelihood is 1/[θ(θ − 1)…(θ − k + 1)] instead. Either way it falls with θ, so that ML and MAP
-sit at the edge, m, and only the Bayesian predictive allows for a serial larger than any seen yet.
+the likelihood is 1/[θ(θ − 1)…(θ − k + 1)] instead.
+
+Either way it falls with θ, so ML is m, and MAP is max(m, lower). Only the Bayesian predictive
+allows for a larger serial: the next is s with probability Σ P(θ | data)/θ, summed over θ ≥ s.
+Without replacement, divide by θ − k instead, and leave out the serials already seen.
 """
 
 from dataclasses import dataclass, replace
