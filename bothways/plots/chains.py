@@ -101,4 +101,9 @@ def _through_arviz(
     visuals |= {"ticklabels": False} if plot == "plot_trace" else {"remove_axis": False}
     with warnings.catch_warnings(action="ignore"):
         getattr(arviz_plots, plot)(tree, plot_collection=collection, visuals=visuals, **options)
+    chains = report.sampler["chains"]
+    for i, colour in enumerate(CHAINS[:chains] if chains <= len(CHAINS) else ()):
+        axes[0].plot([], [], color=colour, label=f"chain {i + 1}")
+    if chains <= len(CHAINS):
+        canvas.legend(axes, figure)
     return figure, axes

@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from bothways.closed_form.validate import Values, real
 from bothways.plots import canvas
 from bothways.plots.beliefs import ESTIMATES
-from bothways.plots.canvas import COLOURS, GREY, INK, LINES, METHODS, literal
+from bothways.plots.canvas import COLOURS, INK, LINES, METHODS, literal
 from bothways.plots.estimators import size_axis
 from bothways.plots.marks import FINE, highest, set_top
 from bothways.plots.scale import Entry, Scale, landmarks
@@ -114,12 +114,11 @@ def plot_ranking(ranking: Any, top: int = 15, *, ax: Axes | None = None) -> Figu
     for method, values in (("ml", ranking.ml), ("bayes", ranking.mean)):
         marker, label = ESTIMATES[method]
         ax.plot(values[best], rows, marker, color=COLOURS[method], label=label)
-    names = [f"{literal(ranking.names[i], 30)} ({ranking.votes[i]:,.0f})" for i in best]
+    names = [f"{literal(ranking.names[i], 30)} ({ranking.votes[i]:,.0f} votes)" for i in best]
     ax.set_yticks(rows, names)
     ax.tick_params(axis="y", length=0, labelcolor=INK)
     ax.spines["left"].set_visible(False)
     ax.set(ylim=(len(best) - 0.5, -0.5), xlabel="score")
-    ax.set_title("item (votes)", x=0, ha="right", fontsize=canvas.SMALL, color=GREY)
     ax.legend(
         loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize=canvas.NORMAL
     )

@@ -43,7 +43,7 @@ def plot_repeats(repeated: Any) -> Figure:
     )
     error_bars(last, bias, variance)
     name_ticks(last, list(estimates), first=0, room=24)
-    last.margins(y=0.14)
+    set_top(last, highest(bias**2 + variance))
     canvas.heading(last, "Mean squared error")
     canvas.legend([*axes, last], figure)
     return figure

@@ -39,11 +39,8 @@ def plot_graph(model: Any, *, ax: Axes | None = None) -> Figure:
     boxes = {name: _node(ax, model, name, *place) for name, place in places.items()}
     for child, sources in parents.items():
         for parent in sorted(sources):
-            (x0, y0), (x1, y1) = places[parent], places[child]
-            skips = y0 - y1 > 1.5 * STEP_Y and abs(x0 - x1) < 0.3  # it would cross a node
             arrow = {"arrowstyle": "-|>", "color": GREY, "linewidth": 1.1, "shrinkA": 2}
             arrow |= {"patchA": boxes[parent], "patchB": boxes[child]}
-            arrow["connectionstyle"] = f"arc3,rad={0.75 * skips}"
             ax.annotate("", places[child], places[parent], arrowprops=arrow)
     return figure
 
@@ -59,7 +56,7 @@ def _places(parents: dict[str, set[str]]) -> dict[str, tuple[float, float]]:
         # A lone variable steps aside for an arrow that passes its row.
         passed = any(depth[p] < level < depth[c] for c in parents for p in parents[c])
         for i, name in enumerate(row):
-            places[name] = STEP_X * (i - (len(row) - 1) / 2 - 0.55 * passed), -STEP_Y * level
+            places[name] = STEP_X * (i - (len(row) - 1) / 2 - 0.62 * passed), -STEP_Y * level
     return places
 
 
@@ -68,7 +65,9 @@ def _node(ax: Axes, model: Any, name: str, x: float, y: float) -> FancyBboxPatch
     random, observed = variable in model.basic_RVs, variable in model.observed_RVs
     kind = "potential" if variable in model.potentials else "deterministic"
     if random:
-        kind = "~ " + type(variable.owner.op).__name__.removesuffix("RV")
+        kind = "~ " + type(variable.owner.op).__name__.removesuffix("RV").replace(
+            "InvG", "InverseG"
+        )
     shape = FancyBboxPatch(
         (x - 0.7, y - 0.26), 1.4, 0.52, f"round,pad=0,rounding_size={0.26 if random else 0.03}"
     )

@@ -84,7 +84,7 @@ def tints(role: str) -> LinearSegmentedColormap:
 
 def mark_peak(ax: Axes, role: str, x: Values, y: Values, **more: Any) -> None:
     marker, label = ESTIMATES[role] if role in METHODS else ("s", "prior's peak")
-    style: dict[str, Any] = {"color": COLOURS[role], "markeredgecolor": "white", "markersize": 8}
+    style: dict[str, Any] = {"color": COLOURS[role], "markeredgecolor": "white", "markersize": 9}
     ax.plot(x, y, marker, markeredgewidth=1.3, label=label, **style, **more)
 
 

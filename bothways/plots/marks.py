@@ -42,7 +42,7 @@ def draws_under(ax: Axes, scale: Scale, exact: Entry | Values, draws: Values, la
     else:  # a spike narrower than a bar can be compared with the bar only on average
         ax.stairs(expected, scale.place(edges), baseline=None, label="exact", **LINES["bayes"])
     set_top(ax, max(top, min(highest(bars), 3 * top or np.inf)))
-    if (beyond := 1 - scale.shares(draws, edges).sum()) >= 0.01:
+    if (beyond := 1 - scale.shares(draws, edges).sum()) >= 0.02:
         remark(ax, f"{beyond:.0%} of the draws\nare out of view")
 
 

@@ -72,9 +72,10 @@ def plot_predictive(
 ) -> Figure:
     """New data as ML, MAP and Bayes predict them. `truth` adds the distribution behind the data."""
     outcome, methods = Outcome.of(problem, future), _methods(methods)
+    alone = ax is None
     figure, ax = canvas.panel(ax)
     _draw_fits([ax], [outcome], methods, truth)
-    canvas.legend([ax])
+    canvas.legend([ax], figure if alone else None)
     return figure
 
 
@@ -149,31 +150,43 @@ def _draw_fits(
     shown = [entry for fit in fits for entry in reversed(fit.values()) if entry] + true
     discrete = outcomes[0].bayes.marginal.discrete
     seen = np.concatenate([outcome.seen() for outcome in outcomes])
-    scale = Scale.of([e.landmarks for e in shown or [outcomes[0].bayes]], discrete, seen)
-    grouped, tops = scale.discrete and scale.high - scale.low < MAX_GROUPED, []
-    for ax, outcome, fit in zip(axes, outcomes, fits, strict=True):
+    spreads = [entry.landmarks for entry in shown or [outcomes[0].bayes]]
+    if len(axes) > 1 and not discrete:  # the widest tail would squeeze every small panel
+        spreads = [marks[[0, 2, 2, 3, 4, 5, 6, 7, 7, 9]] for marks in spreads]
+    scale = Scale.of(spreads, discrete, seen)
+    tops = []
+    for ax, outcome in zip(axes, outcomes, strict=True):
         for entry in true:
-            style = {"color": "#B8BEC6", "linewidth": 1}
-            tops.append(curve(ax, scale, entry, "truth", style, fill=True))
-        missing = []
-        for i, (method, found) in enumerate(fit.items()):
-            if found is None:
-                missing.append(_draw_no_fit(ax, scale, outcome, method))
-            elif grouped:
-                tops.append(_bars(ax, scale, found, method, i, len(fit)))
-            else:
-                tops.append(curve(ax, scale, found, METHODS[method], LINES[method]))
-        if missing:
-            canvas.remark(ax, "\n".join(missing))
-        if outcome.seen().size:
-            rug(ax, scale.place(outcome.seen()))
+            tops.append(curve(ax, scale, entry, "truth", {"color": GREY, "linewidth": 0.6}, True))
+        tops += draw_fit(ax, scale, outcome, methods)
         outcome.label(ax, scale)
     # One needle of a fit must not flatten all the others.
-    top = min(max(tops), 3 * float(np.median(tops)) + grouped) if tops else 0
+    top = min(max(tops), 3 * float(np.median(tops)) + _grouped(scale)) if tops else 0
     for ax in axes:
         set_top(ax, top)
     per = " per decade" * scale.log
     axes[0].set_ylabel(f"probability{per}" if discrete or scale.log else "density")
+
+
+def draw_fit(ax: Axes, scale: Scale, outcome: Outcome, methods: Sequence[str]) -> list[float]:
+    """Draw each method's prediction and the data, and return the heights that they need."""
+    tops, missing = [], []
+    for i, method in enumerate(methods):
+        if (found := outcome.under(method)) is None:
+            missing.append(_draw_no_fit(ax, scale, outcome, method))
+        elif _grouped(scale):
+            tops.append(_bars(ax, scale, found, method, i, len(methods)))
+        else:
+            tops.append(curve(ax, scale, found, METHODS[method], LINES[method]))
+    if missing:
+        canvas.remark(ax, "\n".join(missing))
+    if outcome.seen().size:
+        rug(ax, scale.place(outcome.seen()))
+    return tops
+
+
+def _grouped(scale: Scale) -> bool:
+    return scale.discrete and scale.high - scale.low < MAX_GROUPED
 
 
 def _bars(ax: Axes, scale: Scale, entry: Entry, method: str, place: int, of: int) -> float:
@@ -189,6 +202,6 @@ def _bars(ax: Axes, scale: Scale, entry: Entry, method: str, place: int, of: int
 def _draw_no_fit(ax: Axes, scale: Scale, outcome: Outcome, method: str) -> str:
     seen = outcome.seen()
     if method == "ml" and seen.size and np.ptp(seen) == 0:
-        ax.axvline(scale.place(seen[0]), ymax=0.88, label="ML", **LINES["ml"])
+        ax.axvline(scale.place(seen[0]), ymax=0.9, label="ML", **LINES["ml"])
         return "ML: a spike, of variance 0"
     return f"{METHODS[method]}: no estimate"

@@ -133,7 +133,9 @@ def _draw_posterior(ax: Axes, report: Report, name: str, index: tuple[int, ...])
         low, high = ax.get_xlim()
         true, found = scale.place(np.array(points[kind], dtype=float))
         if low <= true <= high:
-            ax.axvline(true, ymax=0.95, color=colour, linewidth=1, label=f"exact {word}")
+            ax.axvline(
+                true, ymax=0.95, color=colour, linewidth=1, dashes=(4, 2), label=f"exact {word}"
+            )
         if low <= found <= high and np.isfinite(points[kind][0]):
             dot: dict[str, Any] = {"color": colour, "markeredgecolor": "white", "markersize": 7}
             on_axis = ax.get_xaxis_transform()

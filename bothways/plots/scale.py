@@ -135,7 +135,7 @@ class Scale:
         low, high = self.place(self.edges(1))
         ax.set_xlim(low - (high - low) / 50, high + (high - low) / 50)
         long = max(abs(low), abs(high)) > 2000 or high - low < 0.05
-        bins = 10 if self.discrete and high - low <= 12 else 4 if long else 5
+        bins = 10 if self.discrete and high - low <= 12 else 4 if long else 6
         whole = self.discrete or (self.log and high - low > 2)
         ax.xaxis.set_major_locator(
             MaxNLocator(bins, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)

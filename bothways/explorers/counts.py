@@ -1,0 +1,116 @@
+"""Explorers for counts: the coin, the tanks, and a die's pseudo-counts."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+import bothways as bw
+from bothways.closed_form.distributions import Beta, Dirichlet
+from bothways.closed_form.validate import Values
+from bothways.comparisons.problem import Problem
+from bothways.display.numbers import number
+from bothways.explorers.explorer import Explorer, Slider
+from bothways.plots import canvas
+from bothways.plots.beliefs import mark_estimate, relative
+from bothways.plots.canvas import COLOURS, LINES, METHODS
+from bothways.plots.dice import draw_simplex, frame_simplex
+from bothways.plots.marks import name_ticks
+
+
+def coin() -> Explorer:
+    """How heads and tails pull a Beta prior towards the likelihood."""
+    theta = np.linspace(0.001, 0.999, 500)
+
+    def draw(ax: Axes, heads: int, tails: int, a: float, b: float) -> str:
+        problem = bw.coin(successes=heads, trials=heads + tails, prior=Beta(a, b))
+        estimates = _draw_update(ax, problem, theta)
+        posterior = f"Beta({a + heads:g}, {b + tails:g})"
+        return f"Beta({a:g}, {b:g}) + {problem.data.describe()} → {posterior}.   {estimates}"
+
+    sliders = {
+        "heads": Slider("heads", 0, 7, 100),
+        "tails": Slider("tails", 0, 1, 100),
+        "a": Slider("prior a", 0.5, 5, 50, 0.5),
+        "b": Slider("prior b", 0.5, 5, 50, 0.5),
+    }
+    return Explorer(sliders, lambda: _line("θ, the chance of heads", 1), draw)
+
+
+def tanks() -> Explorer:
+    """How the largest serial, the number seen and the prior shape the posterior."""
+    theta = np.arange(1, 401)
+
+    def draw(ax: Axes, largest: int, seen: int, upper: int, power: float) -> str:
+        # With replacement, the serials matter only through their number and their maximum.
+        problem = bw.tank([largest] * seen, prior={"upper": upper, "power": power})
+        estimates, most = _draw_update(ax, problem, theta), problem.posterior.quantile(0.95)
+        return f"{seen} seen, the largest {largest}.   {estimates},  95% sure of at most {most:.0f}"
+
+    sliders = {
+        "largest": Slider("largest serial", 5, 60, 200),
+        "seen": Slider("tanks seen", 1, 4, 30),
+        "upper": Slider("prior's bound", 200, 1000, 3000),
+        "power": Slider("prior's power", 0, 0, 3, 0.25),
+    }
+    return Explorer(sliders, lambda: _line("θ, the number of tanks", theta[-1]), draw)
+
+
+def pseudo_counts() -> Explorer:
+    """A Dirichlet prior as rolls already seen, for a die with three faces."""
+    faces = ("1", "2", "3")
+
+    def stage() -> tuple[Figure, list[Axes]]:
+        figure, axes = canvas.panels(3, height=3.2)
+        for ax, title in zip(axes, ("Prior", "Posterior", "Next roll"), strict=True):
+            canvas.heading(ax, title)
+        for ax in axes[:2]:
+            frame_simplex(ax, faces)
+        name_ticks(axes[2], faces)
+        axes[2].set(xlim=(0.5, 3.5), ylim=(0, 1), xlabel="face", ylabel="probability")
+        return figure, axes
+
+    def draw(left: Axes, middle: Axes, right: Axes, **values: float) -> str:
+        alpha, counts = ([values[f"{key}{face}"] for face in faces] for key in ("alpha", "count"))
+        die = bw.die(counts=counts, prior=Dirichlet(alpha))
+        draw_simplex(left, die.prior, "prior", points=70)
+        draw_simplex(middle, die.posterior, "bayes", points=70)
+        for i, (method, p) in enumerate(_estimates(die).items()):
+            x = np.arange(3) + 0.74 + 0.26 * i
+            right.bar(x, np.nan_to_num(p), 0.24, color=COLOURS[method], label=METHODS[method])
+        rows = (", ".join(f"{n:g}" for n in row) for row in (alpha, counts, die.posterior.alpha))
+        missing = [METHODS[method] for method, p in _estimates(die).items() if np.isnan(p).any()]
+        note = f".   There is no {' or '.join(missing)} estimate" * bool(missing)
+        return "Pseudo-counts ({}) + counts ({}) = ({})".format(*rows) + note
+
+    sliders = {}
+    for face, count in zip(faces, (5, 2, 0), strict=True):
+        sliders[f"alpha{face}"] = Slider(f"prior α, face {face}", 0.5, 2, 20, 0.5)
+        sliders[f"count{face}"] = Slider(f"rolls of face {face}", 0, count, 40)
+    return Explorer(sliders, stage, draw)
+
+
+def _line(name: str, end: float) -> tuple[Figure, list[Axes]]:
+    figure = canvas.Picture(8.8, 3.7)
+    _, ax = canvas.panel(figure.add_subplot())
+    ax.set(xlim=(-end / 80, end * 81 / 80), ylim=(0, 1.06), xlabel=name, ylabel="share of the peak")
+    return figure, [ax]
+
+
+def _estimates(problem: Problem) -> dict[str, Values]:
+    return {"ml": problem.ml(), "map": problem.map(), "bayes": problem.posterior.mean()}
+
+
+def _draw_update(ax: Axes, problem: Problem, x: Values) -> str:
+    """Each curve is scaled to its own peak, so that the axes can stand still."""
+    for label, role, logs in (
+        ("prior", "prior", problem.prior.logpdf(x)),
+        ("posterior", "bayes", problem.posterior.logpdf(x)),
+        ("likelihood", "ml", problem.log_likelihood(x)),
+    ):
+        ax.plot(x, relative(logs), label=label, **LINES[role])
+        if role == "bayes":
+            ax.fill_between(x, relative(logs), color=COLOURS[role], alpha=0.12, linewidth=0)
+    estimates = _estimates(problem)
+    for method, value in estimates.items():
+        mark_estimate(ax, method, value)
+    return ",  ".join(f"{METHODS[m]} {number(float(v), 10, 3)}" for m, v in estimates.items())

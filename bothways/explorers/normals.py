@@ -1,0 +1,120 @@
+"""Explorers for the Normal: repeated experiments, the maps over (μ, σ²), and the three fits."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+import bothways as bw
+from bothways.closed_form.distributions import Gamma, Normal, NormalInverseGamma
+from bothways.closed_form.validate import Values
+from bothways.comparisons.problem import Problem
+from bothways.explorers.explorer import Explorer, Slider
+from bothways.plots import canvas
+from bothways.plots.canvas import GREY, INK, LINES
+from bothways.plots.estimators import error_bars
+from bothways.plots.maps import TITLES, draw_map, frame_map
+from bothways.plots.marks import curve, histogram, name_ticks
+from bothways.plots.predictive import ALL, Outcome, draw_fit
+from bothways.plots.scale import Entry, Scale
+
+MAX_N = 100
+_DATA = {"n": Slider("observations", 1, 5, MAX_N), "seed": Slider("data set", 1, 1, 30)}
+_PRIOR = {
+    "mu0": Slider("prior μ₀", -3, 1, 3, 0.25),
+    "nu": Slider("prior ν", 0.25, 2, 20, 0.25),
+    "alpha": Slider("prior α", 0.5, 2, 20, 0.5),
+    "beta": Slider("prior β", 0.5, 3.5, 20, 0.5),
+}
+
+
+def repeat() -> Explorer:
+    """Estimate the variance of N(0, 1) many times, and trade bias against variance."""
+    scale = Scale(0, 4)
+
+    def stage() -> tuple[Figure, list[Axes]]:
+        figure, (left, right) = canvas.panels(2, height=3.2)
+        scale.apply(left, "estimate of σ²")
+        left.set(ylim=(0, 2), ylabel="density")
+        left.axvline(1, color=INK, linewidth=1.2, label="truth")
+        name_ticks(right, ["S/(N − 1)", "S/N", "S/(N + 1)", "yours"], first=0)
+        right.set(xlim=(-0.5, 3.5), ylim=(0, 1.15), ylabel="mean squared error")
+        return figure, [left, right]
+
+    def draw(left: Axes, right: Axes, n: int, extra: float, repeats: int, seed: int) -> str:
+        # The sum of squares S is χ² with N − 1 degrees of freedom, so S/d is a Gamma.
+        exact = Gamma((n - 1) / 2, (n + np.array([-1, 0, 1, extra])) / 2)
+        x = np.random.default_rng(seed).standard_normal((repeats, n))
+        estimates, edges = n * x.var(axis=1) / (n + extra), scale.edges(50)
+        histogram(left, edges, scale.heights(estimates, edges), "simulated")
+        curve(left, scale, Entry(exact, (3,)), "exact", LINES["bayes"])
+        left.axvline(exact.mean()[3], color=INK, linestyle=":", label="average estimate")
+        bias, variance = exact.mean() - 1, exact.var()
+        error_bars(right, bias, variance)
+        return (
+            f"Yours is S/{n + extra:g}, with N = {n}.   Bias {bias[3]:.3f},  variance "
+            f"{variance[3]:.3f};  simulated, {estimates.mean() - 1:.3f} and {estimates.var():.3f}"
+        )
+
+    sliders = {
+        "n": Slider("sample size N", 3, 5, 30),
+        "extra": Slider("divide by N +", -1, 0, 4, 0.5),
+        "repeats": Slider("repeats", 20, 2000, 10_000),
+        "seed": _DATA["seed"],
+    }
+    return Explorer(sliders, stage, draw)
+
+
+def maps() -> Explorer:
+    """Likelihood × prior ∝ posterior over (μ, σ²), for draws from N(0, 1)."""
+    scale, top = Scale(-3.5, 3.5), 5
+
+    def stage() -> tuple[Figure, list[Axes]]:
+        figure, axes = canvas.panels(3, height=3.2)
+        for ax, title in zip(axes, TITLES.values(), strict=True):
+            frame_map(ax, scale, top, title)
+            ax.plot(0, 1, "+", color=INK, label="truth")
+        return figure, axes
+
+    def draw(*axes: Axes, n: int, seed: int, **prior: float) -> str:
+        problem = _problem(_sample(n, seed), prior)
+        for ax, which in zip(axes, TITLES, strict=True):
+            draw_map(ax, problem, which, scale, top, points=80)
+            ax.plot(0, 1, "+", color=INK)  # again, as the map covers it
+        return _caption(problem)
+
+    return Explorer(_DATA | _PRIOR, stage, draw)
+
+
+def normal() -> Explorer:
+    """The ML, MAP and Bayes densities for draws from N(0, 1), the first of which can be moved."""
+    scale = Scale(-6, 10)
+
+    def stage() -> tuple[Figure, list[Axes]]:
+        figure = canvas.Picture(8.8, 3.7)
+        _, ax = canvas.panel(figure.add_subplot())
+        curve(ax, scale, Entry(Normal(0, 1)), "truth", {"color": GREY, "linewidth": 0.6}, fill=True)
+        scale.apply(ax, "next observation")
+        ax.set(ylim=(0, 0.8), ylabel="density")
+        return figure, [ax]
+
+    def draw(ax: Axes, n: int, seed: int, outlier: float, **prior: float) -> str:
+        problem = _problem(_sample(n, seed) + outlier * (np.arange(n) == 0), prior)
+        draw_fit(ax, scale, Outcome.of(problem, None), ALL)
+        return _caption(problem)
+
+    return Explorer(_DATA | _PRIOR | {"outlier": Slider("move one by", 0, 0, 8, 0.25)}, stage, draw)
+
+
+def _sample(n: int, seed: int) -> Values:
+    """A larger sample begins with the smaller one."""
+    return np.random.default_rng(seed).standard_normal(MAX_N)[:n]
+
+
+def _problem(x: Values, prior: dict[str, float]) -> Problem:
+    problem: Problem = bw.normal(x, prior=NormalInverseGamma(**prior))
+    return problem
+
+
+def _caption(problem: Problem) -> str:
+    ml, mode = ("μ = {:.2f}, σ² = {:.2f}".format(*peak) for peak in (problem.ml(), problem.map()))
+    return f"{problem.data.describe()}.   ML: {ml}.   MAP: {mode}"
