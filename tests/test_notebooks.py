@@ -1,0 +1,119 @@
+"""The committed notebooks are fit to read, and they run, solutions and all."""
+
+import re
+import runpy
+from itertools import pairwise
+from pathlib import Path
+from types import SimpleNamespace
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from bothways import explorers
+
+SCRIPT = Path(__file__).parents[1] / "scripts" / "run_notebooks.py"
+runner = SimpleNamespace(**runpy.run_path(str(SCRIPT)))
+PATHS = runner.find()
+each_notebook = pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
+
+LOCAL_PATH = r"(?<![\w.])/(home|Users|root|tmp|var|work|opt|usr)/|\b[A-Z]:\\\w|site-packages"
+
+
+def code_cells(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def prose(notebook):
+    return "\n\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+
+
+def shown(*cells):
+    outputs = [output for cell in cells for output in cell.outputs]
+    return "\n".join(o.get("text") or o.get("data", {}).get("text/plain", "") for o in outputs)
+
+
+def solutions(notebook):
+    folded = re.findall(r"<details>.*?</details>", prose(notebook), re.DOTALL)
+    return re.findall(r"```python\n(.*?)```", "".join(folded), re.DOTALL)
+
+
+def verdicts(notebook):
+    """Those that a reader sees, of comparisons and of derivations."""
+    pattern = r"\b(?:agree|disagree|inconclusive)\b|(?<=derivation is )\w+"
+    return [set(re.findall(pattern, shown(cell))) for cell in code_cells(notebook)]
+
+
+def test_the_reading_list_has_every_notebook_in_order():
+    listed = re.findall(r"\]\((\S+\.ipynb)\)", (runner.FOLDER / "README.md").read_text("utf-8"))
+    assert listed == [path.name for path in PATHS]
+    assert len(listed) >= 10
+
+
+@each_notebook
+def test_it_was_saved_by_one_clean_run(path):
+    notebook = runner.read(path)
+    nbformat.validate(notebook)
+    cells = code_cells(notebook)
+    outputs = [output for cell in cells for output in cell.outputs]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert not any(output.output_type == "error" for output in outputs)
+    assert not re.search(r"Warning\b", shown(*cells))
+    assert not re.search(LOCAL_PATH, "\n".join([shown(*cells), *(c.source for c in cells)]))
+    assert notebook == runner.tidy(runner.read(path)), "run scripts/run_notebooks.py"
+    assert path.stat().st_size < 1.5e6
+
+
+@each_notebook
+def test_it_has_solutions_and_its_links_lead_somewhere(path):
+    notebook = runner.read(path)
+    assert solutions(notebook)
+    links = re.findall(r"\]\(([\w./-]+\.(?:ipynb|md|py))[#)]", prose(notebook))
+    assert [link for link in links if not (path.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("name", [name for name in explorers.__all__ if name.islower()])
+def test_each_explorer_appears_after_a_still_figure(name):
+    cells = [cell for path in PATHS for cell in code_cells(runner.read(path))]
+    before = [a for a, b in pairwise(cells) if b.source == f"explorers.{name}()"]
+    assert before
+    assert all("image/png" in cell.outputs[-1].data for cell in before)
+
+
+def test_tidying_keeps_only_what_a_reader_can_use():
+    result = new_output("stream", name="stdout", text="2/3\n")
+    outputs = [
+        new_output("stream", name="stderr", text="Sampling 4 chains"),
+        new_output("display_data", {runner.WIDGET: {"model_id": "1"}, "text/plain": "Output()"}),
+        new_output("display_data", {"text/html": "<pre></pre>", "text/plain": ""}),
+        result,
+    ]
+    cell = new_code_cell("1", outputs=outputs, metadata={"execution": {}})
+    notebook = new_notebook(cells=[new_markdown_cell("Why?"), cell], metadata={"widgets": {}})
+    runner.tidy(notebook)
+    assert (notebook.cells[1].outputs, notebook.cells[1].metadata) == ([result], {})
+    assert [cell.id for cell in notebook.cells] == ["cell-0", "cell-1"]
+    assert "widgets" not in notebook.metadata
+
+
+@pytest.mark.notebooks
+@pytest.mark.parametrize("source", ["1 / 0", "import warnings; warnings.warn('odd')"])
+def test_an_error_or_a_warning_fails_the_run(source, tmp_path):
+    nbformat.write(new_notebook(cells=[new_code_cell(source)]), path := tmp_path / "bad.ipynb")
+    assert not runner.regenerate(path)
+
+
+@pytest.mark.notebooks
+@each_notebook
+def test_it_runs_to_the_same_verdicts_and_its_solutions_pass(path):
+    notebook = runner.read(path)
+    saved, first = verdicts(notebook), len(notebook.cells)
+    notebook.cells += [new_code_cell(source) for source in solutions(notebook)]
+    runner.execute(notebook)
+    assert runner.stderr(notebook) == ""
+    assert verdicts(notebook)[: len(saved)] == saved
+    for cell in notebook.cells[first:]:
+        if "check_derivation" in cell.source:
+            found = set(re.findall(r"derivation is (\w+)", shown(cell)))
+            assert found == {"correct"}, f"{cell.source}\n{shown(cell)}"
