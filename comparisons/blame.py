@@ -48,14 +48,14 @@ def disagreement(
         names = " and ".join(words for kind, words in _WORDS.items() if kind in kinds)
         return (
             "derivation",
-            f"The draws follow the exact posterior, but {names} does not.",
+            f"The draws fit the exact posterior, but {names} does not.",
         )
     symptom = _symptom(failed)
     if densities_match or (own_draws and in_catalog):
         whose = "Your" if own_draws else "The"
         return (
             "sampler",
-            f"{whose} sampler is at fault. Its draws miss the exact posterior: {symptom}.",
+            f"{whose} sampler is at fault. Its draws miss the posterior: {symptom}.",
         )
     if own_part:
         return own_part, f"Your model's draws miss the exact posterior: {symptom}."

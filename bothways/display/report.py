@@ -12,6 +12,7 @@ from bothways.display.page import TONES, Page, Table, Text
 from bothways.display.solution import notes, problem_heading, solution_page
 
 MAX_ENTRIES = 8
+LEGEND = "± is the Monte Carlo error. Rows without it use no draws, and must match to rounding."
 
 _TITLES = {
     "log density": "log density, worst gap",
@@ -32,6 +33,7 @@ def report_page(report: Report) -> Page:
     return [
         *page,
         Table(("check", "exact", "sampled ± error", "verdict"), rows, words=(0, 3)),
+        Text(LEGEND, "quiet"),
         *notes(report.notes),
         Text(sampler_line(report), "quiet"),
         *([Text(_resolution_line(report), "quiet")] if report.verdict == "agree" else []),
@@ -90,6 +92,8 @@ def _rows(report: Report, check: Check) -> Iterator[tuple[str, ...]]:
     for flat in range(z.size) if every else [z.argmax()]:
         i = tuple(map(int, np.unravel_index(flat, z.shape)))
         name = title(check, entry_name(check.name, i, labels))
+        if name.startswith("CDF of ") and np.isfinite(exact[i]):
+            name = f"{name.removeprefix('CDF of ')} below its {exact[i]:.0%} quantile"
         name += f", worst of {z.size:,}" * (z.size > 1 and not every)
         if check.p_value is None:  # the error is a tolerance, far below the digits shown
             detail = max(1e3 * error[i], 1e-300) if check.kind == "map" else np.inf

@@ -1,0 +1,123 @@
+"""Each thing that users wait for, beside its best peer. Run it with `make bench`."""
+
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import simuk
+from by_hand import by_hand, model
+from conjugate.distributions import Beta
+from conjugate.models import binomial_beta
+from measure import BOTHWAYS, duration, medians, peak_bytes, process, seconds
+
+import bothways as bw
+
+COURSE = ["normal", "2", "7", "3", "5", "1", "0", "--prior", "mu0=0,nu=5,alpha=1,beta=2.5"]
+PRIOR = bw.NormalInverseGamma(0, 5, 1, 2.5)
+rng = np.random.default_rng(0)
+
+
+def one_compare():
+    script = str(Path(__file__).with_name("by_hand.py"))
+    ours, theirs = process(BOTHWAYS, "compare", *COURSE), process(sys.executable, script)
+    return "One `compare`, whole process", "by hand", *medians(ours, theirs, repeats=5)
+
+
+def further_compare():
+    def fresh():
+        prior = {"mu0": rng.normal(), "nu": 5.0, "alpha": 2.0, "beta": rng.uniform(1, 9)}
+        return rng.normal(3, 2, rng.integers(5, 200)), prior
+
+    def ours():
+        x, prior = fresh()
+        bw.compare(bw.normal(x, prior=prior))
+
+    def theirs():
+        x, prior = fresh()
+        by_hand(x, **prior)
+
+    return "A further `compare`, new data and prior", "by hand", *medians(ours, theirs, repeats=11)
+
+
+def large_compare():
+    x = rng.normal(3, 2, 10**7)
+
+    def ours():
+        bw.compare(bw.normal(x, prior=PRIOR))
+
+    (time,) = medians(ours, repeats=3)
+    work = (
+        f"`compare` on 10⁷ observations (extra memory {peak_bytes(ours) / x.nbytes:.1f} × the data)"
+    )
+    return work, "by hand, one run", time, seconds(lambda: by_hand(x, predictive=False))
+
+
+def calibration():
+    def theirs():
+        options = {"draws": 1000, "chains": 4, "progressbar": False}
+        sbc = simuk.SBC(
+            model(np.zeros(6)), num_simulations=20, sample_kwargs=options, progress_bar=False
+        )
+        with warnings.catch_warnings(action="ignore"):
+            sbc.run_simulations()
+
+    ours, peer = medians(lambda: bw.calibrate("normal", progress=False), theirs, repeats=1)
+    return "`calibrate`, per fit", "simuk", ours / 1000, peer / 20
+
+
+def one_update():
+    def ours():
+        posterior = bw.coin(successes=7, trials=8, prior=bw.Beta(5, 5)).posterior
+        return posterior.mean(), posterior.interval(0.95)
+
+    def theirs():
+        posterior = binomial_beta(n=8, x=7, prior=Beta(5, 5)).dist
+        return posterior.mean(), posterior.interval(0.95)
+
+    times = medians(ours, theirs, repeats=9, calls=500)
+    return "One update, with mean and interval", "conjugate-models", *times
+
+
+def million_coins():
+    trials = rng.integers(1, 100, 10**6)
+    heads = rng.binomial(trials, 0.3)
+    times = medians(
+        lambda: bw.coin(successes=heads, trials=trials, prior=bw.Beta(5, 5)).posterior.mean(),
+        lambda: binomial_beta(n=trials, x=heads, prior=Beta(5, 5)).dist.mean(),
+        repeats=21,
+    )
+    return "A million coins, posterior means", "conjugate-models", *times
+
+
+def one_solve():
+    ours = process(BOTHWAYS, "solve", *COURSE)
+    theirs = process(sys.executable, "-c", "import conjugate.models")
+    return (
+        "`bothways solve`, whole process",
+        "importing conjugate-models",
+        *medians(ours, theirs, repeats=11),
+    )
+
+
+def main():
+    print("| Work | bothways | Peer | Its time | Ratio |\n|---|---|---|---|---|")
+    rows = (
+        one_compare,
+        further_compare,
+        large_compare,
+        calibration,
+        one_update,
+        million_coins,
+        one_solve,
+    )
+    for row in rows:
+        work, peer, ours, theirs = row()
+        print(
+            f"| {work} | {duration(ours)} | {peer} | {duration(theirs)} | {theirs / ours:.3g}× |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
