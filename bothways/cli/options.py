@@ -40,6 +40,10 @@ At = Annotated[list[str] | None, _option("X,...", "Outcomes at which to give the
 Future = Annotated[
     str | None, _option("N", "What the predictive is for: further trials, exposure or predictors.")
 ]
+Notation = Annotated[
+    str | None,
+    _option("BOOK", "Also show prior and posterior in a book's symbols, such as gelman."),
+]
 
 Column = Annotated[
     list[str] | None, _option("NAME", "The column to read, by name or by position from 1.")

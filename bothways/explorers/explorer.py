@@ -94,6 +94,8 @@ class Scene:
         surface: Any = self.figure.canvas
         for artist in self._moving():
             artist.remove()
+        for ax in self.axes:
+            ax.containers.clear()
         if self._background is None:
             self._caption.set_text(" ")
             self.figure.set_dpi(DPI)

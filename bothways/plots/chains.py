@@ -46,7 +46,7 @@ def plot_calibration(calibration: Any) -> Figure:
     """The ranks of the true values, as an ECDF minus the uniform one, inside the band of chance."""
     if not hasattr(calibration, "band"):
         raise ValueError(f"this figure is of a calibration, not of a {type(calibration).__name__}")
-    names = list(dict.fromkeys(name for side in calibration.ranks.values() for name in side))[:12]
+    names = list(dict.fromkeys(name for side in calibration.ranks.values() for name in side))
     grid, low, high = calibration.band
     figure, axes = canvas.panels(len(names), height=2.5)
     for ax, name in zip(axes, names, strict=True):
@@ -74,6 +74,8 @@ def _through_arviz(
     from arviz_base import from_dict
 
     shown, _ = shown_entries(report, MAX_PANELS)
+    if not report.sampler["draws"]:
+        raise ValueError("this comparison made no draws")
     figure, axes = canvas.panels(len(shown), height=2.2)
     series = {}
     for i, (ax, (name, index)) in enumerate(zip(axes, shown, strict=True)):
@@ -84,7 +86,9 @@ def _through_arviz(
         series[f"v{i}"] = values
         canvas.heading(ax, label)
     statistics = {k: v for k, v in report.statistics.items() if k == "diverging"}
-    tree = from_dict({"posterior": series} | ({"sample_stats": statistics} if statistics else {}))
+    groups = {"posterior": series} | ({"sample_stats": statistics} if statistics else {})
+    with warnings.catch_warnings(action="ignore"):  # of more chains than draws
+        tree = from_dict(groups)
     draws = tree["posterior"].to_dataset()
     targets = xr.Dataset(
         {key: xr.DataArray(np.array(ax)) for key, ax in zip(series, axes, strict=True)}

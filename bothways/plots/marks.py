@@ -21,7 +21,7 @@ def curve(
     edges = scale.edges(FINE)
     x, y = scale.centres(edges), scale.heights(entry, edges)
     if scale.discrete and len(x) <= BINS:
-        style = style | {"marker": "o", "markersize": 4.5, "linewidth": 0.9}
+        style = {"marker": "o", "markersize": 4.5} | style | {"linewidth": 0.9}
         x, y = x[y > 0], y[y > 0]
     elif fill:
         ax.fill_between(x, y, color=style["color"], alpha=0.12, linewidth=0)
@@ -33,17 +33,31 @@ def curve(
 def draws_under(ax: Axes, scale: Scale, exact: Entry | Values, draws: Values, label: str) -> None:
     """A histogram under the exact density; or under exact draws, where there is no formula."""
     edges = scale.edges(BINS)
-    bars, expected = scale.heights(draws, edges), scale.heights(exact, edges)
-    histogram(ax, scale.place(edges), bars, label)
+    expected = scale.heights(exact, edges)
     top = highest(expected)
-    if isinstance(exact, Entry) and highest(scale.heights(exact, scale.edges(FINE))) < 1.6 * top:
-        alone = {"linestyle": "none"} if scale.discrete and np.ptp(edges) <= BINS else {}
-        top = curve(ax, scale, exact, "exact", LINES["bayes"] | alone)
-    else:  # a spike narrower than a bar can be compared with the bar only on average
-        ax.stairs(expected, scale.place(edges), baseline=None, label="exact", **LINES["bayes"])
-    set_top(ax, max(top, min(highest(bars), 3 * top or np.inf)))
-    if (beyond := 1 - scale.shares(draws, edges).sum()) >= 0.02:
-        remark(ax, f"{beyond:.0%} of the draws\nare out of view")
+    if isinstance(exact, Entry) and _smooth(scale.heights(exact, scale.edges(FINE)), top):
+        dashes = {"linestyle": "none", "marker": "_", "markeredgewidth": 2}
+        each = scale.discrete and np.ptp(edges) <= BINS
+        style = dashes | {"markersize": min(110 / len(edges), 16)} if each else {}
+        top = curve(ax, scale, exact, "exact", LINES["bayes"] | style)
+    else:  # detail that is narrower than a bar can be compared with the bar only on average
+        ax.stairs(
+            expected, scale.place(edges), baseline=None, label="exact", zorder=2, **LINES["bayes"]
+        )
+    if draws.size:
+        bars = scale.heights(draws, edges)
+        histogram(ax, scale.place(edges), bars, label)
+        top = max(top, min(highest(bars), 3 * top or np.inf))
+        if (beyond := 1 - scale.shares(draws, edges).sum()) >= 0.02:
+            remark(ax, f"{beyond:.0%} of the draws\nare out of view")
+    set_top(ax, top)
+
+
+def _smooth(fine: Values, top: float) -> bool:
+    """Neither a spike that towers over the bars, nor a zigzag."""
+    return highest(fine) < 1.6 * top and (
+        len(fine) <= BINS or np.abs(np.diff(fine)).sum() < 12 * top
+    )
 
 
 def histogram(ax: Axes, edges: Values, heights: Values, label: str) -> None:

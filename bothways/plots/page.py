@@ -77,7 +77,9 @@ def _contents(reports: list[Report]) -> str:
 def _article(report: Report, position: int) -> str:
     said = sampler_line(report), f"Verdict: {report.verdict}. {report.summary}"
     tables = [b for b in report_page(report)[1:] if isinstance(b, Table) or b.text not in said]
-    figures = _figure(plot_trace(report), "Each chain's path. Chains that have mixed overlap.")
+    figures = ""
+    if report.sampler["draws"]:
+        figures += _figure(plot_trace(report), "Each chain's path. Chains that have mixed overlap.")
     if can_rank(report):
         caption = "Each chain's ranks among all draws. Chains that have mixed stay within the band."
         figures += _figure(plot_ranks(report), caption)
@@ -112,25 +114,34 @@ def _diagnostics(report: Report) -> Page:
 def _recipe(report: Report) -> str:
     if report.problem is None:
         return f"<p>Compare your own posterior again with <code>seed={report.seed}</code>.</p>"
-    problem = json.dumps(report.problem.to_dict(), ensure_ascii=False)
-    problem = re.sub(r'(?<!\\)(, )("(?:prior|data)": \{)', r",\n \2", problem)
+    parts = report.problem.to_dict().items()
+    lines = (f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in parts)
+    problem = "{\n" + ",\n".join(lines) + "\n}"
     shown = problem if len(problem) <= MAX_SHOWN else f"{problem[:MAX_SHOWN]} …"
     name = "problem.json"
     if len(problem) <= MAX_ATTACHED:
         name = f'<a download="{name}" href="{_inline("application/json", problem.encode())}">{name}</a>'
     else:
         name += ", which is too large to attach"
-    first = re.match(r"(\d+) × ([\d,]+)", report.sampler["runs"][0])
-    assert first is not None
-    options = {
-        "seed": report.seed,
-        "chains": int(first[1]),
-        "draws": int(first[2].replace(",", "")),
-    }
-    options |= {"future": plain(report.future)}
+    return f"<p>The problem file, {name}:</p><pre>{_text(shown)}</pre><pre>{_text(_call(report))}</pre>"
+
+
+def _call(report: Report) -> str:
+    assert report.problem is not None
+    options: dict[str, object] = {"seed": report.seed}
+    # A longer run may be the one shown, but the first is the one that was asked for.
+    if first := re.match(r"(\d+) × ([\d,]+)", "".join(report.sampler["runs"][:1])):
+        options |= {"chains": int(first[1]), "draws": int(first[2].replace(",", ""))}
+    labels = report.problem.closed_form.outcome_labels(
+        report.problem.data, report.future, report.at
+    )
+    options |= {"at": plain(labels or report.at), "future": plain(report.future)}
     arguments = ", ".join(f"{key}={value!r}" for key, value in options.items())
-    call = f'import bothways as bw\nbw.compare(bw.read_problem("problem.json"), {arguments})'
-    return f"<p>The problem file, {name}:</p><pre>{_text(shown)}</pre><pre>{_text(call)}</pre>"
+    return (
+        'import bothways as bw\nproblem = bw.read_problem("problem.json")\n'
+        f"report = bw.compare(problem, {arguments})\n"
+        "# If you gave your own model= or samples=, give them again."
+    )
 
 
 def _figure(figure: Figure, caption: str) -> str:

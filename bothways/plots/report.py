@@ -11,7 +11,6 @@ from matplotlib.text import Annotation
 
 from bothways.closed_form.validate import Values, unknown
 from bothways.comparisons.checks.check import Check
-from bothways.comparisons.checks.exact import pooled
 from bothways.comparisons.report import Report
 from bothways.plots import canvas
 from bothways.plots.canvas import COLOURS, GREY, INK, NORMAL, WIDE, Picture, literal
@@ -31,7 +30,9 @@ def plot_report(report: Report, *, banner: bool = True) -> Figure:
     count = len(shown) + (report.new_data is not None)
     summary = textwrap.wrap(report.summary, 135) if banner else []
     if total > len(shown):
-        summary.append(f"Shown: the {len(shown)} entries, of {total:,}, that agree least.")
+        summary.append(
+            f"Shown: the {len(shown)} entries, of {total:,}, whose means are furthest off."
+        )
     top = 0.4 * banner + 0.17 * len(summary) + 0.02
     heights = top, 0.4 + 2.25 * math.ceil(count / 4), checks_height(report)
     figure = Picture(WIDE, sum(heights))
@@ -77,7 +78,8 @@ def shown_entries(
     for name in scores:
         if check := _check(report, "mean", name):
             scores[name] = scores[name] + np.abs(gaps(check))
-    return entries(scores, symmetric_matrices({n: d[0, 0] for n, d in report.draws.items()}), limit)
+    medians = {name: marginal.median() for name, marginal in report.exact.marginals.items()}
+    return entries(scores, symmetric_matrices(medians), limit)
 
 
 def entry_symbol(report: Report, name: str, index: tuple[int, ...]) -> str:
@@ -103,12 +105,12 @@ def _check(report: Report, kind: str, name: str) -> Check | None:
 
 
 def _draw_posterior(ax: Axes, report: Report, name: str, index: tuple[int, ...]) -> None:
-    draws, who = pooled(report.draws)[name][:, *index], _who(report)
+    draws, who = report.draws[name][:, :, *index].ravel(), _who(report)
     marginal = report.exact.marginals[name]
     exact: Entry | Values = Entry(marginal, index)
     spread = exact.landmarks
     if np.isnan(spread[1:-1]).all():  # such as a covariance, whose marginal has no formula
-        count = min(REFERENCE_DRAWS, 4 * 10**6 // report.draws[name][0, 0].size)
+        count = min(REFERENCE_DRAWS, 4 * 10**6 // math.prod(report.draws[name].shape[2:]))
         exact = report.exact.sample(count, np.random.default_rng(0))[name][:, *index]
         spread = landmarks(exact)
     points = {}
@@ -123,7 +125,7 @@ def _draw_posterior(ax: Axes, report: Report, name: str, index: tuple[int, ...])
     scale.apply(ax, label)
     canvas.no_heights(ax)
     canvas.heading(ax, f"Posterior of {label}")
-    joint = "joint " * (len(report.draws) > 1)
+    joint = "joint " * (len(report.draws) > 1 or bool(index))
     for kind, word, colour, marker, height in (
         ("mean", "mean", COLOURS["bayes"], "o", 0.09),
         ("map", f"{joint}MAP", COLOURS["map"], "D", 0.22),
@@ -138,8 +140,9 @@ def _draw_posterior(ax: Axes, report: Report, name: str, index: tuple[int, ...])
             )
         if low <= found <= high and np.isfinite(points[kind][0]):
             dot: dict[str, Any] = {"color": colour, "markeredgecolor": "white", "markersize": 7}
+            whose = who if kind == "mean" else "PyMC's"
             on_axis = ax.get_xaxis_transform()
-            ax.plot(found, height, marker, transform=on_axis, label=f"{who} {word}", **dot)
+            ax.plot(found, height, marker, transform=on_axis, label=f"{whose} {word}", **dot)
 
 
 def _draw_predictive(ax: Axes, report: Report) -> None:

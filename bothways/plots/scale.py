@@ -134,7 +134,7 @@ class Scale:
     def apply(self, ax: Axes, name: str) -> None:
         low, high = self.place(self.edges(1))
         ax.set_xlim(low - (high - low) / 50, high + (high - low) / 50)
-        long = max(abs(low), abs(high)) > 2000 or high - low < 0.05
+        long = max(abs(low), abs(high)) > 2000 or high - low < 0.1
         bins = 10 if self.discrete and high - low <= 12 else 4 if long else 6
         whole = self.discrete or (self.log and high - low > 2)
         ax.xaxis.set_major_locator(
@@ -143,7 +143,7 @@ class Scale:
         if self.log:
             ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _power(x)))
         else:
-            ax.ticklabel_format(axis="x", useOffset=False, scilimits=(-3, 5), useMathText=True)
+            ax.ticklabel_format(axis="x", useOffset=False, scilimits=(-4, 5), useMathText=True)
         ax.set_xlabel(f"{name} (log scale)" if self.log else self.name(name))
 
     def name(self, name: str) -> str:
@@ -156,8 +156,8 @@ class Scale:
 def _spans_magnitudes(marks: Values, discrete: bool) -> bool:
     first, least, _, _, lower, upper, high, _, _, last = marks
     positive = not first < 0 and least >= 0
-    two_edges = last <= 1 and high > 0.9
-    return bool(positive and not two_edges and upper > 25 * max(lower, discrete))
+    two_edges = last <= 1 and high > 0.5
+    return bool(positive and not two_edges and upper > 12 * max(lower, discrete))
 
 
 def _bulk(marks: Values) -> tuple[float, float]:

@@ -7,8 +7,9 @@ import typer
 
 import bothways
 from bothways.api.examples import COURSE
-from bothways.cli.options import Json, Seed
-from bothways.cli.output import exit_status, progress, show, show_page
+from bothways.cli import figures
+from bothways.cli.options import Json, Notation, Seed
+from bothways.cli.output import exit_status, progress, remark, show, show_page
 from bothways.cli.parsing import DataCommand
 from bothways.cli.problems import Job, read_jobs
 from bothways.cli.request import Request, takes_request
@@ -24,6 +25,9 @@ def compare(
     seed: Seed = None,
     draws: Annotated[int, typer.Option(metavar="N", help="Draws in each chain.")] = 1000,
     chains: Annotated[int, typer.Option(metavar="N", help="Chains to run.")] = 4,
+    plot: figures.Plot = None,
+    report: figures.HtmlReport = None,
+    notation: Notation = None,
 ) -> None:
     """Solve by PyMC and in closed form, and say whether the two agree.
 
@@ -32,7 +36,7 @@ def compare(
     Examples:
       bothways compare
       bothways compare coin HHTHHHHH --prior a=5,b=5 --seed 1
-      bothways compare normal heights.csv --column cm
+      bothways compare normal heights.csv --column cm --report report.html
       bothways compare first.toml second.json --json
       bothways compare newcomb
 
@@ -42,12 +46,14 @@ def compare(
         request.refuse("prior data at future", "until a problem is named")
         request = replace(request, words=[entry.name for entry in COURSE])
     jobs = read_jobs(request)
+    paths, page = figures.plot_paths(plot, len(jobs)), figures.report_path(report)
+    problems = [job.problem.in_notation(notation) for job in jobs]
     reports = []
-    for job in jobs:
+    for job, problem in zip(jobs, problems, strict=True):
         with progress(job.name) as phase:
             reports.append(
                 bothways.compare(
-                    job.problem,
+                    problem,
                     seed=seed,
                     draws=draws,
                     chains=chains,
@@ -66,7 +72,14 @@ def compare(
         show(reports if len(jobs) > 1 else reports[0], as_json)
     elif len(jobs) > 1:
         show_page([overall(jobs, reports)])
-    raise typer.Exit(exit_status(report.verdict for report in reports))
+    if paths:
+        figures.save((each.plot() for each in reports), paths)
+    if page:
+        from bothways.plots import write_html_report
+
+        write_html_report(reports, page)
+        remark(f"Saved {page}")
+    raise typer.Exit(exit_status(each.verdict for each in reports))
 
 
 def overall(jobs: list[Job], reports: list[Any]) -> Text:

@@ -1,7 +1,8 @@
 """`bothways solve`."""
 
 from bothways.api import solving
-from bothways.cli.options import Json
+from bothways.cli import figures
+from bothways.cli.options import Json, Notation
 from bothways.cli.output import show
 from bothways.cli.parsing import DataCommand
 from bothways.cli.problems import read_jobs
@@ -11,7 +12,9 @@ PARSER = DataCommand
 
 
 @takes_request
-def solve(request: Request, as_json: Json = False) -> None:
+def solve(
+    request: Request, as_json: Json = False, plot: figures.Plot = None, notation: Notation = None
+) -> None:
     """Give ML, MAP and Bayes side by side, in closed form.
 
     Examples:
@@ -23,7 +26,15 @@ def solve(request: Request, as_json: Json = False) -> None:
       bothways solve tank 19 40 42 60 --prior upper=1000 --no-replacement
       bothways solve regression cars.csv --response distance --predictors speed
       bothways solve problem.toml --json
-      bothways solve newcomb
+      bothways solve newcomb --plot newcomb.png
     """
-    solutions = [solving.solve(j.problem, at=j.at, future=j.future) for j in read_jobs(request)]
+    jobs = read_jobs(request)
+    paths = figures.plot_paths(plot, len(jobs))
+    solutions = [
+        solving.solve(j.problem.in_notation(notation), at=j.at, future=j.future) for j in jobs
+    ]
     show(solutions if len(solutions) > 1 else solutions[0], as_json)
+    if paths:
+        from bothways.plots import plot_solution
+
+        figures.save((plot_solution(job.problem, job.future) for job in jobs), paths)
