@@ -43,8 +43,11 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console has σ
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
-    gc.freeze()  # what is imported stays to the end, so it need not be searched for garbage
-    sys.exit(run())
+    # Searching PyMC's modules for garbage, as they load and again at exit, would take a second.
+    gc.set_threshold(100_000)
+    status = run()
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

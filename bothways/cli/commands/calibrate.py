@@ -1,5 +1,6 @@
 """`bothways calibrate`."""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -29,6 +30,7 @@ def calibrate(
 
     Exit status: 0 agree; 1 disagree; 2 bad input; 3 inconclusive; 130 stopped by Ctrl-C.
     """
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # so that the fits so far are shown
     result = bothways.calibrate(
         family, prior=parse_prior(prior), fits=fits, observations=observations, seed=seed
     )
