@@ -23,7 +23,7 @@ from bothways import applications, plots
 from bothways.cli import run
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.comparisons.catalog import NAMES, find_family
-from bothways.plots.canvas import png
+from bothways.plots.canvas import any_script
 
 pytestmark = pytest.mark.filterwarnings("error")
 COIN, DIE, NORMAL, TANK = (bw.example(f"course-{n}") for n in ("coin", "die", "normal", "tank"))
@@ -84,12 +84,13 @@ def drawn(ax, label):
 
 
 def assert_readable(figure):
-    """It renders, no panel is empty, and no title or label leaves the page."""
-    png(figure, dpi=30)
+    """It renders, no panel is empty, and no axis label leaves the page."""
+    figure.savefig(io.BytesIO(), format="raw")
     for ax in figure.axes:
         assert ax.has_data()
         for text in (ax.xaxis.label, ax.yaxis.label):
-            box = text.get_window_extent()
+            with any_script():
+                box = text.get_window_extent()
             assert not text.get_text() or (box.x0 > -2 and box.x1 < figure.bbox.x1 + 2)
 
 
@@ -133,6 +134,19 @@ def test_wrong_draws_of_your_own_family_stay_in_view_and_leave_the_band(tmp_path
     assert np.min(np.abs(crosses)) > max(band.get_width() / 2 for band in checks.patches)
     report.save_html(tmp_path / "own.html")
     assert "Verdict: disagree" in (tmp_path / "own.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("draws", [0, 3])
+def test_a_report_with_next_to_no_draws_still_has_its_page(draws, tmp_path):
+    report = replace(
+        compared(),
+        draws={name: values[:, :draws] for name, values in compared().draws.items()},
+        sampler=compared().sampler | {"draws": draws},
+        statistics={},
+        new_data=None,
+    )
+    report.save_html(tmp_path / "r.html")
+    assert (tmp_path / "r.html").read_text(encoding="utf-8").count("<img") == 1 + (draws > 0)
 
 
 def test_the_update_peaks_at_the_estimates():
@@ -234,7 +248,7 @@ def test_the_page_is_offline_keeps_labels_as_text_and_reproduces(tmp_path, monke
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
     images = re.findall(r'image/png;base64,([^"]*)', page)
     assert [Image.open(io.BytesIO(base64.b64decode(i))).format for i in images] == ["PNG"] * 3
-    assert f"numpy {np.__version__}" in page
+    assert f"numpy&nbsp;{np.__version__}" in page
 
     Path("problem.json").write_bytes(base64.b64decode(re.search(r'json;base64,([^"]*)', page)[1]))
     code = html.unescape(re.findall(r"<pre>(.*?)</pre>", page, re.DOTALL)[-1])

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class Explorer:
     def widget(self) -> Any:
         """The sliders above the live picture."""
         try:
-            import ipywidgets as widgets
+            widgets = import_module("ipywidgets")
         except ModuleNotFoundError:
             raise ModuleNotFoundError("sliders need: pip install ipywidgets") from None
 

@@ -45,7 +45,7 @@ def plot_solution(problem: Problem, future: Any = None) -> Figure:
     """The closed form at a glance: `plot_update` above `plot_predictive`."""
     heights = 0.8 + 2.3 * -(-len(_entries(problem)[0]) // 4), 3.1
     figure = Picture(8.8, sum(heights))
-    top, bottom = figure.subfigures(2, height_ratios=heights)
+    top, bottom = figure.stack(heights)
     title = literal(f"{problem.family.name}, {problem.data.describe()}", 90)
     figure.suptitle(title, x=0.012, ha="left", fontsize=12.5, color=canvas.INK)
     _draw_updates(top, problem)

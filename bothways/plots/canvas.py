@@ -43,7 +43,7 @@ WIDE = 10.0
 
 
 class Picture(Figure):
-    """A figure that pyplot does not hold: Jupyter shows it once, and it is freed like any object."""
+    """A figure that pyplot does not hold: Jupyter shows it once, and it is freed after use."""
 
     def __init__(self, width: float, height: float) -> None:
         super().__init__((width, height), dpi=100, facecolor="white", layout="constrained")
@@ -53,6 +53,11 @@ class Picture(Figure):
     def savefig(self, *args: Any, **options: Any) -> None:
         with any_script():
             super().savefig(*args, **options)
+
+    def stack(self, heights: Sequence[float]) -> list[SubFigure]:
+        """Strips from the top down, each with a layout and a legend of its own."""
+        grid = self.add_gridspec(len(heights), 1, height_ratios=heights)
+        return [self.add_subfigure(grid[i]) for i in range(len(heights))]
 
     def show(self, warn: bool = True) -> None:
         """Open a window, from a script."""

@@ -1,6 +1,7 @@
 """How the chains behaved, drawn by ArviZ; and whether many posteriors are calibrated."""
 
 import warnings
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -69,10 +70,10 @@ def _through_arviz(
     report: Report, plot: str, visual: str, look: dict[str, Any], **options: Any
 ) -> tuple[Figure, list[Axes]]:
     """ArviZ draws on our own axes, so that its figures look and behave like the rest."""
-    import arviz_plots
     import xarray as xr
     from arviz_base import from_dict
 
+    arviz_plots: Any = import_module("arviz_plots")  # slow to load, and untyped
     shown, _ = shown_entries(report, MAX_PANELS)
     if not report.sampler["draws"]:
         raise ValueError("this comparison made no draws")

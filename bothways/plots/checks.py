@@ -105,7 +105,7 @@ def _draw_sampled(ax: Axes, checks: list[Check], report: Report) -> None:
 
 def _dots(ax: Axes, row: int, x: Values, verdict: str, overflow: str) -> None:
     many = {"markersize": 3, "alpha": 0.35} if x.size > 12 and verdict != "disagree" else {}
-    style = _DOTS[verdict] | many
+    style: dict[str, Any] = _DOTS[verdict] | many
     ax.plot(np.clip(x, -EDGE, EDGE), np.full(x.size, row), linestyle="none", **style)
     if overflow:
         side = -1 if overflow.startswith("-") else 1

@@ -97,7 +97,7 @@ def draw_simplex(ax: Axes, belief: Any, role: str, points: int = 160) -> None:
     peak = belief.mode()
     top = logs.max() if np.isfinite(peak).all() else np.quantile(logs, 0.85)
     heights = np.exp(logs - top) if np.ptp(logs) > 1e-9 else np.full(logs.shape, 0.2)
-    shade(ax, *np.moveaxis(p @ CORNERS, -1, 0), heights, role)
+    shade(ax, p @ CORNERS[:, 0], p @ CORNERS[:, 1], heights, role)
     ax.plot(*CORNERS[[0, 1, 2, 0]].T, color=GREY, linewidth=0.9)
     if np.isfinite(peak).all():
         mark_peak(ax, "map" if role == "bayes" else role, *peak @ CORNERS)

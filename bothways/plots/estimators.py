@@ -20,12 +20,11 @@ def plot_repeats(repeated: Any) -> Figure:
     """Each estimator's estimates around the truth, and its MSE as bias² + variance."""
     canvas.expect_result(repeated, "Repeated", "repeat_experiment")
     estimates = repeated.estimates
-    every = np.concatenate(list(estimates.values()))
-    discrete = bool(np.all(every == np.round(every)))
-    scale = Scale.of(map(landmarks, estimates.values()), discrete, [repeated.truth])
+    scale = Scale.of(map(landmarks, estimates.values()), points=[repeated.truth])
     figure, (*axes, last) = canvas.panels(len(estimates) + 1, height=2.6)
-    edges, top = scale.edges(BINS), 0.0
+    top = 0.0
     for ax, (name, values) in zip(axes, estimates.items(), strict=True):
+        edges = _edges(scale, values)
         top = max(top, highest(heights := scale.heights(values, edges)))
         histogram(
             ax, scale.place(edges), heights, f"{repeated.repeats:,} repeats, N = {repeated.n:,}"
@@ -47,6 +46,17 @@ def plot_repeats(repeated: Any) -> Figure:
     canvas.heading(last, "Mean squared error")
     canvas.legend([*axes, last], figure)
     return figure
+
+
+def _edges(scale: Scale, values: Values) -> Values:
+    """Estimates made from counts lie on a lattice. Bins that ignore it come out as a comb."""
+    edges, distinct = scale.edges(BINS), np.unique(values[np.isfinite(values)])
+    if scale.log or not 1 < len(distinct) < len(values) / 4:
+        return edges
+    gap = np.median(np.diff(distinct))
+    width = gap * np.ceil((edges[1] - edges[0]) / gap)
+    end = distinct[-1] + gap / 2
+    return end + width * np.arange((edges[0] - end) // width, (edges[-1] - end) // width + 2)
 
 
 def error_bars(ax: Axes, bias: Values, variance: Values) -> None:
@@ -109,7 +119,7 @@ def plot_parzen(parzen: Any, *, ax: Axes | None = None) -> Figure:
 
 
 def plot_widths(parzen: Any, *, ax: Axes | None = None) -> Figure:
-    """The search for a width: the training score only rises as it shrinks, the held-out one peaks."""
+    """The search for a width: only the held-out score has a peak."""
     canvas.expect_result(parzen, "Parzen", "parzen")
     if parzen.search is None:
         raise ValueError("this width was given, so there was no search: leave out `width`")

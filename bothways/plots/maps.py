@@ -100,7 +100,7 @@ def _window(problem: Problem, shown: list[str]) -> tuple[Scale, float]:
     peaks = np.array([belief.mode()] + [problem.ml(), problem.prior.mode()] * (len(shown) > 1))
     peaks = np.r_[peaks, [problem.ml()]] if shown == ["likelihood"] else peaks
     low, high = Entry(mu).landmarks[[4, 5]]
-    reach = min(1.9 * (high - low), 6 * np.sqrt(peaks[0, 1] / getattr(belief, "nu", 1e-300)))
+    reach = min(3 * (high - low), 7 * np.sqrt(peaks[0, 1] / getattr(belief, "nu", 1e-300)))
     reach = max(reach, 200 * np.spacing(abs(low)))
     centres = peaks[np.abs(peaks[:, 0] - peaks[0, 0]) < 12 * reach, 0]
     top = min(var.quantile(0.9) * 1.5, 7 * peaks[0, 1])

@@ -28,7 +28,8 @@ STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #22272e; background: #fff;
        max-width: 960px; margin: 2.5em auto; padding: 0 1.2em; overflow-wrap: anywhere }
 h1 { font-size: 1.7em; margin: 0; line-height: 1.25 }
-h2 { font-size: 1.15em; margin: 2em 0 .5em; padding-bottom: .25em; border-bottom: 1px solid #e6e9ed }
+h2 { font-size: 1.15em; margin: 2em 0 .5em; padding-bottom: .25em;
+     border-bottom: 1px solid #e6e9ed }
 article + article, nav + article { margin-top: 4em }
 .quiet, figcaption { color: #68717c; font-size: .92em }
 .verdict { margin: 1em 0; padding: .7em 1em; border-left: 5px solid; background: #f6f7f9 }
@@ -37,6 +38,7 @@ article + article, nav + article { margin-top: 4em }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .22em .9em; border-bottom: 1px solid #e6e9ed }
 th { color: #68717c; font-weight: 600; border-color: #aab1ba }
+.bothways table { margin: 1.1em 0 !important }
 figure { margin: 1em 0; break-inside: avoid }
 img { max-width: 100% }
 pre { background: #f6f7f9; padding: .8em 1em; white-space: pre-wrap; font-size: .88em }
@@ -48,11 +50,16 @@ a { color: #0072b2 }
 def write_html_report(reports: Report | Sequence[Report], path: str | Path) -> None:
     """Write one self-contained page for a report, or for several."""
     several = list(reports) if isinstance(reports, Sequence) else [reports]
-    for report in several or [None]:
+    if not several:
+        raise ValueError("there is no report to write")
+    for report in several:
         expect(report, Report, "the result of compare")
     title = subject(several[0]) if len(several) == 1 else f"{len(several)} comparisons"
     articles = "".join(_article(report, i) for i, report in enumerate(several, 1))
-    versions = [f"Python {platform.python_version()}", *(f"{p} {version(p)}" for p in PACKAGES)]
+    versions = [
+        f"Python {platform.python_version()}",
+        *(f"{p}&nbsp;{version(p)}" for p in PACKAGES),
+    ]
     page = (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -120,10 +127,12 @@ def _recipe(report: Report) -> str:
     shown = problem if len(problem) <= MAX_SHOWN else f"{problem[:MAX_SHOWN]} …"
     name = "problem.json"
     if len(problem) <= MAX_ATTACHED:
-        name = f'<a download="{name}" href="{_inline("application/json", problem.encode())}">{name}</a>'
+        link = _inline("application/json", problem.encode())
+        name = f'<a download="{name}" href="{link}">{name}</a>'
     else:
         name += ", which is too large to attach"
-    return f"<p>The problem file, {name}:</p><pre>{_text(shown)}</pre><pre>{_text(_call(report))}</pre>"
+    blocks = "".join(f"<pre>{_text(code)}</pre>" for code in (shown, _call(report)))
+    return f"<p>The problem file, {name}:</p>{blocks}"
 
 
 def _call(report: Report) -> str:

@@ -29,14 +29,14 @@ def plot_report(report: Report, *, banner: bool = True) -> Figure:
     shown, total = shown_entries(report)
     count = len(shown) + (report.new_data is not None)
     summary = textwrap.wrap(report.summary, 135) if banner else []
-    if total > len(shown):
+    if total > len(shown) and report.sampler["draws"]:
         summary.append(
             f"Shown: the {len(shown)} entries, of {total:,}, whose means are furthest off."
         )
     top = 0.4 * banner + 0.17 * len(summary) + 0.02
     heights = top, 0.4 + 2.25 * math.ceil(count / 4), checks_height(report)
     figure = Picture(WIDE, sum(heights))
-    _, middle, bottom = figure.subfigures(3, height_ratios=heights)
+    _, middle, bottom = figure.stack(heights)
     if banner:
         _banner(figure, report)
     lines = "\n".join(literal(line, 140) for line in summary)
