@@ -149,6 +149,17 @@ def test_a_report_with_next_to_no_draws_still_has_its_page(draws, tmp_path):
     assert (tmp_path / "r.html").read_text(encoding="utf-8").count("<img") == 1 + (draws > 0)
 
 
+def test_ranks_of_a_posterior_on_one_value():
+    assert_readable(plots.plot_ranks(replace(with_exact_draws(HARD["one value"]), statistics={})))
+
+
+def test_a_prior_on_an_angle_goes_on_past_half_a_turn():
+    (ax,) = plots.plot_update(bw.von_mises([3.1, 3], kappa=5)).axes
+    x, y = drawn(ax, "prior").get_data()
+    assert x.max() > 3.5
+    assert y == pytest.approx(1 / (2 * np.pi))
+
+
 def test_the_update_peaks_at_the_estimates():
     (ax,) = plots.plot_update(COIN).axes
     for label, peak in (("prior", 0.5), ("likelihood (rescaled)", 7 / 8), ("posterior", 11 / 16)):

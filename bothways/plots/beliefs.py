@@ -132,6 +132,7 @@ def _draw_update(
     posterior = Entry(problem.posterior.marginals()[which], index)
     values = problem.ml(), problem.map(), problem.posterior.mean()
     estimates = [float(np.asarray(as_tuple(v)[which])[index]) for v in values]
+    estimates = posterior.marginal.wrap(np.array(estimates))
     discrete, prior = posterior.marginal.discrete, None
     scale = Scale.of([posterior.landmarks], discrete, estimates)
     if problem.prior.proper:

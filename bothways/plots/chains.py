@@ -84,6 +84,9 @@ def _through_arviz(
         if plot == "plot_trace":
             scale = Scale.of([landmarks(values.ravel())])
             values, label = np.clip(scale.place(values), -1e300, 1e300), scale.name(label)
+        else:  # ArviZ fails on a constant, so hand it ranks whose ties are already broken
+            order = np.lexsort((np.random.default_rng(0).random(values.size), values.ravel()))
+            values = order.argsort().reshape(values.shape).astype(float)
         series[f"v{i}"] = values
         canvas.heading(ax, label)
     statistics = {k: v for k, v in report.statistics.items() if k == "diverging"}

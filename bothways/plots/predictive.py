@@ -52,7 +52,7 @@ class Outcome:
         """The observations, where they are numbers of the same kind as the next one."""
         given = self.problem.data.as_given()
         x = given.get("x", given.get("serials", np.empty(0)))
-        return x[:, *self.bayes.index] if len(x) else np.empty(0)
+        return self.bayes.marginal.wrap(x[:, *self.bayes.index]) if len(x) else np.empty(0)
 
     def label(self, ax: Axes, scale: Scale) -> None:
         name = self.problem.closed_form.outcome_name(self.future)

@@ -124,7 +124,8 @@ class Scale:
         """The probability of each bin, under a distribution or among draws."""
         cuts = np.r_[np.nextafter(edges[0], -np.inf), edges[1:]]
         if isinstance(source, Entry):
-            return np.diff(source.cdf(np.floor(cuts) if source.marginal.discrete else cuts))
+            cuts = source.marginal.wrap(np.floor(cuts) if source.marginal.discrete else cuts)
+            return np.diff(source.cdf(cuts)) + (np.diff(cuts) < -1)  # an angle's CDF starts over
         return np.diff(np.searchsorted(np.sort(source), cuts, side="right")) / len(source)
 
     def heights(self, source: Entry | Values, edges: Values) -> Values:
