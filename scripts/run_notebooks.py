@@ -4,6 +4,9 @@ python scripts/run_notebooks.py            all of them
 python scripts/run_notebooks.py 01 tank    those whose names hold "01" or "tank"
 """
 
+# nbformat has no type annotations.
+# mypy: disable-error-code="no-untyped-call, no-any-return"
+
 import argparse
 import sys
 import time
