@@ -90,6 +90,8 @@ def _report(
         who = "Your draws" if own_draws else "Your model" if given.own_model else "PyMC"
         theirs = [c for c in checks if c.p_value is not None or given.own_model or not own_draws]
         summary = blame.agreement(theirs, who)
+        if given.own_model and np.isnan(found.rounding):
+            summary += " Only its draws could be compared, so a small error would not show."
     elif verdict == "disagree":
         own_part = found.faulty_part if given.own_model and exact.problem else None
         fault, summary = blame.disagreement(checks, own_part, own_draws, exact.problem is not None)
@@ -109,6 +111,8 @@ def _report(
         checks=checks,
         history=[each.checks for each in judgement.trials],
         seed=settings.seed,
+        asked=(settings.chains, settings.draws),
+        own_draws=own_draws,
         sampler={"method": trial.method, **asdict(trial.diagnostics), "runs": runs},
         resolution=blame.resolution(checks, exact, found.rounding),
         notes=tuple(dict.fromkeys(note for note in notes if note and note not in summary)),

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from bothways.closed_form.validate import Values
 from bothways.comparisons.checks.check import Check, Verdict
@@ -110,6 +111,7 @@ def judge_sampler(
 
 
 def judge_once(trial: Trial) -> Judgement:
+    trial = _with_caution(trial)
     p = adjusted(trial.checks)
     if doubt := trial.diagnostics.trouble():
         # Too few draws can never agree, but a gross error shows even through a rough error bar.
@@ -117,13 +119,33 @@ def judge_once(trial: Trial) -> Judgement:
         if gross and not trial.diagnostics.trouble(min_ess=100):
             return Judgement(trial, _decide(trial.checks, gross, np.inf), [trial])
         advice = (
-            "Check the step size, and drop any warm-up" if trial.diagnostics.is_stuck() else MORE
+            "Check the step size and drop any warm-up" if trial.diagnostics.is_stuck() else MORE
         )
+        advice = "Give each chain its own" if "seed" in doubt else advice
         return Judgement(trial, trial.checks, [trial], _advise(doubt, advice))
     failed = {key for key, value in p.items() if value < SINGLE_RUN}
     if not failed and min(p.values(), default=0) < SINGLE_RUN_SUSPICIOUS:
         doubt = _advise("the draws look off, but right ones do so in one run of a few hundred")
     return Judgement(trial, _decide(trial.checks, failed, SINGLE_RUN_SUSPICIOUS), [trial], doubt)
+
+
+def _with_caution(trial: Trial) -> Trial:
+    """Widen the error bars of autocorrelated draws that come from a sampler we know nothing about.
+
+    A random walk that has yet to reach a long tail mixes more slowly than its draws can show. The
+    variance grows by up to a half, and not at all for independent draws.
+    """
+    d = trial.diagnostics
+    factor = np.sqrt(1 + np.clip((d.chains * d.draws / d.ess - 1.3) / 4, 0, 0.5))
+    checks = [
+        check
+        if check.p_value is None
+        else replace(
+            check, error=check.error * factor, p_value=2 * ndtr(ndtri(check.p_value / 2) / factor)
+        )
+        for check in trial.checks
+    ]
+    return replace(trial, checks=checks)
 
 
 def overall(checks: list[Check]) -> Verdict:

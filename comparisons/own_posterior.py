@@ -1,6 +1,7 @@
 """A user's own posterior, given as SciPy distributions, behind our distributions' interface."""
 
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,17 @@ def _ours(given: Any) -> Distribution:
         return distributions.Dirichlet(given.alpha)
     if kind == "multivariate_normal_frozen":
         return distributions.MvNormal(given.mean, given.cov)
+    if hasattr(given, "icdf"):  # SciPy's newer kind, such as scipy.stats.Normal(mu=0, sigma=2)
+        older = SimpleNamespace(
+            **{
+                name: getattr(given, name)
+                for name in ("logpdf", "logpmf", "cdf", "mean", "median", "support")
+            },
+            ppf=given.icdf,
+            var=given.variance,
+            rvs=lambda shape, random_state: given.icdf(random_state.random(shape)),
+        )
+        return (SciPyDiscrete if np.any(given.pmf(given.median()) > 0) else SciPyContinuous)(older)
     if isinstance(getattr(given, "dist", None), stats.rv_continuous | stats.rv_discrete):
         if np.isnan(given.median()).any():
             raise ValueError(

@@ -28,7 +28,13 @@ _USUAL = {"var": {"sigma": lambda sigma: sigma**2, "sd": lambda sd: sd**2}}
 """Names that leave no doubt. `tau` is a precision in some books and an sd in others."""
 
 
-def read_posterior(posterior: Any, log_evidence: float | None) -> Exact:
+def read_posterior(posterior: Any, log_evidence: float | None, model: Any) -> Exact:
+    if (
+        isinstance(model, pm.Model)
+        and len(model.free_RVs) == 1
+        and not isinstance(posterior, Mapping)
+    ):
+        posterior = {model.free_RVs[0].name: posterior}
     names, distribution, joint = adapt(posterior)
     evidence = (
         np.nan
@@ -144,7 +150,15 @@ def _by_chain(exact: Exact, name: str, values: Values) -> Values:
             f"samples[{name!r}] has {values.shape[0]} chains of {values.shape[1]} draws. "
             "The shape must be (chain, draw, ...): transpose it, or pass one long chain"
         )
+    example = exact.sample(2, np.random.default_rng(0))[name]
+    if len(shape) == 1 and _sums_to_one(example, 1e-12) and _sums_to_one(values, 0.005):
+        # Probabilities saved with a few digits, as Stan's are, sum to one only roughly.
+        return values / values.sum(axis=-1, keepdims=True)
     return values
+
+
+def _sums_to_one(values: Values, within: float) -> bool:
+    return bool(np.all(np.abs(values.sum(axis=-1) - 1) < within))
 
 
 def _require_shape(exact: Exact, name: str, shape: tuple[int, ...]) -> None:
@@ -169,13 +183,25 @@ def _resolve(
                 )
             rule = _USUAL[name][usual[0]]
             notes.append(f"{name} is taken to be the square of your {usual[0]}.")
-        needed = list(inspect.signature(rule).parameters) if callable(rule) else [rule]
+        found[name] = _apply(rule, name, variables, owner)
+    return found, tuple(notes)
+
+
+def _apply(rule: Any, name: str, variables: Mapping[str, Any], owner: str) -> Any:
+    """A rule is a variable's name, a function of variables, or a list of rules for a vector."""
+    if isinstance(rule, list | tuple):
+        result = [_apply(entry, name, variables, owner) for entry in rule]
+    else:
+        needed = list(inspect.signature(rule).parameters) if callable(rule) else [str(rule)]
         for other in needed:
             if other not in variables:
-                raise unknown(
-                    f"variable of your {owner} (for {name}, give a name or a function):",
-                    other,
-                    variables,
-                )
-        found[name] = rule(*(variables[n] for n in needed)) if callable(rule) else variables[rule]
-    return found, tuple(notes)
+                kind = f"variable of your {owner} (for {name}, give a name or a function):"
+                raise unknown(kind, other, variables)
+        try:
+            result = rule(*(variables[n] for n in needed)) if callable(rule) else variables[rule]
+        except TypeError as error:
+            tools = "pm.math" if owner == "model" else "NumPy"
+            raise ValueError(f"the function for {name} must use {tools}: {error}") from None
+    if not isinstance(result, list | tuple):
+        return result
+    return pm.math.stack(result) if owner == "model" else np.stack(result, axis=-1)

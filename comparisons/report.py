@@ -26,6 +26,10 @@ class Report:
     history: list[list[Check]]
     """The checks on each run of draws, before any was judged."""
     seed: int
+    asked: tuple[int, int]
+    """The chains and draws that were asked for, which with the seed repeat this report."""
+    own_draws: bool
+    """Whether the draws are from the user's sampler."""
     sampler: dict[str, Any]
     resolution: dict[str, float]
     """The smallest errors that this run would very probably have caught."""

@@ -49,6 +49,13 @@ def test_a_precision_and_a_non_centred_mean():
     assert {check.verdict for check in report.checks} == {"agree"}
 
 
+def test_log_odds_whose_probability_rounds_towards_one():
+    with pm.Model() as model:
+        theta = pm.Deterministic("theta", pm.math.sigmoid(pm.Logistic("z")))
+        pm.Bernoulli("y", theta, observed=[1, 1, 1])
+    assert compare(bw.coin("HHH"), model=model).verdict == "agree"
+
+
 def test_the_prior_for_the_variance_put_on_the_sd():
     with pm.Model() as model:
         sigma = pm.InverseGamma("sigma", 1, 2.5)
@@ -64,6 +71,19 @@ def test_a_model_with_more_variables_than_parameters_is_judged_by_its_draws():
         pm.Binomial("k", 8, pm.Deterministic("theta", g[0] / g.sum()), observed=7)
     report = compare(COIN, model=model)
     assert (report.verdict, verdicts(report, "density")) == ("agree", {"undefined"})
+    assert "Only its draws" in report.summary
+
+
+@pytest.mark.parametrize(("beta", "verdict"), [(3, "agree"), (3.01, "disagree")])
+def test_an_intercept_and_a_slope_as_separate_variables(beta, verdict):
+    x, y = np.array([0.0, 1, 2, 4]), [0.5, 1.1, 2.9, 4.2]
+    prior = {"mu0": 0, "precision": 0.25, "alpha": 2, "beta": 3}
+    with pm.Model() as model:
+        sd = pm.math.sqrt(pm.InverseGamma("var", 2, beta))
+        pm.Normal("y", pm.Normal("a", 0, 2 * sd) + pm.Normal("b", 0, 2 * sd) * x, sd, observed=y)
+    problem = bw.regression(np.c_[np.ones(4), x], y, prior=prior)
+    report = compare(problem, model=model, parameters={"coef": ["a", "b"]})
+    assert verdicts(report, "density") == {report.verdict} == {verdict}
 
 
 def test_a_discrete_model_that_starts_below_the_largest_serial():
@@ -120,6 +140,16 @@ def test_poor_draws_are_inconclusive(draws):
     assert compare(COIN, samples={"theta": draws}).verdict == "inconclusive"
 
 
+def test_chains_that_share_a_seed_are_inconclusive():
+    report = compare(COIN, samples=np.tile(chain(COIN.posterior, 0, (1, 1000)), (16, 1)))
+    assert (report.verdict, "same seed" in report.summary) == ("inconclusive", True)
+
+
+def test_probabilities_saved_with_few_digits():
+    die = bw.example("course-die")
+    assert compare(die, samples=die.posterior.sample(4000, 0).round(4)).verdict == "agree"
+
+
 def test_impossible_draws():
     draws = chain(COIN.posterior, 0, (4, 1000))
     draws[0, :3] = 1.2
@@ -161,6 +191,15 @@ def test_a_family_of_ones_own():
     assert (report.verdict, verdicts(report, "map")) == ("agree", {"agree"})
     assert compare(model=laplace, posterior={"b": wrong}).fault == "derivation"
     assert compare(model=laplace, posterior={"b": right}, log_evidence=-1).verdict == "disagree"
+
+
+@pytest.mark.parametrize(
+    ("posterior", "verdict"),
+    [(stats.Normal(mu=1.0, sigma=0.5**0.5), "agree"), (stats.norm(1, 0.5), "disagree")],
+)
+def test_a_posterior_of_ones_own_for_a_family_in_the_catalog(posterior, verdict):
+    problem = bw.normal_mean([2], var=1, prior=bw.Normal(0, 1))
+    assert compare(problem, posterior=posterior).verdict == verdict
 
 
 def test_marginals_alone_are_not_taken_to_be_independent():

@@ -61,9 +61,9 @@ def compare(
     at, future  As in `solve`.
     model       Your own PyMC model, in place of the catalog's.
     samples     Your own sampler's draws: {"theta": array shaped (chain, draw, ...)}, or ArviZ data.
-    parameters  How your variables give the family's, each as a name or as a function of them:
-                {"mu": "m", "var": lambda sigma: sigma**2}.
-    posterior   Your own closed form, in place of a problem: {"theta": scipy.stats.beta(3, 2)},
+    parameters  How your variables give the family's, each as a name, a function of them, or a
+                list: {"mu": "m", "var": lambda sigma: sigma**2, "coef": ["a", "b"]}.
+    posterior   Your own closed form, in place of the problem's: {"theta": scipy.stats.beta(3, 2)},
                 or {("mu", "var"): a joint distribution}. `log_evidence` may go with it.
     progress    Called with a short phrase as each step begins.
     once        Skip a compilation that pays off only if the family is compared again.
@@ -72,7 +72,11 @@ def compare(
     draws, chains = (
         single(k, whole(k, v, minimum=1)) for k, v in (("draws", draws), ("chains", chains))
     )
-    if (problem is None) == (posterior is None):
+    if problem is not None and posterior is not None:  # the problem then supplies only its model
+        names = require_problem(problem).parameters
+        posterior = posterior if isinstance(posterior, Mapping) else {names: posterior}
+        problem, model = None, problem.model() if model is None else model
+    if problem is None and posterior is None:
         raise ValueError(
             "compare needs either a problem, or your own posterior= with model= or samples="
         )
@@ -91,7 +95,9 @@ def compare(
     from bothways.comparisons.settings import Settings
 
     exact = (
-        own_work.read_posterior(posterior, log_evidence) if problem is None else Exact.of(problem)
+        own_work.read_posterior(posterior, log_evidence, model)
+        if problem is None
+        else Exact.of(problem)
     )
     settings = Settings(seed, draws, chains, at, future, not once and model is None, say)
     return Report(**vars(own_work.compare(exact, settings, model, samples, parameters or {})))

@@ -57,6 +57,13 @@ class Probes:
         joint, rounding = target.joint(point)
         log_posterior = exact.logpdf(draws)
         tolerance = rounding + 16 * EPSILON * (np.abs(np.nan_to_num(log_posterior, neginf=0)) + 16)
+        if not target.compiled.symbolic.is_direct():
+            # The parameters were computed from the model's variables, and rounded on the way.
+            moved = (
+                exact.logpdf({k: v * (1 - 4 * EPSILON) for k, v in draws.items()}) - log_posterior
+            )
+            near_one = 16 * EPSILON / np.abs(1 - columns(draws)).min(axis=1)
+            tolerance += 2 * np.nan_to_num(np.abs(moved), posinf=0) + near_one
         return cls(point, draws, joint, log_posterior, tolerance)
 
     @property

@@ -22,6 +22,8 @@ class Diagnostics:
     """The least effective sample size, over all coordinates and their distances from the centre."""
     r_hat: float
     divergences: int
+    likeness: float = 0.0
+    """The mean correlation between chains at the same step. Chains with one seed have about 1."""
 
     @classmethod
     def of(cls, scores: Values, divergences: int = 0) -> Self:
@@ -32,7 +34,14 @@ class Diagnostics:
         both = np.concatenate([scores, np.abs(scores - scores.mean(axis=(0, 1)))], axis=2)
         average = Average.of(both)
         ess = np.where(average.var > 0, average.size, 1).min()
-        return cls(chains, draws, float(ess), float(r_hat(both).max()), divergences)
+        return cls(
+            chains,
+            draws,
+            float(ess),
+            float(r_hat(both).max()),
+            divergences,
+            _likeness(scores[..., 0]),
+        )
 
     def trouble(self, min_ess: float = MIN_ESS) -> str:
         """Why these draws allow no judgement; empty if they do."""
@@ -42,6 +51,8 @@ class Diagnostics:
             return f"each chain has only {self.draws} draws"
         if self.ess == 1:
             return "the chains never move"
+        if self.likeness > 0.5 and self.ess >= 100:
+            return "the chains move together, as they do when all have the same seed"
         if self.r_hat > MAX_R_HAT and self.draws >= 100:
             return f"the chains have not mixed (R-hat is {self.r_hat:.2f})"
         if self.ess < min_ess or not self.r_hat <= MAX_R_HAT:
@@ -52,3 +63,15 @@ class Diagnostics:
         """Whether the trouble is with the step method, rather than with too short a run."""
         total = self.chains * self.draws
         return self.divergences > 0 or (self.draws >= 200 and self.ess < total / 40)
+
+
+@np.errstate(all="ignore")
+def _likeness(chains: Values) -> float:
+    centred = chains - chains.mean(axis=1, keepdims=True)
+    return float(
+        np.nan_to_num(
+            (centred.sum(axis=0).var() / centred.var(axis=1).sum() - 1) / (len(chains) - 1),
+            posinf=0,
+            neginf=0,
+        )
+    )

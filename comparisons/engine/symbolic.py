@@ -7,11 +7,12 @@ from typing import Any, Self
 import pymc as pm
 import pytensor.tensor as pt
 from pymc.logprob import conditional_logp
-from pytensor.graph import ancestors, graph_replace
+from pytensor.compile.ops import ViewOp
+from pytensor.graph import Constant, ancestors, graph_replace
 from pytensor.raise_op import CheckAndRaise
 from pytensor.scalar import Add, Mul, Neg, Sub, Switch
-from pytensor.tensor.basic import Alloc
-from pytensor.tensor.elemwise import DimShuffle
+from pytensor.tensor.basic import Alloc, Join, MakeVector
+from pytensor.tensor.elemwise import DimShuffle, Elemwise
 from pytensor.tensor.math import Sum
 
 type Tensor = Any
@@ -65,19 +66,40 @@ class Symbolic:
         Each parameter must be an elementwise function of one free variable of its own, and of
         those that earlier parameters have claimed. The Jacobian is then triangular.
         """
-        unclaimed, waiting, logs = list(self.values.values()), list(self.parameters.values()), []
+        unclaimed, logs = list(self.values.values()), []
+        waiting = [part for parameter in self.parameters.values() for part in _parts(parameter)]
         while waiting:
             uses = [(p, [v for v in unclaimed if v in set(ancestors([p]))]) for p in waiting]
-            parameter, own = next(((p, vs[0]) for p, vs in uses if len(vs) == 1), (None, None))
-            if parameter is None or own is None:
+            part, own = next(((p, vs[0]) for p, vs in uses if len(vs) == 1), (None, None))
+            if part is None or own is None:
                 return None
-            if parameter is not own:
-                if parameter.ndim or own.ndim or own.dtype.startswith("int"):
+            if part is not own:
+                if not _is_elementwise(part, own):
                     return None
-                logs.append(pt.log(pt.abs(pt.grad(parameter, own))))
-            waiting.remove(parameter)
+                logs.append(pt.log(pt.abs(pt.grad(part.sum(), own))))
+            waiting.remove(part)
             unclaimed.remove(own)
         return None if unclaimed else _total(logs)
+
+
+def _parts(parameter: Tensor) -> list[Tensor]:
+    """The pieces of a vector that was stacked together, such as an intercept and a slope."""
+    op = parameter.owner.op if parameter.owner else None
+    if not isinstance(op, MakeVector | Join | DimShuffle):
+        return [parameter]
+    return [
+        part
+        for piece in parameter.owner.inputs
+        if not isinstance(piece, Constant)
+        for part in _parts(piece)
+    ]
+
+
+def _is_elementwise(part: Tensor, own: Tensor) -> bool:
+    if own.dtype.startswith("int") or part.ndim != own.ndim or own.ndim > 1:
+        return False
+    between = (v for v in ancestors([part]) if v is not own and own in set(ancestors([v])))
+    return not own.ndim or all(isinstance(v.owner.op, Elemwise | ViewOp) for v in between)
 
 
 def magnitude(term: Tensor) -> Tensor:
