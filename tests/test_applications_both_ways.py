@@ -37,8 +37,10 @@ def test_logistic(intercept, penalty, separable):
     X, y = examples()
     labels = np.where((X[:, 0] - 2 if separable else y) > 0, "yes", "no")
     ours = app.logistic_map(X, labels, penalty, intercept=intercept)
+    has_alpha = "alpha" in LogisticRegression().get_params()  # from scikit-learn 1.10
+    strength = {"alpha": penalty} if has_alpha else {"C": 1 / penalty}
     theirs = LogisticRegression(
-        C=1 / penalty, fit_intercept=intercept, solver="newton-cholesky", tol=1e-13
+        **strength, fit_intercept=intercept, solver="newton-cholesky", tol=1e-13
     ).fit(X, labels)
     assert ours.coef == pytest.approx(theirs.coef_[0], rel=1e-5)
     assert ours.predict(X) == pytest.approx(theirs.predict_proba(X)[:, 1], abs=1e-7)

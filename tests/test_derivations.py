@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 
+import derivations_students as students
 import numpy as np
 import pytest
 from derivations_right import FRAGILE, RIGHT, raw_squares
@@ -25,7 +26,7 @@ def only_finding(family, quantity, work):
     return finding
 
 
-@pytest.mark.parametrize(("family", "quantity", "work"), RIGHT)
+@pytest.mark.parametrize(("family", "quantity", "work"), [*RIGHT, *students.RIGHT])
 def test_a_right_derivation_passes_in_any_form(family, quantity, work):
     report = check(family, quantity, work)
     assert (report.verdict, report.findings) == ("correct", [])
@@ -42,6 +43,17 @@ def test_a_wrong_derivation_is_caught_and_named(family, quantity, work, cause):
         assert all(finding["yours"][n] != finding["right"][n] for n in finding["outputs"])
         problem = bw.Problem.from_dict(finding["counterexample"])
         assert all(np.size(value) <= 9 for value in problem.data.as_given().values())
+
+
+@pytest.mark.parametrize(("family", "quantity", "work", "verdict", "cause"), students.FAULTY)
+def test_the_mistakes_of_a_class(family, quantity, work, verdict, cause):
+    report = check(family, quantity, work)
+    assert (report.verdict, report.findings[0].cause) == (verdict, cause)
+
+
+def test_an_optimiser_passes_with_a_note_but_a_coarse_one_does_not():
+    assert "not exact" in check("coin", "map", students.by_an_optimiser).notes[0]
+    assert only_finding("coin", "ml", lambda h, N: round(h / N, 4)).cause == "inexact"
 
 
 def test_the_last_batch_is_all_caught_and_mostly_named():
@@ -86,8 +98,8 @@ def test_the_counterexample_can_be_worked_by_hand():
 
 
 def test_a_counterexample_keeps_the_defaults_that_the_formula_relies_on():
-    finding = only_finding("tank", "posterior", "power = N + 1")
-    assert finding.counterexample["prior"] == {"power": 0, "lower": 1, "upper": None}
+    finding = only_finding("tank", "posterior", "power = power + N + 1")
+    assert finding.counterexample["prior"] | {"power": 0} == {"power": 0, "lower": 1, "upper": None}
 
 
 def test_the_counterexample_to_raw_squares_does_fail():
@@ -150,6 +162,8 @@ def test_printing_and_changing_inputs_are_noted_and_harm_nothing(capsys):
     [
         (lambda x: 1 / 0, "raises", "ZeroDivisionError"),
         (lambda x: sys.exit(3), "raises", "SystemExit"),
+        (lambda x: (None, None), "not written", "not written"),
+        (lambda x: ..., "not written", "not written"),
         (lambda x: None, "not written", "not written"),
         (lambda x: x.mean(), "wrong shape", "mu, var"),
         (lambda x: (x.mean(), np.ones(99)), "wrong shape", "99 entries, not one number"),
@@ -171,6 +185,7 @@ def test_a_function_with_no_answer_is_wrong(work, cause, words):
         ("normal", {}, "nothing to check"),
         ("normal", {"map": 3}, "function or a formula"),
         ("normal", {"map": lambda x, mu_zero: 0}, "Did you mean 'mu0'"),
+        ("regression", {"ml": "var = sum((y_i - X_i' coef)^2)/N"}, "whole matrix"),
         ("coin", {"ml": lambda at: 0}, "'at'"),
     ],
 )

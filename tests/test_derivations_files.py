@@ -112,6 +112,44 @@ def test_each_unruly_function_costs_only_its_own_line(check, tmp_path):
     assert "Line 3 was skipped" in json.loads(out)["notes"][0]
 
 
+DEPENDENT = """
+import a_library_that_is_not_installed, numpy as np
+from sibling import normalised
+from last_week import strategy
+def ml_estim_normal(x):
+    mu, var = None, None
+    return mu, var
+def ml_estim_categorical(counts):
+    return normalised(np.array(counts))
+def map_estim_normal(x, mu0, nu, alpha, beta):
+    return ml_estim_normal(x)[0] * nu, 1
+def map_estim_categorical(counts, alpha):
+    raise NotImplemented("to do")
+def bayes_posterior_params_categorical(counts, alphas):
+    return cuonts + alphas
+def bayes_estim_categorical(counts, alphas):
+    import a_library_that_is_not_installed
+def mle_Bayes_classif(x_test, A, C):
+    return strategy(A, C)
+def map_Bayes_classif(x_test, A, C, *priors):
+    return None, None, None, None
+"""
+
+
+def test_a_function_is_not_blamed_for_what_it_relies_on(check, tmp_path):
+    write(tmp_path / "sibling.py", "def normalised(v): return v / v.sum()\n")
+    assert outcomes(check(write(tmp_path / "a.py", DEPENDENT), "--json")[1]) == {
+        "ml_estim_normal": ("not written", ""),
+        "ml_estim_categorical": ("correct", ""),
+        "map_estim_normal": ("not written", ""),
+        "map_estim_categorical": ("not written", ""),
+        "bayes_posterior_params_categorical": ("wrong", "raises"),
+        "bayes_estim_categorical": ("not checked", "missing dependency"),
+        "mle_Bayes_classif": ("not checked", "missing dependency"),
+        "map_Bayes_classif": ("not written", ""),
+    }
+
+
 def test_it_works_without_fork(tmp_path):
     crash = "import os\ndef ml_estim_normal(x): os._exit(1)\n"
     (file,) = mark_files([write(tmp_path / "a.py", crash + RIGHT)], fork=False)
@@ -188,6 +226,7 @@ def test_bad_input(check, tmp_path, monkeypatch, arguments, words):
         ("ml", "size / sum(sizes)", "0.5", "wrong", "class priors"),
         ("ml", 'np.log(D["Prior"]) + ', "", "wrong", "class priors"),
         ("ml", "np.full(3, int(a < 0))", "np.zeros(3)", "wrong", "no root"),
+        ("ml", '"t1": -np.inf, "t2": np.inf', '"t1": np.nan, "t2": np.nan', "wrong", "no root"),
         ("ml", "if a == 0", "if abs(a) < 1e-10", "fragile", "lost thresholds"),
         ("map", "[a < 0, a > 0, a < 0]", "[0, 1, 0]", "wrong", "thresholds"),
         ("map", "x.size + 3", "x.size + 2", "wrong", "marginal mode"),

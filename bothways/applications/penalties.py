@@ -121,7 +121,7 @@ class Logistic:
 
 
 def logistic_map(X: Any, y: Any, penalty: float = 1, *, intercept: bool = True) -> Penalised:
-    """The MAP if coef has prior variance 1/penalty. scikit-learn's C is that variance."""
+    """The MAP if coef has prior variance 1/penalty. The penalty is scikit-learn's `alpha`."""
     problem = Logistic.of(X, y, penalty, intercept)
     weights = problem.in_own_units(problem.mode()[0])
     offset = float(weights[0]) if intercept else 0.0

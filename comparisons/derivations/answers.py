@@ -2,18 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import MISSING, asdict, dataclass, fields, is_dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.distributions import Discrete, Distribution, Univariate
+from bothways.closed_form.distributions import Discrete, Distribution
 from bothways.closed_form.validate import Values
+from bothways.comparisons.derivations import from_scipy
 from bothways.comparisons.derivations.case import Case, Outputs
 from bothways.comparisons.derivations.formula import output_named
+
+SYNONYMS = {"mean": "mu", "variance": "var", "sigma2": "var", "covariance": "cov", "lambda": "lam"}
 
 
 class Unreadable(Exception):
     """The result is not of the form that the quantity has. The message completes "It …"."""
+
+    cause = "wrong shape"
+
+
+class OtherDistribution(Unreadable):
+    cause = "wrong distribution"
 
 
 @dataclass(frozen=True)
@@ -24,9 +34,17 @@ class Answer:
     """Whether some step overflowed or underflowed on the way."""
 
 
+def is_blank(result: Any) -> bool:
+    """What a template returns until it is filled in: `None`, `...`, or several of them."""
+    parts = list(result.values()) if isinstance(result, Mapping) else result
+    if isinstance(parts, tuple | list) and len(parts) > 1:
+        return all(map(is_blank, parts))
+    return result is None or result is ... or result is NotImplemented
+
+
 def read(result: Any, case: Case, quantity: str, *, has_points: bool) -> Outputs:
     right = case.right(quantity)
-    if result is None:
+    if is_blank(result):
         raise Unreadable("returns None")
     if quantity == "predictive":
         result = _densities(result, case, has_points)
@@ -41,16 +59,20 @@ def _by_name(result: Any, right: Outputs, case: Case) -> Mapping[str, Any]:
         if type(result) is not type(case.problem.prior) or set(right) != set(case.prior):
             raise Unreadable(f"returns a {type(result).__name__}, where {_wanted(right)}")
         return {name: getattr(result, name) for name in right}
-    if hasattr(result, "logpdf") and isinstance(case.problem.posterior, Univariate):
+    if from_scipy.is_scipy(result):
         return _from_scipy(result, right, case)
     if is_dataclass(result) and not isinstance(result, type):
         result = asdict(result)
     if hasattr(result, "_fields") and set(result._fields) == set(right):
         result = result._asdict()
+    if hasattr(result, "keys") and all(_output(key, right) for key in result.keys()):  # noqa: SIM118
+        result = dict(result)  # a pandas Series
     if isinstance(result, Mapping):
+        if len(right) == 1 and len(result) > 1 and all(isinstance(k, Integral) for k in result):
+            return {name: [result[face] for face in sorted(result)] for name in right}
         if len(result) == len(right) == 1:
             return dict(zip(right, result.values(), strict=True))
-        names = {key: output_named(str(key), right) for key in result}
+        names = {key: _output(key, right) for key in result}
         if strangers := [key for key, name in names.items() if name is None]:
             if set(right) - set(names.values()):
                 raise Unreadable(f"returns the key {strangers[0]!r}, where {_wanted(right)}")
@@ -69,24 +91,28 @@ def _by_name(result: Any, right: Outputs, case: Case) -> Mapping[str, Any]:
     return dict(zip(right, values, strict=False))
 
 
+def _output(key: object, right: Outputs) -> str | None:
+    return output_named(str(key), right) or output_named(SYNONYMS.get(str(key), ""), right)
+
+
 def _from_scipy(result: Any, right: Outputs, case: Case) -> Outputs:
-    """Its parameters follow other conventions, so only its density can be judged."""
-    posterior = case.problem.posterior
-    points = posterior.quantile(np.array([0.2, 0.4, 0.6, 0.8]))
-    with np.errstate(all="ignore"):
-        gap = np.abs(result.logpdf(points) - posterior.logpdf(points))
-    same = np.all(gap < case.tolerance)
-    if not same or set(right) != set(case.prior):
-        hint = f"For a diagnosis, return numbers: {_wanted(right)}"
-        raise Unreadable(f"returns a distribution that is not the answer. {hint}")
-    return right
+    if set(right) != set(case.prior):
+        raise Unreadable(f"returns a distribution, where {_wanted(right)}")
+    if values := from_scipy.fields_of(result, case):
+        return dict(zip(right, values, strict=True))
+    if from_scipy.has_right_density(result, case):
+        return right
+    hint = f"For a diagnosis, return numbers: {_wanted(right)}"
+    if from_scipy.is_shifted(result):
+        hint = "SciPy reads the argument after the shapes as `loc`, a shift: pass `scale=` by name"
+    raise OtherDistribution(f"returns a distribution that is not the posterior. {hint}")
 
 
 def _densities(result: Any, case: Case, has_points: bool) -> Any:
     if isinstance(result, list) and result and hasattr(result[0], "logpdf"):
         result = result[0]
     if density := getattr(result, "pmf", None) or getattr(result, "pdf", None):
-        return density(case.at)
+        return [density(point) for point in case.at]  # not every library takes an array
     if has_points:
         return result
     if callable(result):

@@ -54,7 +54,7 @@ def power(base: Values, exponent: Values) -> Values:
 
 
 def side_by_side(left: Values, right: Values) -> Values:
-    """A product with no sign: the matrix product, if a matrix takes part."""
+    """A product with `*` or with no sign: the matrix product, if a matrix takes part."""
     ranks = sorted((np.ndim(left), np.ndim(right)))
     return left @ right if ranks[0] and ranks[1] == 2 else left * right
 
@@ -62,6 +62,20 @@ def side_by_side(left: Values, right: Values) -> Values:
 def inner(left: Values, right: Values) -> Values:
     """The product that follows a transposition, as in u'v."""
     return left @ right if np.ndim(left) and np.ndim(right) else left * right
+
+
+def by_transposed(left: Values, right: Values) -> Values:
+    """The product that ends in a transposition: uv' is an outer product."""
+    return (
+        _outer(left, right) if np.ndim(left) == np.ndim(right) == 1 else side_by_side(left, right)
+    )
+
+
+def by_transposed_rows(left: Values, right: Values) -> Values:
+    """The same within a sum, as in Σ(x − μ)(x − μ)': an outer product for each observation."""
+    if np.ndim(left) == 2 and np.shape(left) == np.shape(right)[::-1]:
+        return np.einsum("ni,jn->nij", left, right)
+    return by_transposed(left, right)
 
 
 def factorial(k: Values) -> Values:

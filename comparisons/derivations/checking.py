@@ -13,7 +13,7 @@ from bothways.comparisons.catalog import Family
 from bothways.comparisons.derivations.case import ESTIMATES, Case
 from bothways.comparisons.derivations.clues import Cause
 from bothways.comparisons.derivations.derivation import Derivation, Work, readings
-from bothways.comparisons.derivations.diagnosis import breakdown, diagnose, fragility
+from bothways.comparisons.derivations.diagnosis import INEXACT, breakdown, diagnose, fragility
 from bothways.comparisons.derivations.judging import Trial, judge
 from bothways.comparisons.derivations.result import Checked, Finding, worst
 from bothways.comparisons.derivations.shrinking import shrink, size
@@ -25,6 +25,9 @@ FIRST_LOOK = 8
 
 PATIENCE = 1.0
 """CPU seconds after which a slow function is spared the repeats of the stress problems."""
+
+NEAR = 1e-6
+"""An optimiser or a quadrature may come only so close. Errors with a pattern are still wrong."""
 
 PRINTS = "It prints; that output is not shown."
 
@@ -54,7 +57,7 @@ def hushed() -> Iterator[Chatter]:
 
 def check(family: Family, quantity: str, work: Work) -> Checked:
     with hushed() as chatter:
-        derivation = _best(readings(family, quantity, work))
+        derivation = _best(readings(family, quantity, work)).with_its_outputs_varied()
         problems = cases(derivation.setting)
         trials = [judge(derivation, case) for case in problems if case.kind == "ordinary"]
         findings = list(_mistakes(derivation, [trial for trial in trials if trial.judged]))
@@ -84,7 +87,7 @@ def _best(candidates: Iterable[Derivation]) -> Derivation:
             return derivation
         raised = sum(trial.answer.error is not None for trial in trials)
         # A list or a string may silence an error without mending it: `2 * x` repeats a list.
-        suspect = derivation.arrays in ("list", "text") and failed >= passed
+        suspect = derivation.arrays not in ("given", "float") and failed >= passed
         scored.append(((suspect, raised, failed), derivation))
     return min(scored, key=lambda pair: pair[0])[1]
 
@@ -107,7 +110,9 @@ def _mistakes(derivation: Derivation, trials: Sequence[Trial]) -> Iterator[Findi
         is_off = any(t.errors[name] > 1e-5 for t in off) or len(off) > len(trials) / 5
         numeric = [trial for trial in failed if np.isfinite(trial.errors[name])]
         if is_off or len(numeric) > len(trials) / 2:
-            causes.setdefault(diagnose(derivation, name, trials), []).append(name)
+            cause = diagnose(derivation, name, trials)
+            if cause != INEXACT or any(t.errors[name] > NEAR for t in off):
+                causes.setdefault(cause, []).append(name)
         elif (
             any(t.answer.error is not None and not _is_numeric(t) for t in failed)
             or len(failed) > len(trials) / 2
@@ -187,6 +192,9 @@ def _notes(derivation: Derivation, trials: Sequence[Trial], given: list[str]) ->
     unnamed = options(setting.family) - setting.options - {"future"}
     if unnamed := unnamed - (set(first.prior) if derivation.quantity == "ml" else set()):
         yield f"Not named, and so left at the default: {', '.join(sorted(unnamed))}."
+    errors = [t.error for t in trials if t.case.kind == "ordinary" and t.errors]
+    if len(errors) > FIRST_LOOK and max(errors) <= NEAR:
+        yield f"It is not exact: the relative error reaches {max(errors):.0e}."
     if derivation.first_face == 0:
         yield "It counts the faces from 0, and was checked so. Problem files count them from 1."
     yield from changes(derivation.changes_inputs(first))

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from bothways.comparisons.catalog import Family
 from bothways.comparisons.derivations.answers import Answer, Unreadable, read
 from bothways.comparisons.derivations.case import ESTIMATES, Case
 from bothways.comparisons.derivations.formula import Formula, Vocabulary, parse
-from bothways.comparisons.derivations.trials import Form, Setting, examples, options
+from bothways.comparisons.derivations.trials import Form, Setting, cases, examples, options
 
 type Work = Callable[..., Any] | str | Sequence[str] | Mapping[str, str]
 
@@ -28,7 +28,7 @@ class Derivation:
     pointwise: bool = False
     """Whether it takes one outcome at a time."""
     first_face: int = 1
-    arrays: Literal["given", "float", "list", "text"] = "given"
+    arrays: Literal["given", "float", "list", "text", "letters", "flags"] = "given"
 
     def answer(self, case: Case) -> Answer:
         """Call it. Whatever goes wrong in there is part of the answer."""
@@ -47,6 +47,17 @@ class Derivation:
         except (Exception, SystemExit) as error:
             return Answer({}, error, out_of_range=bool(trouble) or isinstance(error, OverflowError))
         return Answer(values, out_of_range=bool(trouble))
+
+    def with_its_outputs_varied(self) -> Self:
+        """To update a prior's field without naming it is to forget the prior, so it must vary."""
+        setting = self.setting
+        first = cases(setting)[0]
+        unnamed = (options(setting.family) - setting.options) & set(first.prior)
+        if self.quantity != "posterior" or not unnamed:
+            return self
+        values = self.answer(first).values
+        given = {name for name in unnamed if np.isfinite(values.get(name, np.nan)).all()}
+        return replace(self, setting=replace(setting, options=setting.options | given))
 
     def places(self, case: Case) -> list[tuple[str, str]]:
         """The inputs that it is fair to vary, as ("prior", "nu") or ("data", "x")."""
@@ -83,8 +94,13 @@ class Derivation:
             return value
         if self.first_face != 1 and name in ("at", "rolls", "faces") and value.ndim == 1:
             value = value - 1
-        if self.arrays == "text" and name == "flips":
-            return "".join("TH"[flip] for flip in value)
+        if self.arrays == "flags" and name == "flips":
+            return value.astype(bool)
+        if self.arrays in ("text", "letters") and name == "flips":
+            letters = ["TH"[flip] for flip in value]
+            return "".join(letters) if self.arrays == "text" else np.array(letters)
+        if self.arrays == "letters" and name == "at":
+            return np.where(value == 1, "H", "T")
         if self.arrays == "list":
             return value.tolist()
         return value.astype(float if self.arrays == "float" else value.dtype)  # a private copy
@@ -100,7 +116,9 @@ def readings(family: Family, quantity: str, work: Work) -> Iterator[Derivation]:
     if set(names) - {"rolls", "N", "n"} and "sequence" in forms:
         named |= {"faces"}  # from the rolls alone it cannot know of a face that never came up
     arrays: tuple[Any, ...] = ("given",) if typed else ("given", "float", "list")
-    arrays += ("text",) if "flips" in names and not typed else ()
+    if "flips" in family.data_keys and not typed:
+        arrays += ("text", "flags") if "flips" in names else ()
+        arrays += ("letters",) if {"flips", "at"} & set(names) and "future" not in names else ()
     faces = (1, 0) if has_faces and not typed else (1,)
     calls = (False, True) if "at" in names else (False,)
     for kind, first, form, pointwise in product(arrays, faces, forms, calls):

@@ -30,11 +30,16 @@ DETECTIVES = (
     relations.in_fraction,
     slips.in_exponents,
     probes.special_cases,
-    probes.in_term,
 )
+LAST_RESORTS = (probes.in_term, relations.unnormalised)
+"""These say less than the circumstances in which it fails would."""
 
 UNKNOWN = Cause("unknown", "The cause is unknown. Work the counterexample through by hand.")
 UNWRITTEN = Cause("not written", "It is not written yet.")
+INEXACT = Cause(
+    "inexact",
+    "It is close, but not exact. Is there a rounded constant, an epsilon or an iteration?",
+)
 OVERFLOW = Cause(
     "overflow",
     "The algebra is right, but a step overflows or underflows: a power, a product or a Gamma "
@@ -58,17 +63,16 @@ def diagnose(derivation: Derivation, output: str, trials: Sequence[Trial]) -> Ca
     wrong = [trial for trial in numeric if output in trial.errors]
     right = [trial for trial in numeric if output not in trial.errors]
     close = bool(wrong) and np.median([trial.errors[output] for trial in wrong]) < 1e-4
+    where = circumstance(wrong, right)
     if len(wrong) >= ENOUGH:
         clues = Clues(derivation, output, wrong[:12] + right[:4])
-        for detective in (relations.transformed, relations.offset) if close else DETECTIVES:
+        detectives = DETECTIVES if where else (*DETECTIVES, *LAST_RESORTS)
+        for detective in (relations.transformed, relations.offset) if close else detectives:
             if cause := next(detective(clues), None):
                 return cause
     if close:
-        hint = (
-            "It is close, but not exact. Is there a rounded constant, an epsilon or an iteration?"
-        )
-        return Cause("inexact", hint)
-    if where := circumstance(wrong, right):
+        return INEXACT
+    if where:
         return Cause("special case", f"It goes wrong only {where}.")
     return UNKNOWN
 
@@ -76,10 +80,12 @@ def diagnose(derivation: Derivation, output: str, trials: Sequence[Trial]) -> Ca
 def breakdown(answer: Answer, *, always: bool = False) -> Cause:
     """Why there is no answer to judge, on this problem or `always`."""
     error = answer.error
-    if always and (isinstance(error, NotImplementedError) or str(error) == "returns None"):
+    # `raise NotImplemented(…)`, a common slip, is a TypeError.
+    is_stub = str(error).startswith(("returns None", "'NotImplementedType'"))
+    if always and (is_stub or isinstance(error, NotImplementedError)):
         return UNWRITTEN
     if isinstance(error, Unreadable):
-        return Cause("wrong shape", f"It {error}.")
+        return Cause(error.cause, f"It {error}.")
     if error is None:
         return Cause("not a number", "It returns NaN, None or infinity where there is an answer.")
     return Cause("raises", f"It raises {described(error)}")

@@ -12,6 +12,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
 
 import numpy as np
 
@@ -27,7 +28,7 @@ type Operation = Callable[..., Values]
 type Term = Callable[[Scope], Values]
 
 _OPERATIONS: dict[str, Operation] = {
-    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "@": np.matmul,
+    "+": np.add, "-": np.subtract, "/": np.divide,
     "!": arithmetic.factorial, "'": np.transpose, "^T": np.transpose,
     "√": np.sqrt, "Σ": FUNCTIONS["sum"][0], "Π": FUNCTIONS["prod"][0],
 }  # fmt: skip
@@ -61,7 +62,7 @@ def parse(source: str, vocabulary: Vocabulary) -> Formula:
 
 def output_named(name: str, outputs: Collection[str]) -> str | None:
     """The output that `mu_n`, `alpha_post` or `theta_MAP` stands for."""
-    stem = re.sub("(_?[nN]|_?(hat|post|new|map|ml|mle|MAP|ML|MLE))$|^post(erior)?_", "", name)
+    stem = re.sub("(_?[nN]|_?(hat|post|new|map|ml|mle|MAP|ML|MLE))$|^(post(erior)?|new)_", "", name)
     return next((each for each in (name, stem, f"{stem}0") if each in outputs), None)
 
 
@@ -70,7 +71,7 @@ class _Parser:
         self.source, self.vocabulary = source, vocabulary
         self.tokens, self.position, self.depth = list(tokenize(source)), 0, 0
         self.defined: dict[str, Token] = {}
-        self.defining = ""
+        self.defining, self.sums = "", 0
         self.used: list[str] = []
         self.names: set[str] = set()
 
@@ -142,9 +143,28 @@ class _Parser:
 
     def product(self) -> Term:
         first, rest = self.signed(), []
+        transposed = self.just_transposed()
         while sign := self.take("*", "/", "@"):
-            rest.append((_OPERATIONS[sign], self.signed(divisor=sign == "/")))
+            term = self.signed(divisor=sign == "/")
+            times = self.times(after_transposed=transposed or sign == "@")
+            rest.append((np.divide if sign == "/" else times, term))
+            transposed |= self.just_transposed()
         return _chain(first, rest)
+
+    def just_transposed(self) -> bool:
+        return self.tokens[self.position - 1].text in ("'", "^T")
+
+    def times(self, *, after_transposed: bool) -> Operation:
+        """The product with the factor just read. A vector has no shape to tell u'v from uv'."""
+        if self.just_transposed():
+            return arithmetic.by_transposed_rows if self.sums else arithmetic.by_transposed
+        return arithmetic.inner if after_transposed else arithmetic.side_by_side
+
+    def summand[T](self, read: Callable[[], T]) -> T:
+        self.sums += 1
+        terms = read()
+        self.sums -= 1
+        return terms
 
     def signed(self, divisor: bool = False) -> Term:
         negative = self.negative()
@@ -155,10 +175,9 @@ class _Parser:
                 raise self.error("a sign such as * or + is missing before this number")
             if divisor:
                 raise self.error("a/bc can be read in two ways: write a/(b*c) or (a/b)*c")
-            transposed |= self.tokens[self.position - 1].text in ("'", "^T")
-            rest.append(
-                (arithmetic.inner if transposed else arithmetic.side_by_side, self.factor())
-            )
+            transposed |= self.just_transposed()
+            term = self.factor()
+            rest.append((self.times(after_transposed=transposed), term))
         run = _chain(first, rest)
         return _apply(np.negative, run) if negative else run
 
@@ -200,7 +219,8 @@ class _Parser:
         if self.take("("):
             return self.enclosed(")", 1)[0]
         if sign := self.take("√", "Σ", "Π"):
-            return _apply(_OPERATIONS[sign], self.factor() if sign == "√" else self.signed())
+            term = self.factor() if sign == "√" else self.summand(self.signed)
+            return _apply(_OPERATIONS[sign], term)
         if token.kind not in ("number", "name"):
             raise self.error("a number, a name or a bracket is expected here")
         self.position += 1
@@ -216,7 +236,8 @@ class _Parser:
 
     def call(self, name: Token) -> Term:
         function, counts = FUNCTIONS[name.text]
-        arguments = self.enclosed(")", 10)
+        read = partial(self.enclosed, ")", 10)
+        arguments = self.summand(read) if name.text in ("sum", "mean") else read()
         if len(arguments) not in counts:
             wanted = " or ".join(map(str, counts[:2]))
             raise self.error(f"{name.text} takes {wanted}, not {len(arguments)}, arguments", name)
@@ -235,6 +256,8 @@ class _Parser:
     def variable(self, token: Token) -> Term:
         inputs, given = self.vocabulary.inputs, self.vocabulary.given
         name = token.text if token.text in self.defined else re.sub("_[ik]$", "", token.text)
+        if name == "X" != token.text:
+            raise self.error("write this with the whole matrix, as in X'y or X coef", token)
         if name in inputs and f"{name}_n" in given and self.next.text == "'":
             raise self.error(f"write {name}_n for the posterior's, or {name}^T to transpose", token)
         if name not in self.defined and name not in inputs:

@@ -34,7 +34,9 @@ def no_count(clues: Clues) -> Iterator[Cause]:
             raise ValueError("this problem cannot tell")
         return same(clues.ask(twice), clues.ask(case))
 
-    if clues.always(idle):
+    # A missing N would spoil every problem with more than one observation.
+    spared = any(t.case.n > 2 and clues.output not in t.errors for t in clues.trials)
+    if not spared and clues.always(idle):
         hint = "The number of observations has no effect on it, but should: is a factor N missing?"
         yield Cause("mean for sum", hint)
 
@@ -104,15 +106,15 @@ def special_cases(clues: Clues) -> Iterator[Cause]:
     """It comes out right when some input has a special value."""
 
     def right_in(case: Case) -> bool:
-        if not np.isfinite(clues.right(case)).all():
-            raise ValueError("there is no right value")
+        right = clues.right(case)
+        if not np.isfinite(right).all() or np.all(np.abs(right) < 1e-12):
+            raise ValueError("there is no right value, or it is 0, which many mistakes also give")
         return same(clues.ask(case), clues.right(case))
 
     def right_with(part: str, name: str, value: Values, case: Case) -> bool:
         now = getattr(case, part)[name]
         level = np.mean(now) if value is None else value
-        square = np.ndim(now) == 2 and len(now) == now.shape[1]
-        flat = np.eye(len(now)) if square else np.ones_like(now)
+        flat = np.eye(len(now)) if _is_square(now) else np.ones_like(now)
         return right_in(case.edited(**{part: {name: (level * flat)[()]}}))
 
     first = clues.first
@@ -127,17 +129,23 @@ def special_cases(clues: Clues) -> Iterator[Cause]:
     for part, name in (place for place in clues.places if place != ("data", sample)):
         for value in (None, 0, 1):
             if clues.always(partial(right_with, part, name, value)):
-                when = (
-                    f"the entries of {name} are all equal"
-                    if value is None
-                    else f"{name} is {value}"
-                )
+                when = _special(name, getattr(first, part)[name], value)
                 yield Cause(
                     "special case", f"It is right only when {when}. Look at how {name} enters."
                 )
     if np.ndim(first.data[sample]) == 1 and clues.always(partial(right_with, "data", sample, None)):
         hint = f"It is right only when all of {sample} are equal. Look at how they are combined."
         yield Cause("special case", hint)
+
+
+def _special(name: str, like: Values, value: int | None) -> str:
+    if _is_square(like) and value != 0:
+        return f"{name} is {'the' if value else 'a multiple of the'} identity"
+    return f"the entries of {name} are all equal" if value is None else f"{name} is {value}"
+
+
+def _is_square(value: Values) -> bool:
+    return bool(np.ndim(value) == 2 and len(value) == value.shape[1])
 
 
 def in_term(clues: Clues) -> Iterator[Cause]:
@@ -164,8 +172,7 @@ def _gap(clues: Clues, compare: Callable[..., Values], case: Case) -> Values:
 def _nudged(case: Case, part: str, name: str) -> Case:
     value = np.asarray(getattr(case, part)[name])
     if value.dtype.kind == "f":
-        matrix = value.ndim == 2 and len(value) == value.shape[1]
-        candidates = [value * 1.37 + (0 if matrix else 0.11), value * 0.63]
+        candidates = [value * 1.37 + (0 if _is_square(value) else 0.11), value * 0.63]
     elif value.dtype.kind in "ib":
         bumped = np.where(np.arange(value.size).reshape(value.shape), value, 1 - value)
         candidates = [value * 3 + 1, value + 1, value - 1, bumped.astype(value.dtype)]

@@ -10,7 +10,7 @@ import numpy as np
 
 from bothways.closed_form.validate import Values
 from bothways.comparisons.derivations.case import ESTIMATES, Case
-from bothways.comparisons.derivations.clues import ENOUGH, Cause, Clues, same, simple, times
+from bothways.comparisons.derivations.clues import ENOUGH, Cause, Clues, Guess, same, simple, times
 from bothways.comparisons.derivations.misreadings import inverse
 
 DROPPED = "dropped constant"
@@ -72,7 +72,8 @@ def offset(clues: Clues) -> Iterator[Cause]:
     first = clues.first
 
     def per(term: str, yours: Values, case: Case) -> Values:
-        return (yours - clues.right(case)) / (case.inputs[term] if term else 1)
+        # An input that is absent, such as `upper`, becomes nan, and that problem is passed over.
+        return (yours - clues.right(case)) / np.asarray(case.inputs[term] if term else 1, float)
 
     shapes = ((), np.shape(clues.yours[0]))
     terms = [name for name, value in first.inputs.items() if np.shape(value) in shapes]
@@ -97,15 +98,11 @@ def in_fraction(clues: Clues) -> Iterator[Cause]:
     if clues.quantity not in ESTIMATES:
         return
     pairs = [(yours, clues.right(c)) for yours, c in zip(clues.yours, clues.cases, strict=True)]
-    if np.size(pairs[0][0]) > 1 and all(same(np.sum(right), 1.0) for _, right in pairs):
+    if _are_chances(clues):
         if all(same(yours, right * np.sum(yours)) for yours, right in pairs):
             hint = "The proportions are right, but do not sum to 1: check the denominator."
             yield Cause("denominator", hint)
-        elif not any(same(np.sum(yours), 1.0) for yours, _ in pairs):
-            yield Cause(
-                "numerator",
-                "The proportions are wrong, and do not sum to 1: check the numerator first.",
-            )
+        yield from clues.fitting(_unsummed(clues))
         return
     fields_ = [[np.sum(v) for v in c.right("posterior").values()] for c in clues.cases]
     totals = [*np.transpose(fields_), np.sum(fields_, axis=1), [case.n for case in clues.cases]]
@@ -118,9 +115,35 @@ def in_fraction(clues: Clues) -> Iterator[Cause]:
                 )
 
 
+def unnormalised(clues: Clues) -> Iterator[Cause]:
+    if _are_chances(clues) and not any(same(np.sum(yours), 1.0) for yours in clues.yours):
+        hint = "The entries do not sum to 1, and are not in the right proportions either."
+        yield Cause("not normalised", hint)
+
+
+def _are_chances(clues: Clues) -> bool:
+    rights = [clues.right(case) for case in clues.cases]
+    return clues.quantity in ESTIMATES and all(r.size > 1 and same(r.sum(), 1.0) for r in rights)
+
+
+def _unsummed(clues: Clues) -> Iterator[Guess]:
+    """Chances are weights over their total. Here a part of that total is left entry by entry."""
+
+    def value(name: str, shift: int, case: Case) -> Values:
+        prior = 0 if clues.quantity == "ml" else case.inputs["alpha"] - (clues.quantity == "map")
+        weights, part = case.inputs["counts"] + prior, case.inputs[name] - shift
+        return weights / (weights.sum() - part.sum() + part)
+
+    if {"counts", "alpha"} <= set(clues.first.inputs):
+        for name, shift in (("alpha", 0), ("alpha", 1), ("counts", 0)):
+            hint = f"The numerator is right, but the denominator has {name} where a sum belongs."
+            yield Cause("missing sum", hint), partial(value, name, shift)
+
+
 def _on_a_line(x: Values, y: Values) -> bool:
     x, y = x[np.isfinite(x + y)], y[np.isfinite(x + y)]
-    if len(np.unique(x)) < ENOUGH:
+    # A level line is a constant ratio or gap, which says nothing of a fraction.
+    if len(np.unique(x)) < ENOUGH or np.allclose(y, y[0], rtol=1e-6, atol=0):
         return False
     line = np.polynomial.Polynomial.fit(x, y, 1)
     return bool(np.allclose(line(x), y, rtol=1e-7, atol=0))

@@ -35,10 +35,13 @@ STATISTICS: tuple[tuple[str, str, Callable[[Values], Values]], ...] = (
 
 
 def swaps(clues: Clues) -> Iterator[Cause]:
-    for other in clues.first.right(clues.quantity):
+    outputs = clues.first.right(clues.quantity)
+    for other in outputs:
         if clues.explained_by(lambda case: case.right(clues.quantity)[other]):  # noqa: B023
-            order = ", ".join(clues.first.right(clues.quantity))
-            yield Cause("swapped", f"The outputs are swapped. Their order is: {order}.")
+            if other in clues.trials[0].errors:
+                order = ", ".join(outputs)
+                yield Cause("swapped", f"The outputs are swapped. Their order is: {order}.")
+            yield Cause("other output", f"This is the right value of {other}.")
     if clues.explained_by(lambda case: np.flip(clues.right(case))) and clues.quantity in ESTIMATES:
         yield Cause("swapped", "The entries are swapped: they come in reverse order.")
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import partial
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 
@@ -38,7 +38,10 @@ def in_counting(clues: Clues) -> Iterator[Cause]:
 
 
 def in_exponents(clues: Clues) -> Iterator[Cause]:
-    yield from _fitting(clues, _offsets(real_valued(clues.first.prior)))
+    names = real_valued(clues.first.prior)
+    yield from _fitting(clues, _offsets(names))
+    if "d" in clues.first.summaries:
+        yield from _fitting(clues, _dimension_offsets(names))
 
 
 def _fitting(clues: Clues, slips: Iterable[Slip]) -> Iterator[Cause]:
@@ -101,6 +104,8 @@ def _in_field(clues: Clues, name: str) -> Iterator[Slip]:
             f"{name} grows by N where N/2 belongs. What power of the variance has one observation?"
         )
         yield Cause("N for N/2", hint), gaining(lambda c: 2)
+        hint = f"N/2 is rounded down in {name}, as by `//`. An odd N adds a half."
+        yield Cause("integer division", hint), gaining(lambda c: c.n // 2 / (c.n / 2))
     hint = f"A ½ is missing: the data add twice as much to {name} as they should."
     yield Cause("missing half", hint), gaining(lambda c: 2)
     hint = (
@@ -121,6 +126,9 @@ def _in_field(clues: Clues, name: str) -> Iterator[Slip]:
     )
     hint = f"The data add N times too much to {name}, as if a sum stood for a mean."
     yield Cause("sum for mean", hint), gaining(lambda c: c.n)
+    if name in ("lower", "minimum") and "m" in clues.first.summaries:
+        hint = f"{name} is the smaller of two bounds, but both must hold at once."
+        yield Cause("min for max", hint), lambda c: {name: np.minimum(c.prior[name], c.inputs["m"])}
     if "mu0" in clues.first.prior and name != "mu0" and not counted:
         yield from _in_squares(name)
 
@@ -178,3 +186,18 @@ def _offsets(names: list[str]) -> Iterator[Slip]:
                 f"were too {side} by {times(Fraction(by), '')}. Recount the exponents."
             )
             yield Cause("offset", hint), partial(moved, group, by)
+
+
+def _dimension_offsets(names: list[str]) -> Iterator[Slip]:
+    def moved(name: str, sign: int, extra: int, case: Case) -> Outputs:
+        return {name: case.right("posterior")[name] + sign * (case.summaries["d"] + extra)}
+
+    amounts = {0: "d", -1: "d − 1", 1: "d + 1"}
+    for name, sign, extra in product(names, (1, -1), amounts):
+        hint = (
+            f"This is the answer if the posterior's {name} were too "
+            f"{'large' if sign > 0 else 'small'} by {amounts[extra]}. "
+            "Look at how the dimension, d, enters."
+        )
+        cause = Cause("wrong degrees of freedom" if name == "df" else "offset", hint)
+        yield cause, partial(moved, name, sign, extra)

@@ -16,13 +16,14 @@ from bothways.applications.marking.two_classes import (
     tasks,
 )
 from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations.answers import Answer, Unreadable
+from bothways.comparisons.derivations.answers import Answer, Unreadable, is_blank
 from bothways.comparisons.derivations.checking import PRINTS, changes, check, hushed
 from bothways.comparisons.derivations.clues import Cause
 from bothways.comparisons.derivations.diagnosis import OVERFLOW, UNKNOWN, breakdown, described
 from bothways.comparisons.derivations.result import Checked, Finding
 from bothways.comparisons.plain import plain
 
+NAN_THRESHOLD = "A threshold in q is NaN. Where there is none, use −∞ or ∞."
 SPECIAL = {
     NO_ROOT: Cause(
         "no root",
@@ -80,7 +81,7 @@ def _call(function: Callable[..., Any], task: Task, arguments: list[Values]) -> 
 
 
 def _read(result: Any, task: Task) -> dict[str, Values]:
-    if result is None:
+    if is_blank(result):
         raise Unreadable("returns None")
     try:
         values: dict[str, Values] = {}
@@ -121,6 +122,9 @@ def _try(function: Callable[..., Any], task: Task) -> Miss | None:
         if (wrong := np.flatnonzero(yours != labels)).size:
             i = min(wrong, key=lambda i: (len(f"{x[i]:.10g}"), abs(x[i])))
             return Miss(task, name, yours[i], labels[i], x[i], answer)
+    # Comparisons with NaN are all false, which can give the right labels by luck.
+    if np.isnan([values.get("t1", 0), values.get("t2", 0)]).any():
+        return Miss(task, "q", answer=answer)
     return None
 
 
@@ -129,6 +133,8 @@ def _diagnose(function: Callable[..., Any], miss: Miss) -> Cause:
         return breakdown(miss.answer, always=miss.task is tasks(miss.task.method)[0])
     if miss.output.endswith("Prior"):
         return Cause("class priors", "Each class's Prior is its share of the training points.")
+    if miss.output == "q":
+        return Cause("thresholds", NAN_THRESHOLD)
     if miss.output == "decision by q":
         hint = "Its three decisions are for (−∞, t1], (t1, t2] and (t2, ∞)."
         return Cause("thresholds", f"The labels are right, but q decides otherwise. {hint}")
@@ -205,6 +211,8 @@ def _special(miss: Miss) -> Finding:
     cause = SPECIAL[miss.task.kind]
     if miss.answer.error is not None:
         cause = replace(cause, hint=f"{cause.hint} It raises {described(miss.answer.error)}")
+    elif miss.output == "q":
+        cause = replace(cause, hint=f"{cause.hint} {NAN_THRESHOLD}")
     elif miss.task.kind == WIDE and miss.task.method == "bayes":
         cause = OVERFLOW
     elif miss.task.kind == LARGE and miss.task.method != "bayes":

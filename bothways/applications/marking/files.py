@@ -6,10 +6,12 @@ import ast
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from copy import copy
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from bothways.applications.marking.blame import excuse
 from bothways.applications.marking.functions import LAB_FILE, is_checkable
 from bothways.comparisons.derivations.diagnosis import described
 
@@ -64,14 +66,36 @@ def run(path: Path) -> tuple[dict[str, Any], list[str]]:
     sys.path.insert(0, str(path.parent))
     sys.dont_write_bytecode, sys.argv = True, [path.name]
     module = sys.modules["hand_in"] = ModuleType("hand_in")
-    module.__file__, notes = str(path), []
-    for statement in tree.body:
+    module.__file__, notes, lost = str(path), [], dict[str, int]()
+    for statement in (part for whole in tree.body for part in _one_import_each(whole)):
         try:
             flags = __future__.annotations.compiler_flag
             exec(compile(ast.Module([statement], []), path.name, "exec", flags), vars(module))
         except BaseException as error:
             notes.append(f"Line {statement.lineno} was skipped, as it raises {described(error)}")
-    return vars(module), notes[:5]
+            lost |= dict.fromkeys(_names_set(statement), statement.lineno)
+    excuse(vars(module), lost)
+    return vars(module), list(dict.fromkeys(notes))[:5]
+
+
+def _one_import_each(statement: ast.stmt) -> Iterator[ast.stmt]:
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        for alias in statement.names:
+            part = copy(statement)
+            part.names = [alias]
+            yield part
+    else:
+        yield statement
+
+
+def _names_set(statement: ast.stmt) -> Iterator[str]:
+    for node in ast.walk(statement):
+        if isinstance(node, ast.alias):
+            yield node.asname or node.name.partition(".")[0]
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield node.name
 
 
 def _python_files(folder: Path) -> Iterator[Path]:

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from bothways.applications.marking import files, functions
+from bothways.applications.marking.blame import Unavailable
 from bothways.applications.marking.marks import Mark, MarkedFile
 from bothways.comparisons.derivations.diagnosis import described
 
@@ -148,6 +149,8 @@ def _work(file: str, family: str | None, done: list[str], pipe: Any) -> None:
     for name in left:
         try:
             mark = jobs[name]()
+        except Unavailable as error:
+            mark = Mark(name, "not checked", "missing dependency", str(error))
         except BaseException as error:  # not the function's own errors, which are findings
             mark = Mark(name, "not checked", "check failed", f"The check met {described(error)}")
         pipe.send(mark)
