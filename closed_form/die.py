@@ -8,7 +8,7 @@ face k with probability (α_k + c_k)/Σ(α + c): the posterior mean, not the mod
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -23,9 +23,16 @@ from bothways.closed_form.distributions import (
     Multinomial,
 )
 from bothways.closed_form.family import ClosedForm, Data, Remarks, count, log_uniform
-from bothways.closed_form.labels import alike, are_numbered, positions, read_faces, read_labels
+from bothways.closed_form.labels import (
+    alike,
+    are_numbered,
+    lookalikes,
+    positions,
+    read_faces,
+    read_labels,
+)
 from bothways.closed_form.special import log_multinomial, log_polya, quiet
-from bothways.closed_form.validate import Values, observations, whole
+from bothways.closed_form.validate import Values, is_labelled_series, observations, whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +89,17 @@ def observe(rolls: Any = None, *, counts: Any = None, faces: Any = None) -> Roll
     if faces is None:  # a pandas Categorical knows its faces
         faces = getattr(getattr(rolls, "dtype", None), "categories", None)
     faces = None if faces is None else read_faces(faces)
+    if isinstance(rolls, Mapping) or _is_tally(rolls):
+        raise ValueError(
+            f"rolls must be a list of labels, not a {type(rolls).__name__} of counts: "
+            "pass that as counts="
+        )
     if counts is None:
         data = _read_rolls(rolls, faces)
-    elif isinstance(counts, Mapping) or _is_labelled_series(counts):
-        data = _read_counts([n for _, n in counts.items()], read_faces(list(counts.keys())))
+    elif _is_tally(counts):
+        data = _read_tally(counts)
+    elif isinstance(counts, Mapping) or is_labelled_series(counts):
+        data = _read_by_label(counts)
     else:
         return _read_counts(counts, faces)
     return data if faces is None else _on_faces(data, faces)
@@ -145,10 +159,14 @@ def as_data(data: Rolls, future: int, outcome: Values) -> Rolls:
 def remarks(prior: Dirichlet, data: Rolls) -> Remarks:
     if data.declared:
         return Remarks()
-    note = (
-        f"The faces are the {len(data.faces)} that came up. If there are more, list all in `faces`."
-    )
-    return Remarks(notes=(note,))
+    gaps = len(data.faces) < 6 and np.isin(data.faces, np.arange(1, 7)).all()
+    notes = [
+        f"The faces are the {len(data.faces)} that came up. If there are more, list all in `faces`"
+        + (": for an ordinary die, give faces=6." if gaps else ".")
+    ]
+    if pair := lookalikes(data.faces):
+        notes.append(f"{pair[0]!r} and {pair[1]!r} count as two faces. If one, spell them alike.")
+    return Remarks(notes=tuple(notes))
 
 
 def _outcomes(at: Any, data: Rolls, future: int) -> Values:
@@ -189,10 +207,21 @@ def _limited(counts: Values) -> Values:
     return counts
 
 
-def _is_labelled_series(counts: Any) -> bool:
-    """As from `value_counts()`, whose order is not that of the faces. A RangeIndex has a step."""
-    is_series = hasattr(counts, "value_counts") and not hasattr(counts, "columns")
-    return is_series and hasattr(counts, "index") and not hasattr(counts.index, "step")
+def _read_by_label(counts: Any) -> Rolls:
+    return _read_counts([n for _, n in counts.items()], read_faces(list(counts.keys())))
+
+
+def _is_tally(series: Any) -> bool:
+    """Whether it came from pandas's `value_counts()`, which names its result."""
+    return is_labelled_series(series) and series.name == "count"
+
+
+def _read_tally(counts: Any) -> Rolls:
+    """It lists the commonest face first, but a list of alpha follows the order of the faces."""
+    if hasattr(counts.index, "categories"):
+        return _read_by_label(counts.sort_index())
+    data = _read_by_label(counts)
+    return replace(_on_faces(data, np.sort(data.faces)), declared=False)
 
 
 def _has_long_label(faces: Values | None) -> bool:

@@ -55,6 +55,12 @@ def join(first: Values, second: Values) -> Values:
     return np.concatenate(lots, axis=-1)
 
 
+def free_entries(parameter: Values) -> Values:
+    """True at each entry, except below the diagonal of a matrix: a covariance repeats itself."""
+    entries = np.ones(np.shape(parameter), dtype=bool)
+    return np.triu(entries) if entries.ndim == 2 else entries
+
+
 def count(n: Values, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 

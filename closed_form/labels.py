@@ -1,6 +1,7 @@
 """The labels of a die's faces: whole numbers if they all are, so that 10 sorts after 9; or text."""
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,10 @@ def read_labels(name: str, labels: Any) -> Values:
     # Tidy each distinct label once, however often it came up.
     seen: dict[Any, int] = {}
     index = np.array([seen.setdefault(str(label), len(seen)) for label in _items(array)], dtype=int)
-    tidy = [re.sub(r"^(-?\d+)\.0$", r"\1", label.strip()) for label in seen]
+    tidy = [
+        re.sub(r"^(-?\d+)\.0$", r"\1", unicodedata.normalize("NFC", label).strip())
+        for label in seen
+    ]
     text = np.array(tidy, dtype=str)
     if (missing := np.isin(text, ("", "nan", "<NA>", "NaT"))).any():
         require(name, text[index], ~missing[index], "is missing")
@@ -52,6 +56,16 @@ def read_faces(faces: Any) -> Values:
 
 def are_numbered(faces: Values) -> bool:
     return np.array_equal(faces, np.arange(1, len(faces) + 1))
+
+
+def lookalikes(faces: Values) -> tuple[str, str] | None:
+    """Two labels such as "red" and "Red.". They stay apart, since the alleles A and a differ."""
+    seen: dict[str, str] = {}
+    for label in faces.tolist() if faces.dtype.kind == "U" else ():
+        key = " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".,;").split())
+        if key and seen.setdefault(key, label) != label:
+            return seen[key], label
+    return None
 
 
 def alike(first: Values, second: Values) -> tuple[Values, Values]:

@@ -23,7 +23,7 @@ import numpy as np
 
 from bothways.closed_form.distributions import Normal, StudentT
 from bothways.closed_form.distributions.mv_normal_inverse_gamma import MvNormalInverseGamma
-from bothways.closed_form.family import ClosedForm, Data, count, log_uniform
+from bothways.closed_form.family import ClosedForm, Data, Remarks, count, log_uniform
 from bothways.closed_form.special import LOG_2PI, log_rising, quiet
 from bothways.closed_form.tables import (
     Names,
@@ -219,6 +219,13 @@ def _require_proper_posterior(data: Design) -> None:
     )
 
 
+def remarks(prior: MvNormalInverseGamma, data: Design) -> Remarks:
+    constant = np.all(data.X[:1] == data.X, axis=0) & np.any(data.X[:1], axis=0)
+    if len(data.X) < 2 or constant.any():
+        return Remarks()
+    return Remarks(notes=("X has no column of ones, so no coefficient is an intercept.",))
+
+
 def _outcome_name(row: Values) -> str:
     shown = [f"{value:.6g}" for value in row[:4]] + ["…"] * (len(row) > 4)
     return f"y at the row ({', '.join(shown)})"
@@ -243,6 +250,7 @@ FAMILY = ClosedForm(
     predictive=predictive,
     plug_in=lambda data, row, coef, var: Normal(coef @ row, var),
     as_data=lambda data, row, y: observe([row], [y], names=data.names),
+    remarks=remarks,
     random_prior=random_prior,
     simulate=simulate,
 )

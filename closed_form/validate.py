@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -91,6 +92,25 @@ def in_order(name: str, values: object) -> None:
         raise ValueError(f"{name} must be a value or a list of them, not a {type(values).__name__}")
 
 
+def is_labelled_series(values: Any) -> bool:
+    """A pandas Series whose index is more than its row numbers. Only a RangeIndex has a step."""
+    if not hasattr(values, "value_counts") or values.ndim > 1 or not hasattr(values, "index"):
+        return False
+    index = values.index
+    return not hasattr(index, "step") or (index.start, index.step) != (0, 1)
+
+
+def same_rows(columns: Mapping[str, Any]) -> None:
+    """Rows are paired by position, so refuse columns that pandas would pair otherwise."""
+    indexed = [(name, c.index) for name, c in columns.items() if hasattr(c, "iloc")]
+    for (name, index), (other_name, other) in pairwise(indexed):
+        if len(index) == len(other) and not index.equals(other) and index.isin(other).all():
+            raise ValueError(
+                f"{name} and {other_name} have the same index in different orders. Pair their rows "
+                f"by label with {other_name}.reindex({name}.index), or by position with .to_numpy()"
+            )
+
+
 def observations(name: str, values: object) -> Values:
     """A private array with the observations along its last axis. Further axes are problems."""
     if hasattr(values, "columns") and len(values.columns) > 1:
@@ -122,9 +142,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
     from difflib import get_close_matches
 
     names = list(known)
-    nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
-    nearest = nearest or [other for other in names if str(name).lower()[:1] == other[:1]][:1]
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    # Without their dashes, which would make any two options look alike.
+    typed, bare = str(name).lower().lstrip("-"), {n.lower().lstrip("-"): n for n in names}
+    is_option = str(name).startswith("--")
+    nearest = get_close_matches(typed, bare, n=1, cutoff=0.6 if is_option else 0.5)
+    nearest = nearest or [other for other in bare if typed[:1] == other[:1] and not is_option]
+    hint = f" Did you mean {bare[nearest[0]]!r}?" if nearest else ""
     return ValueError(f"unknown {kind} {name!r}.{hint} The choices are: {', '.join(names)}")
 
 

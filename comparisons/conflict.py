@@ -5,6 +5,7 @@ from scipy.special import chdtri
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.distributions.base import as_tuple
+from bothways.closed_form.family import free_entries
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.problem import Problem
@@ -43,4 +44,5 @@ def _overruled(problem: Problem, medians: list[Values]) -> bool:
     centre = [np.where(np.isfinite(mean), mean, median) for mean, median in means]
     fit = np.fmax(*(problem.log_likelihood(*point) for point in (centre, as_tuple(problem.map()))))
     deviance = 2 * (problem.log_likelihood(*as_tuple(problem.ml())) - fit)
-    return bool(np.inf > deviance > chdtri(sum(map(np.size, centre)), 1e-4))
+    freedom = sum(free_entries(parameter).sum() for parameter in centre)
+    return bool(np.inf > deviance > chdtri(freedom, 1e-4))

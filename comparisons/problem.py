@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.family import ClosedForm, Data
-from bothways.closed_form.validate import Values, unknown
+from bothways.closed_form.validate import Values, same_rows, unknown
 from bothways.comparisons.catalog import Family, find_family
 from bothways.comparisons.plain import plain
 
@@ -58,9 +58,8 @@ class Problem:
             raise ValueError(
                 f"the problem's data must be a table of: {', '.join(family.data_keys)}"
             )
-        return cls.of(
-            family, family.observe(**{str(k): v for k, v in data.items()}), problem.get("prior")
-        )
+        keys = {str(key): value for key, value in data.items()}
+        return cls.of(family, read_data(family, **keys), problem.get("prior"))
 
     def to_dict(self) -> dict[str, Any]:
         """The problem file."""
@@ -71,7 +70,7 @@ class Problem:
         """The same problem with more data, given as to the family's function."""
         given = self.data.as_given()
         known = {key: given[key] for key in self.data.known if key in given}
-        more = self.family.observe(*args, **{**known, **keys})
+        more = read_data(self.family, *args, **{**known, **keys})
         for key, value in known.items():
             if not np.array_equal(getattr(more, key), value):
                 raise ValueError(f"{key} is {value} for the earlier data, and cannot change")
@@ -174,6 +173,33 @@ class Problem:
             f"<{self.family.name}: {self.data.describe()}; "
             f"prior {self.prior}; posterior {self.posterior}>"
         )
+
+
+def read_data(family: Family, /, *args: Any, **keys: Any) -> Data:
+    """The family's data from a user's arguments."""
+    by_position = [name for name, key in family.data_keys.items() if key.kind != key.KEYWORD_ONLY]
+    if len(args) > len(by_position):
+        by_name = [name for name in family.data_keys if name not in by_position]
+        raise ValueError(
+            f"{family.name} takes only {' and '.join(by_position)} by position, but got "
+            f"{len(args)} arguments. Put the observations in one list, and name the rest: "
+            f"{', '.join(f'{name}=' for name in (*by_name, 'prior'))}"
+        )
+    for key in keys:
+        if is_prior_key(family, key):
+            raise ValueError(
+                f"{key} is a key of the prior, so it belongs in prior. "
+                f"The data keys are: {', '.join(family.data_keys)}"
+            )
+    same_rows(dict(zip(by_position, args, strict=False)) | keys)
+    return family.observe(*args, **keys)
+
+
+def is_prior_key(family: Family, key: str) -> bool:
+    """Whether the key is the prior's alone."""
+    if key in family.data_keys:
+        return False
+    return any(key == field.name for field in fields(family.closed_form.prior_type))
 
 
 def _restore(name: str, data: Data, prior: Prior, notation: str | None) -> Problem:

@@ -137,6 +137,15 @@ def _why_missing(
     def missing(quantity: str) -> str:
         return ", ".join(n for n, p in parameters.items() if not np.isfinite(p[quantity]).all())
 
+    def missing_quantile(quantity: str) -> str:
+        known = {
+            n: np.diagonal(p[quantity]) if n in matrices else p[quantity]
+            for n, p in parameters.items()
+        }
+        return ", ".join(name for name, value in known.items() if not np.isfinite(value).all())
+
+    matrices = [n for n, p in parameters.items() if np.ndim(p["mean"]) == 2 and len(p["mean"]) > 1]
+
     if names := missing("ml"):
         yield f"There is no ML estimate of {names}: the likelihood has no single peak."
     elif np.isnan(predictive["ml"]).any():
@@ -148,9 +157,11 @@ def _why_missing(
     for quantity in ("mean", "sd"):
         if names := missing(quantity):
             yield f"The {quantity} of {names} is infinite or undefined: the tail is too heavy."
-    if names := missing("interval") or missing("median"):
+    for name in matrices:
+        yield f"Off the diagonal of {name}, the quantiles and the HDI have no closed form."
+    if names := missing_quantile("interval") or missing_quantile("median"):
         yield f"Some quantiles of {names} have no closed form, or lie beyond floating-point range."
-    if names := missing("hdi"):
+    if names := missing_quantile("hdi"):
         yield f"There is no HDI for {names}: no single interval holds the most probable values."
     if np.isinf([predictive[key] for key in ("ml", "map", "bayes")]).any():
         yield "The predictive density is unbounded at one of the chosen outcomes."

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from bothways.comparisons.catalog import Family
-from bothways.comparisons.problem import Prior, Problem
+from bothways.comparisons.problem import Prior, Problem, read_data
 
 
 def family_function(family: Family) -> Callable[..., Problem]:
     def make(*args: Any, prior: Prior = None, **data: Any) -> Problem:
-        return Problem.of(family, family.observe(*args, **data), prior)
+        return Problem.of(family, read_data(family, *args, **data), prior)
 
     prior = inspect.Parameter("prior", inspect.Parameter.KEYWORD_ONLY, default=None)
     keys = [key.replace(annotation=key.empty) for key in family.data_keys.values()]

@@ -49,7 +49,10 @@ def from_words(
     """`key` is what the user said that the words are, and `keys` are the other data."""
     first, *tally = observation_keys(family)
     if family.closed_form.table != "column":
-        return {first: _rows(first, words, request.decimal)}
+        rows = _rows(first, words, request.decimal)
+        # One list beside several responses, as in --X 1,2,3 --y 2,4,5, is a column.
+        is_column = family.closed_form.table == "design" and _many(rows) and len(rows) == 1
+        return {first: rows[0] if is_column and _many(rows[0]) else rows}
     if key in tally and is_setting(words[0]):
         return {key: read_settings(f"--{key}", " ".join(words))}
     if key and len(words) == 1 and not request.decimal and re.fullmatch(PAIR, words[0]):

@@ -7,14 +7,19 @@ Data may be negative (-3 is no option), each family brings options of its own (-
 import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
+from inspect import Parameter
+from itertools import pairwise
 from typing import Any
 
 from typer.core import TyperCommand
 
 from bothways.api.examples import examples
+from bothways.cli.output import remark
 from bothways.closed_form.validate import unknown
 from bothways.comparisons.catalog import NAMES, Family, find_family
-from bothways.reading.arguments import is_setting
+from bothways.comparisons.problem import is_prior_key
+from bothways.reading.arguments import is_setting, read_value
 from bothways.reading.notation import marks
 from bothways.reading.text import STDIN
 
@@ -61,6 +66,14 @@ def is_switch(family: Family, key: str) -> bool:
     return isinstance(family.data_keys[key].default, bool)
 
 
+def refuse_prior_key(family: Family, key: str) -> None:
+    if is_prior_key(family, key):
+        raise ValueError(
+            f"{key} is a key of the prior, as in --prior {key}=VALUE. "
+            f"The data options are: {', '.join(f'--{name}' for name in family.data_keys)}"
+        )
+
+
 def _sort(rest: list[str], flags: Collection[str], valued: Collection[str]) -> list[str]:
     options: list[str] = []
     data: list[str] = []
@@ -76,9 +89,12 @@ def _sort(rest: list[str], flags: Collection[str], valued: Collection[str]) -> l
             options.append(word)
         elif name in valued:
             values = [attached] if equals else _take_one(name, rest)
-            options.append(f"{name}={' '.join(values + _take_more(rest, data))}")
+            values += _take_more(rest, data)
+            if name == "--at":
+                _remark_on_split(name, values, rest)
+            options.append(f"{name}={' '.join(values)}")
         else:
-            data += _data_key(word, rest, data, [*valued, *flags])
+            data += _data_key(word, rest, data, sorted([*valued, *flags]))
     _refuse_clashes(options, data)
     return [*options, "--", *data]
 
@@ -107,8 +123,9 @@ def _data_key(word: str, rest: list[str], data: list[str], options: list[str]) -
     switches = {f"--no-{option[2:]}": key for option, key in keys.items() if is_switch(family, key)}
     if name in switches and not equals:
         return [f"--{switches[name]}=false"]
-    key = keys.get(name.replace("_", "-"))
+    key = {option.lower(): key for option, key in keys.items()}.get(name.lower().replace("_", "-"))
     if key is None:
+        refuse_prior_key(family, name[2:])
         raise unknown(f"option for {family.name}:", name, [*keys, *switches, *options])
     values = [attached] if equals else []
     if key in observation_keys(family):
@@ -116,6 +133,8 @@ def _data_key(word: str, rest: list[str], data: list[str], options: list[str]) -
         return [f"--{key}", *values]
     if not is_switch(family, key):
         values = (values or _take_one(name, rest)) + _take_more(rest, data)
+        if family.data_keys[key].default is not Parameter.empty:  # it may be a list
+            _remark_on_split(name, values, rest)
     elif not values:
         stated = rest and rest[0].lower() in ("true", "false", "yes", "no")
         if rest and rest[0] in ("0", "1"):
@@ -131,10 +150,11 @@ def _take_one(name: str, rest: list[str]) -> list[str]:
 
 
 def _take_more(rest: list[str], data: list[str]) -> list[str]:
-    """Once the data have been given, the words after an option's value continue that value."""
+    """If the data stand elsewhere, the words after an option's value continue that value."""
     have_data = any(not word.startswith("--") for word in data[1:]) or (
         len(data) == 1 and not names_family(data[0])
     )
+    have_data = have_data or _data_by_key(rest, data)
     taken = []
     while rest and not _is_option(rest[0]) and not is_file(rest[0]):
         if rest[0] in (entry.name for entry in examples()) or not (
@@ -143,6 +163,31 @@ def _take_more(rest: list[str], data: list[str]) -> list[str]:
             break
         taken.append(rest.pop(0))
     return taken
+
+
+def _data_by_key(rest: list[str], data: list[str]) -> bool:
+    """Whether the data are a summary (--successes 7 --trials 10), or come later (--counts 3 0)."""
+    if not data or not names_family(data[0]):
+        return False
+    family = find_family(data[0])
+    with suppress(ValueError):
+        settings = (word[2:].partition("=") for word in data[1:])
+        family.observe(**{key: read_value(key, text) for key, _, text in settings})
+        return True
+    options = [f"--{key.lower()}" for key in observation_keys(family)]
+    return any(
+        word.lower().partition("=")[0] in options and ("=" in word or not _is_option(following))
+        for word, following in pairwise([*rest, "--"])
+    )
+
+
+def _remark_on_split(name: str, values: list[str], rest: list[str]) -> None:
+    """In `--at 1 2 7 3`, nothing shows where the option's values end and the data begin."""
+    if rest and marks(rest[0]) and re.fullmatch(r"[^,]+", values[-1]) and marks(values[-1]):
+        remark(
+            f"{name} took only {values[-1]}, and the data begin at {rest[0]}. "
+            "To give it several values, put commas between them."
+        )
 
 
 def _is_option(word: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from bothways.api.examples import examples
 from bothways.cli.observations import accepts, from_words, read_keys
 from bothways.cli.options import parse_prior
-from bothways.cli.parsing import TALLY, is_file, names_family, observation_keys
+from bothways.cli.parsing import TALLY, is_file, names_family, observation_keys, refuse_prior_key
 from bothways.cli.request import Request
 from bothways.closed_form.validate import unknown
 from bothways.comparisons.catalog import NAMES, Family, find_family
@@ -94,9 +94,14 @@ def _family_problem(family: Family, words: list[str], request: Request) -> Probl
     except ValueError:
         lists = [key for key, value in {**keys, **(prior or {})}.items() if np.ndim(value)]
         suspects = " or ".join(key for key in lists if key not in observation_keys(family))
+        from_table = any(isinstance(keys.get(key), np.ndarray) for key in suspects.split(" or "))
+        remedy = (
+            "A summary in a file has one row: pool the rows, or solve each by itself"
+            if from_table
+            else "In an option a comma separates values, so write 2,5 as 2.5"
+        )
         raise ValueError(
-            f"{suspects or lists[0]} has several values where one is needed. "
-            "In an option a comma separates values, so write 2,5 as 2.5"
+            f"{suspects or lists[0]} has several values where one is needed. {remedy}"
         ) from None
     return problem
 
@@ -123,6 +128,7 @@ def _split(
     settings = without_repeats(pairs)
     for key in list(settings):
         if key not in family.data_keys:
+            refuse_prior_key(family, key)
             raise unknown(f"data key for {family.name}:", key, family.data_keys)
         if key in observation_keys(family):
             named.add(key)

@@ -2,12 +2,14 @@
 
 import html
 import io
+import re
+import unicodedata
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
+    from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 
 type Tone = Literal["plain", "heading", "good", "bad", "unsure", "quiet"]
 
@@ -30,6 +32,7 @@ _TERMINAL = {
     "unsure": "bold yellow",
     "quiet": "dim",
 }
+_ASCII = {"∞": "inf", "–": "-", "−": "-", "±": "+/-", "²": "^2", "…": "...", "×": "x", "√": "sqrt "}
 _CSS = {
     "plain": "",
     "heading": "font-weight:600;font-size:1.1em;",
@@ -73,26 +76,68 @@ class Shown(ABC):
         return to_text(self.page())
 
 
+@dataclass(frozen=True)
+class _Fitted:
+    """A page, laid out only once the terminal's width and encoding are known."""
+
+    page: Page
+
+    def __rich_console__(self, console: "Console", options: "ConsoleOptions") -> "RenderResult":
+        from rich import box, table, text
+
+        def cell(content: str, tone: Tone) -> text.Text:
+            return text.Text(_spelled(printable(content), options.encoding), style=_TERMINAL[tone])
+
+        for block in self.page:
+            if isinstance(block, Text):
+                yield cell(block.text, block.tone)
+                continue
+            for columns in _side_by_side(block, options.max_width):
+                grid = table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+                for i in columns:
+                    # Folding keeps every digit, where an ellipsis would hide some.
+                    grid.add_column(
+                        cell(block.columns[i], "plain"),
+                        justify="left" if i in block.words else "right",
+                        overflow="fold",
+                    )
+                for row in block.rows:
+                    grid.add_row(*(cell(row[i], TONES.get(row[i], "plain")) for i in columns))
+                yield grid
+
+
 def to_rich(page: Page) -> "RenderableType":
-    from rich import box, console, table, text
+    return _Fitted(page)
 
-    def cell(content: str, tone: Tone) -> text.Text:
-        return text.Text(printable(content), style=_TERMINAL[tone])
 
-    blocks: list[RenderableType] = []
-    for block in page:
-        if isinstance(block, Text):
-            blocks.append(cell(block.text, block.tone))
-            continue
-        grid = table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-        for i, name in enumerate(block.columns):
-            # Folding keeps every digit on a narrow screen, where an ellipsis would hide some.
-            side: Literal["left", "right"] = "left" if i in block.words else "right"
-            grid.add_column(cell(name, "plain"), justify=side, overflow="fold")
-        for row in block.rows:
-            grid.add_row(*(cell(content, TONES.get(content, "plain")) for content in row))
-        blocks.append(grid)
-    return console.Group(*blocks)
+def _side_by_side(table: Table, width: int) -> list[list[int]]:
+    """The columns in groups that fit, each led by the first, so that no number is cut in two."""
+
+    def needed(i: int) -> int:
+        cells = [table.columns[i], *(row[i] for row in table.rows)]
+        unbroken = " ".join(cells).split() if i in table.words else cells
+        return max(map(len, unbroken), default=0) + 2
+
+    groups = [[0]]
+    for i in range(1, len(table.columns)):
+        if len(groups[-1]) > 1 and sum(map(needed, [*groups[-1], i])) > width:
+            groups.append([0])
+        groups[-1].append(i)
+    return groups
+
+
+def _spelled(text: str, encoding: str) -> str:
+    """With "inf" for ∞ and "sigma" for σ, where the encoding lacks them."""
+
+    def spell(character: str) -> str:
+        if character.encode(encoding, "ignore"):
+            return character
+        greek = re.fullmatch(r"GREEK (\w+) LETTER (\w+)", unicodedata.name(character, ""))
+        if greek:
+            return greek[2].lower() if greek[1] == "SMALL" else greek[2].title()
+        return _ASCII.get(character, character)
+
+    return text if text.isascii() else "".join(map(spell, text))
 
 
 def to_text(page: Page, width: int = 100) -> str:

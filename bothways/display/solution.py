@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bothways.closed_form.family import free_entries
 from bothways.closed_form.validate import Values
 from bothways.comparisons.problem import Problem
 from bothways.comparisons.solution import Solution
@@ -39,7 +40,9 @@ def solution_page(solution: Solution) -> Page:
         _parameter_table("posterior of", spreads, entries),
         _predictive_table(solution),
     ]
-    if len(entries) < sum(np.size(summary["mean"]) for summary in solution.parameters.values()):
+    if len(entries) < sum(
+        free_entries(each["mean"]).sum() for each in solution.parameters.values()
+    ):
         page.append(
             Text(f"Only the {MAX_ROWS} largest entries are shown; the JSON has all.", "quiet")
         )
@@ -57,7 +60,8 @@ def _symbols(written: dict[str, Values]) -> str:
 def _entries(solution: Solution) -> Iterator[tuple[str, dict[str, Values]]]:
     for name, summary in solution.parameters.items():
         mean, labels = np.asarray(summary["mean"]), solution.problem.data.labels(name)
-        for flat in np.sort(np.argsort(-np.abs(mean), axis=None, kind="stable")[:MAX_ROWS]):
+        free = np.flatnonzero(free_entries(mean))
+        for flat in np.sort(free[np.argsort(-np.abs(mean.flat[free]), kind="stable")[:MAX_ROWS]]):
             index = tuple(map(int, np.unravel_index(flat, mean.shape)))
             entry = {key: np.asarray(value)[index] for key, value in summary.items()}
             yield entry_name(name, index, labels), entry

@@ -35,11 +35,14 @@ def without_repeats[T](pairs: list[tuple[str, T]]) -> dict[str, T]:
 
 def read_settings(name: str, text: str) -> dict[str, Any]:
     pairs = without_repeats(split_settings(name, text))
-    return {key: read_value(key, value) for key, value in pairs.items()}
+    return {key: read_value(key, value, fractions=True) for key, value in pairs.items()}
 
 
-def read_value(name: str, text: str) -> Any:
-    """A number, a word, a list (`1,2,3` or `[1,2,3]`) or a matrix (`[[1,0],[0,1]]`)."""
+def read_value(name: str, text: str, fractions: bool = False) -> Any:
+    """A number, a word, a list (`1,2,3` or `[1,2,3]`) or a matrix (`[[1,0],[0,1]]`).
+
+    With `fractions`, 1/2 is a number. Elsewhere it may be a label.
+    """
     if text.strip().lower() in _CONSTANTS:
         return _CONSTANTS[text.strip().lower()]
     _refuse_gaps(name, text)
@@ -50,7 +53,7 @@ def read_value(name: str, text: str) -> Any:
         if token in "[(":
             open_lists.append([])
         elif token not in "])":
-            open_lists[-1].append(_number_or_word(token))
+            open_lists[-1].append(_number_or_word(token, fractions))
         elif len(open_lists) > 1:
             open_lists[-2].append(open_lists[-1])
             open_lists.pop()
@@ -101,7 +104,11 @@ def _refuse_gaps(name: str, text: str) -> None:
         raise ValueError(f"{name}: a value is missing between two separators")
 
 
-def _number_or_word(token: str) -> Any:
+def _number_or_word(token: str, fractions: bool) -> Any:
+    if token.lower() in ("inf", "infinity", "∞"):  # as in upper=inf
+        return math.inf
+    if fraction := re.fullmatch(r"(-?\d{1,15})/([1-9]\d{0,14})", token):
+        return int(fraction[1]) / int(fraction[2]) if fractions else token
     number = plain_number(token)
     if number is None or re.match(r"0\d", token):  # 007 and 0110 are labels
         return token

@@ -65,7 +65,30 @@ def parse_table(
         first, last = layout.titles[0].line, layout.titles[-1].last_line
         lines = f"line {first} was" if first == last else f"lines {first} to {last} were"
         notes.append(f"{source}: {lines} taken as a title, and skipped.")
+    if layout.width == 1:
+        if layout.header and given.header is None and not expect and re.search(r"\d", names[0]):
+            # It may be a spoiled first value, such as "about 3".
+            notes.append(f"{source}: {names[0]!r} was taken as the header, and not as a value.")
+        notes += _gaps(source, text, layout.first_line)
     return Table(source, names, columns, place, given.decimal, delimiter, doubt, notes)
+
+
+def _gaps(source: str, text: str, first_line: int) -> list[str]:
+    """In a single column, an empty cell and a blank row look the same, so say which was assumed."""
+    body = text.split("\n", first_line - 1)[-1].rstrip()
+    blank = re.compile(r"\n[^\S\n]*(?=\n)")
+    lines = [first_line + body.count("\n", 0, gap.end()) for gap in islice(blank.finditer(body), 6)]
+    if body and not body.split("\n", 1)[0].strip():
+        lines.insert(0, first_line)
+    if not lines:
+        return []
+    listed = ", ".join(map(str, lines[:5])) + ", …" * (len(lines) > 5)
+    said = (
+        f"line {listed} is blank, and was"
+        if len(lines) == 1
+        else f"lines {listed} are blank, and were"
+    )
+    return [f"{source}: {said} skipped. If a value is missing there, it is left out."]
 
 
 def read_array(path: str | Path) -> Table:

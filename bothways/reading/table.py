@@ -180,7 +180,7 @@ class Table:
             cause = f"{cell[:60]!r} is not a number"
             if all(map(notation.marks, re.split(r"[\s,;]+", cell))):
                 cause += ". To read all values as one list, add --flat"
-            elif row == 0 or (row < 4 and not re.search(r"\d", cell)):
+            elif (row == 0 and not any(self.names)) or (row < 4 and not re.search(r"\d", cell)):
                 cause += ". If that line is the header, or above it, say where with --header"
         return ValueError(f"{self._where(index, row)}: {cause}")
 

@@ -17,6 +17,8 @@ def read_text(path: str | Path, encoding: str | None = None) -> str:
     name = source_name(path)
     if Path(path).suffix.lower() in SPREADSHEETS:
         raise ValueError(f"{name} is a spreadsheet: save it as CSV")
+    if Path(path).suffix.lower() == ".npz":
+        raise ValueError(f"{name} is an archive of arrays: save one of them with numpy.save")
     content = sys.stdin.buffer.read() if path == STDIN else Path(path).expanduser().read_bytes()
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8-sig").read()

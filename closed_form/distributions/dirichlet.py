@@ -5,7 +5,7 @@ import numpy as np
 from bothways.closed_form.distributions.base import Distribution, Univariate, distribution, where
 from bothways.closed_form.distributions.beta import Beta
 from bothways.closed_form.special import log_dirichlet, quiet
-from bothways.closed_form.validate import MAX_REAL, Values, positive
+from bothways.closed_form.validate import MAX_REAL, Values, is_labelled_series, positive
 
 
 @distribution
@@ -18,6 +18,11 @@ class Dirichlet(Distribution):
     alpha: Values
 
     def __post_init__(self) -> None:
+        if is_labelled_series(self.alpha):
+            raise ValueError(
+                "alpha is matched to the faces by position, and not by its index. Give it as a "
+                "list, and give the die the same order in `faces`"
+            )
         self._store(alpha=positive("alpha", self.alpha, limit=MAX_REAL))
 
     def logpdf(self, p: Values) -> Values:
