@@ -6,6 +6,8 @@ import io
 import json
 import re
 import shlex
+import subprocess
+import sys
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -83,6 +85,11 @@ def drawn(ax, label):
     return next(a for a in ax.get_children() if a.get_label() == label)
 
 
+def ticks(ax):
+    low, high = ax.get_xlim()
+    return [tick for tick in ax.get_xticks() if low <= tick <= high]
+
+
 def assert_readable(figure):
     """It renders, no panel is empty, and no axis label leaves the page."""
     figure.savefig(io.BytesIO(), format="raw")
@@ -136,6 +143,30 @@ def test_wrong_draws_of_your_own_family_stay_in_view_and_leave_the_band(tmp_path
     assert "Verdict: disagree" in (tmp_path / "own.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize(
+    "problem",
+    [
+        bw.coin(successes=7 * 10**14, trials=10**15),
+        bw.normal([], prior=bw.NormalInverseGamma(0, 0.001, 0.001, 0.001)),
+    ],
+)
+def test_a_report_with_no_draws_shows_the_exact_posterior(problem, tmp_path):
+    report = bw.compare(problem, seed=1, once=True)
+    assert_readable(figure := report.plot())
+    assert figure.axes[0].get_ylim()[0] == 0
+    assert len(ticks(figure.axes[0])) > 1
+    report.save_html(tmp_path / "r.html")
+    assert "No draws were made" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_your_draws_are_called_yours_and_the_page_asks_for_them(tmp_path):
+    report = replace(compared(), own_draws=True)
+    labels = plots.plot_draws(report).axes[0].get_legend_handles_labels()[1]
+    assert [label for label in labels if "your" in label] == ["your draws", "your mean"]
+    report.save_html(tmp_path / "r.html")
+    assert "samples=samples" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("draws", [0, 3])
 def test_a_report_with_next_to_no_draws_still_has_its_page(draws, tmp_path):
     report = replace(
@@ -165,6 +196,40 @@ def test_the_update_peaks_at_the_estimates():
     for label, peak in (("prior", 0.5), ("likelihood (rescaled)", 7 / 8), ("posterior", 11 / 16)):
         x, y = drawn(ax, label).get_data()
         assert x[y.argmax()] == pytest.approx(peak, abs=0.003)
+
+
+@pytest.mark.parametrize(("problem", "edge"), [(TANK, 60), (bw.uniform([1.2, 3.7, 2.5]), 3.7)])
+def test_a_cliff_has_a_tick_and_a_stretch_of_zero_before_it(problem, edge):
+    (ax,) = plots.plot_update(problem).axes
+    assert edge in ticks(ax)
+    for label in ("posterior", "likelihood (rescaled)"):
+        x, y = drawn(ax, label).get_data()
+        assert ax.get_xlim()[0] < x[0] < 0.7 * edge
+        assert not y[x < edge].any()
+        assert x[y.argmax()] == pytest.approx(edge, rel=0.01)
+
+
+def test_whole_numbers_on_a_log_axis_make_no_comb():
+    (ax,) = plots.plot_update(bw.tank([5], prior={"upper": 10**5})).axes
+    x, y = drawn(ax, "posterior").get_data()
+    per_decade = np.log(10) / np.sum(1 / np.arange(5, 10**5 + 1))  # flat, as P(θ) ∝ 1/θ
+    assert y[10**x > 4.5] == pytest.approx(per_decade, rel=0.01)
+
+
+def test_estimates_on_a_lattice_make_no_comb():
+    wars = applications.repeat_experiment("tank", n=4, theta=74, replacement=False, seed=0)
+    for ax in plots.plot_repeats(wars).axes[:2]:
+        heights = ax.patches[0].get_data().values[::2]
+        assert np.all(np.diff(heights[heights > heights.max() / 10]) > 0)
+
+
+def test_figures_of_the_closed_form_load_no_pymc():
+    code = (
+        "import sys, bothways as bw; from bothways import explorers, plots;"
+        "plots.plot_solution(bw.coin('HT')); explorers.coin().figure();"
+        "sys.exit('pymc' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_the_dies_bars_are_the_three_estimates():

@@ -11,10 +11,12 @@ from bothways.comparisons.problem import Problem
 from bothways.display.numbers import number
 from bothways.explorers.explorer import Explorer, Slider
 from bothways.plots import canvas
-from bothways.plots.beliefs import mark_estimate, relative
+from bothways.plots.beliefs import mark_estimate, relative, three_estimates
 from bothways.plots.canvas import COLOURS, LINES, METHODS
 from bothways.plots.dice import draw_simplex, frame_simplex
 from bothways.plots.marks import name_ticks
+from bothways.plots.predictive import ALL, Outcome, draw_fit
+from bothways.plots.scale import Scale
 
 
 def coin() -> Explorer:
@@ -74,13 +76,9 @@ def pseudo_counts() -> Explorer:
         die = bw.die(counts=counts, prior=Dirichlet(alpha))
         draw_simplex(left, die.prior, "prior", points=70)
         draw_simplex(middle, die.posterior, "bayes", points=70)
-        for i, (method, p) in enumerate(_estimates(die).items()):
-            x = np.arange(3) + 0.74 + 0.26 * i
-            right.bar(x, np.nan_to_num(p), 0.24, color=COLOURS[method], label=METHODS[method])
+        draw_fit(right, Scale(1, 3, discrete=True), Outcome.of(die, None), ALL)
         rows = (", ".join(f"{n:g}" for n in row) for row in (alpha, counts, die.posterior.alpha))
-        missing = [METHODS[method] for method, p in _estimates(die).items() if np.isnan(p).any()]
-        note = f".   There is no {' or '.join(missing)} estimate" * bool(missing)
-        return "Pseudo-counts ({}) + counts ({}) = ({})".format(*rows) + note
+        return "Pseudo-counts ({}) + counts ({}) = ({})".format(*rows)
 
     sliders = {}
     for face, count in zip(faces, (5, 2, 0), strict=True):
@@ -90,14 +88,10 @@ def pseudo_counts() -> Explorer:
 
 
 def _line(name: str, end: float) -> tuple[Figure, list[Axes]]:
-    figure = canvas.Picture(8.8, 3.7)
-    _, ax = canvas.panel(figure.add_subplot())
+    figure, ax = canvas.panel(width=8.8, height=3.7)
+    ax.locator_params("x", nbins=11, steps=[1, 2, 5, 10])
     ax.set(xlim=(-end / 80, end * 81 / 80), ylim=(0, 1.06), xlabel=name, ylabel="share of the peak")
     return figure, [ax]
-
-
-def _estimates(problem: Problem) -> dict[str, Values]:
-    return {"ml": problem.ml(), "map": problem.map(), "bayes": problem.posterior.mean()}
 
 
 def _draw_update(ax: Axes, problem: Problem, x: Values) -> str:
@@ -110,7 +104,7 @@ def _draw_update(ax: Axes, problem: Problem, x: Values) -> str:
         ax.plot(x, relative(logs), label=label, **LINES[role])
         if role == "bayes":
             ax.fill_between(x, relative(logs), color=COLOURS[role], alpha=0.12, linewidth=0)
-    estimates = _estimates(problem)
+    estimates = three_estimates(problem)
     for method, value in estimates.items():
         mark_estimate(ax, method, value)
     return ",  ".join(f"{METHODS[m]} {number(float(v), 10, 3)}" for m, v in estimates.items())

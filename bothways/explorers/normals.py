@@ -90,8 +90,7 @@ def normal() -> Explorer:
     scale = Scale(-6, 10)
 
     def stage() -> tuple[Figure, list[Axes]]:
-        figure = canvas.Picture(8.8, 3.7)
-        _, ax = canvas.panel(figure.add_subplot())
+        figure, ax = canvas.panel(width=8.8, height=3.7)
         curve(ax, scale, Entry(Normal(0, 1)), "truth", {"color": GREY, "linewidth": 0.6}, fill=True)
         scale.apply(ax, "next observation")
         ax.set(ylim=(0, 0.8), ylabel="density")

@@ -4,7 +4,7 @@ In Jupyter, leave it as a cell's last line. Elsewhere, call its `savefig` or its
 """
 
 from bothways.plots.beliefs import plot_distributions, plot_solution, plot_update
-from bothways.plots.canvas import COLOURS
+from bothways.plots.canvas import COLOURS, LINES, Picture, panel, panels, png
 from bothways.plots.chains import plot_calibration, plot_ranks, plot_trace
 from bothways.plots.checks import plot_checks
 from bothways.plots.decisions import plot_classifier, plot_learning_curve, plot_ranking
@@ -24,6 +24,10 @@ from bothways.plots.report import plot_draws, plot_report
 
 __all__ = [
     "COLOURS",
+    "LINES",
+    "Picture",
+    "panel",
+    "panels",
     "plot_by_size",
     "plot_calibration",
     "plot_checks",
@@ -51,5 +55,6 @@ __all__ = [
     "plot_trace",
     "plot_update",
     "plot_widths",
+    "png",
     "write_html_report",
 ]

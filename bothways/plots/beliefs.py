@@ -89,6 +89,10 @@ def relative(log_values: Values) -> Values:
     return np.exp(log_values - np.max(log_values, initial=-np.inf, where=np.isfinite(log_values)))
 
 
+def three_estimates(problem: Problem) -> dict[str, Values]:
+    return {"ml": problem.ml(), "map": problem.map(), "bayes": problem.posterior.mean()}
+
+
 def mark_estimate(ax: Axes, method: str, x: Values) -> None:
     """On the axis, each method at a height of its own so that equal estimates all show."""
     marker, label = ESTIMATES[method]
@@ -130,9 +134,8 @@ def _draw_update(
 ) -> None:
     which = problem.parameters.index(name)
     posterior = Entry(problem.posterior.marginals()[which], index)
-    values = problem.ml(), problem.map(), problem.posterior.mean()
-    estimates = [float(np.asarray(as_tuple(v)[which])[index]) for v in values]
-    estimates = posterior.marginal.wrap(np.array(estimates))
+    estimates = [np.asarray(as_tuple(v)[which])[index] for v in three_estimates(problem).values()]
+    estimates = posterior.marginal.wrap(np.array(estimates, dtype=float))
     discrete, prior = posterior.marginal.discrete, None
     scale = Scale.of([posterior.landmarks], discrete, estimates)
     if problem.prior.proper:
@@ -142,6 +145,7 @@ def _draw_update(
         wider = Scale.of([posterior.landmarks, prior.landmarks], discrete, estimates)
         # The prior gets its room unless that would squeeze the posterior into a needle.
         scale = wider if wider.high - wider.low < 3 * (scale.high - scale.low) else scale
+    scale = scale.with_cliff(posterior.landmarks)
     prior_top = curve(ax, scale, prior, "prior", LINES["prior"], fill=True) if prior else 0
     top = curve(ax, scale, posterior, "posterior", LINES["bayes"], fill=True)
     if alone:
@@ -163,5 +167,4 @@ def _draw_update(
 def _finish(ax: Axes, scale: Scale, name: str, top: float) -> None:
     scale.apply(ax, name)
     set_top(ax, top)
-    kind = "probability" if scale.discrete else "density"
-    ax.set_ylabel("probability per decade" if scale.log else kind)
+    ax.set_ylabel(scale.height_name)

@@ -87,7 +87,7 @@ def png(figure: Figure, dpi: float = 150) -> bytes:
     return small.getvalue()
 
 
-def panel(ax: Axes | None, width: float = 6.6, height: float = 3.5) -> tuple[Figure, Axes]:
+def panel(ax: Axes | None = None, width: float = 6.6, height: float = 3.5) -> tuple[Figure, Axes]:
     """The user's axes, or else those of a new figure."""
     ax = dress(Picture(width, height).add_subplot() if ax is None else ax)
     figure = ax.get_figure(root=True)
@@ -96,6 +96,7 @@ def panel(ax: Axes | None, width: float = 6.6, height: float = 3.5) -> tuple[Fig
 
 
 def panels(count: int, columns: int = 4, height: float = 2.9) -> tuple[Figure, list[Axes]]:
+    """A new figure with this many axes, in rows of the given height in inches."""
     width = {1: 6.6, 2: 8.8}.get(min(count, columns), WIDE)
     figure = Picture(width, 0.6 + height * math.ceil(count / columns))
     return figure, tile(figure, count, columns)

@@ -12,7 +12,6 @@ from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.checks.check import Check
 from bothways.comparisons.checks.draws import LEVELS
-from bothways.comparisons.judging import SINGLE_RUN, STRIKE
 from bothways.comparisons.report import Report
 from bothways.display.report import title
 from bothways.plots import canvas
@@ -85,7 +84,11 @@ def _draw_formulas(ax: Axes, checks: list[Check]) -> None:
 
 
 def _draw_sampled(ax: Axes, checks: list[Check], report: Report) -> None:
-    given = report.sampler["method"] in ("your sampler", "pm.sample")
+    # These load PyMC, which figures of the closed form alone must not wait for.
+    from bothways.comparisons.judging import SINGLE_RUN, STRIKE
+    from bothways.comparisons.settings import GENERAL_SAMPLER
+
+    given = report.own_draws or report.sampler["method"] == GENERAL_SAMPLER
     level, names = (SINGLE_RUN if given else STRIKE) / (2 * len(checks)), []
     for row, check in enumerate(checks):
         z, name = np.ravel(gaps(check)), _name(check)

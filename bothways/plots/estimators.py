@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from bothways.closed_form.validate import Values
 from bothways.plots import canvas
@@ -82,6 +82,8 @@ def plot_consistency(consistency: Any, quantity: str = "mse", *, ax: Axes | None
         ax.axhline(0, color=GREY, linewidth=0.7)
     elif ax.dataLim.y0 > 0:
         ax.set_yscale("log")
+        if ax.dataLim.y1 < 1000 * ax.dataLim.y0:  # powers of ten alone would be too few to read
+            ax.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}")
     size_axis(ax, sizes, "sample size N")
     ax.set_ylabel("mean squared error" if quantity == "mse" else quantity)
     canvas.legend([ax])

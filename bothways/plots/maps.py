@@ -40,11 +40,12 @@ def plot_map(problem: Problem, which: str = "posterior", *, ax: Axes | None = No
     if which not in TITLES:
         raise unknown("map", which, TITLES)
     scale, top = _window(problem, [which])
-    figure, ax = canvas.panel(ax, 4.8, 3.9)
+    alone = ax is None
+    figure, ax = canvas.panel(ax, 4.8, 4.2)
     frame_map(ax, scale, top, which.capitalize())
     draw_map(ax, problem, which, scale, top)
     if ax.get_legend_handles_labels()[0]:
-        canvas.legend([ax])
+        canvas.legend([ax], figure if alone else None)
     return figure
 
 

@@ -48,8 +48,9 @@ def draws_under(ax: Axes, scale: Scale, exact: Entry | Values, draws: Values, la
         bars = scale.heights(draws, edges)
         histogram(ax, scale.place(edges), bars, label)
         top = max(top, min(highest(bars), 3 * top or np.inf))
-        if (beyond := 1 - scale.shares(draws, edges).sum()) >= 0.02:
-            remark(ax, f"{beyond:.0%} of the draws\nare out of view")
+    if (beyond := 1 - scale.shares(draws if draws.size else exact, edges).sum()) >= 0.02:
+        what = "draws\nare" if draws.size else "probability\nis"
+        remark(ax, f"{beyond:.0%} of the {what} out of view")
     set_top(ax, top)
 
 

@@ -4,7 +4,6 @@ import base64
 import html
 import json
 import platform
-import re
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -14,11 +13,11 @@ from matplotlib.figure import Figure
 from bothways.comparisons.plain import plain
 from bothways.comparisons.report import Report
 from bothways.display.numbers import number
-from bothways.display.page import Page, Table, Text, printable, to_html
+from bothways.display.page import Table, Text, printable, to_html
 from bothways.display.report import report_page, sampler_line
 from bothways.plots.canvas import expect, png
-from bothways.plots.chains import can_rank, plot_ranks, plot_trace
-from bothways.plots.report import VERDICT_COLOURS, plot_report, subject
+from bothways.plots.chains import MAX_PANELS, can_rank, plot_ranks, plot_trace
+from bothways.plots.report import VERDICT_COLOURS, plot_report, selection_note, subject
 
 PACKAGES = ("bothways", "pymc", "pytensor", "nutpie", "numba", "arviz", "numpy", "scipy")
 MAX_SHOWN, MAX_ATTACHED = 4000, 5 * 10**6
@@ -84,13 +83,12 @@ def _contents(reports: list[Report]) -> str:
 def _article(report: Report, position: int) -> str:
     said = sampler_line(report), f"Verdict: {report.verdict}. {report.summary}"
     tables = [b for b in report_page(report)[1:] if isinstance(b, Table) or b.text not in said]
-    figures = ""
-    if report.sampler["draws"]:
-        figures += _figure(plot_trace(report), "Each chain's path. Chains that have mixed overlap.")
-    if can_rank(report):
-        caption = "Each chain's ranks among all draws. Chains that have mixed stay within the band."
-        figures += _figure(plot_ranks(report), caption)
-    caption = "The draws under the exact distributions, and each check's gap against its band."
+    shown = (
+        "The draws under the exact distributions"
+        if report.sampler["draws"]
+        else "The exact posterior"
+    )
+    caption = f"{shown}, and each check's gap against its band."
     return (
         f'<article id="problem-{position}"><p class="quiet">Solved both ways</p>'
         f"<h1>{_text(subject(report))}</h1>"
@@ -98,13 +96,15 @@ def _article(report: Report, position: int) -> str:
         f"<b>Verdict: {report.verdict}.</b> <span>{_text(report.summary)}</span></p>"
         f"{_figure(plot_report(report, banner=False), caption)}"
         f"<h2>Estimates and checks</h2>{to_html(tables)}"
-        f"<h2>Diagnostics</h2>{to_html(_diagnostics(report))}{figures}"
+        f"<h2>Diagnostics</h2>{_diagnostics(report)}"
         f"<h2>To reproduce</h2>{_recipe(report)}</article>\n"
     )
 
 
-def _diagnostics(report: Report) -> Page:
+def _diagnostics(report: Report) -> str:
     s = report.sampler
+    if not s["draws"]:
+        return f"<p>{_text(sampler_line(report))}</p>"
     cells = {
         "sampler": s["method"],
         "chains": str(s["chains"]),
@@ -115,7 +115,12 @@ def _diagnostics(report: Report) -> Page:
         "seed": str(report.seed),
     }
     runs = [Text(f"Runs made: {', '.join(s['runs'])}.", "quiet")] * (len(s["runs"]) > 1)
-    return [Table(tuple(cells), [tuple(cells.values())]), *runs]
+    caption = "Each chain's path. Chains that have mixed overlap. "
+    figures = _figure(plot_trace(report), caption + selection_note(report, MAX_PANELS))
+    if can_rank(report):
+        caption = "Each chain's ranks among all draws. Chains that have mixed stay within the band."
+        figures += _figure(plot_ranks(report), caption)
+    return to_html([Table(tuple(cells), [tuple(cells.values())]), *runs]) + figures
 
 
 def _recipe(report: Report) -> str:
@@ -138,18 +143,19 @@ def _recipe(report: Report) -> str:
 def _call(report: Report) -> str:
     assert report.problem is not None
     options: dict[str, object] = {"seed": report.seed}
-    # A longer run may be the one shown, but the first is the one that was asked for.
-    if first := re.match(r"(\d+) × ([\d,]+)", "".join(report.sampler["runs"][:1])):
-        options |= {"chains": int(first[1]), "draws": int(first[2].replace(",", ""))}
+    if not report.own_draws:
+        options["chains"], options["draws"] = map(int, report.asked)
     labels = report.problem.closed_form.outcome_labels(
         report.problem.data, report.future, report.at
     )
     options |= {"at": plain(labels or report.at), "future": plain(report.future)}
     arguments = ", ".join(f"{key}={value!r}" for key, value in options.items())
+    own, advice = "", "If you gave model= or parameters=, give them again."
+    if report.own_draws:
+        own, advice = ", samples=samples", f"`samples` is your draws. {advice}"
     return (
         'import bothways as bw\nproblem = bw.read_problem("problem.json")\n'
-        f"report = bw.compare(problem, {arguments})\n"
-        "# If you gave your own model= or samples=, give them again."
+        f"report = bw.compare(problem, {arguments}{own})\n# {advice}"
     )
 
 

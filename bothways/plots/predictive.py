@@ -164,8 +164,7 @@ def _draw_fits(
     top = min(max(tops), 3 * float(np.median(tops)) + _grouped(scale)) if tops else 0
     for ax in axes:
         set_top(ax, top)
-    per = " per decade" * scale.log
-    axes[0].set_ylabel(f"probability{per}" if discrete or scale.log else "density")
+    axes[0].set_ylabel(scale.height_name)
 
 
 def draw_fit(ax: Axes, scale: Scale, outcome: Outcome, methods: Sequence[str]) -> list[float]:

@@ -26,13 +26,11 @@ VERDICT_COLOURS = {"agree": "#008060", "disagree": "#C2410C", "inconclusive": "#
 
 def plot_report(report: Report, *, banner: bool = True) -> Figure:
     """The draws under the exact posterior, the two predictives, and each check's error."""
-    shown, total = shown_entries(report)
+    shown, _ = shown_entries(report)
     count = len(shown) + (report.new_data is not None)
     summary = textwrap.wrap(report.summary, 135) if banner else []
-    if total > len(shown) and report.sampler["draws"]:
-        summary.append(
-            f"Shown: the {len(shown)} entries, of {total:,}, whose means are furthest off."
-        )
+    if selection := selection_note(report):
+        summary.append(selection)
     top = 0.4 * banner + 0.17 * len(summary) + 0.02
     heights = top, 0.4 + 2.25 * math.ceil(count / 4), checks_height(report)
     figure = Picture(WIDE, sum(heights))
@@ -82,6 +80,13 @@ def shown_entries(
     return entries(scores, symmetric_matrices(medians), limit)
 
 
+def selection_note(report: Report, limit: int = MAX_PANELS) -> str:
+    """Which entries have panels, unless all do."""
+    shown, total = shown_entries(report, limit)
+    why = ", whose means are furthest off" * bool(report.sampler["draws"])
+    return f"Shown: {len(shown)} entries of {total:,}{why}." * (total > len(shown))
+
+
 def entry_symbol(report: Report, name: str, index: tuple[int, ...]) -> str:
     return symbol(name, index, report.problem.data.labels(name) if report.problem else None)
 
@@ -119,12 +124,12 @@ def _draw_posterior(ax: Axes, report: Report, name: str, index: tuple[int, ...])
             shape = report.draws[name].shape[2:]
             points[kind] = [np.broadcast_to(v, shape)[index] for v in (check.exact, check.estimate)]
     wanted = [pair[0] for pair in points.values()]
-    scale = Scale.of([spread, landmarks(draws)], marginal.discrete, wanted)
+    scale = Scale.of([spread, landmarks(draws)], marginal.discrete, wanted).with_cliff(spread)
     draws_under(ax, scale, exact, draws, f"{who} draws")
     label = entry_symbol(report, name, index)
     scale.apply(ax, label)
     canvas.no_heights(ax)
-    canvas.heading(ax, f"Posterior of {label}")
+    canvas.heading(ax, f"Posterior of {label}" if len(label) <= 14 else "Posterior")
     joint = "joint " * (len(report.draws) > 1 or bool(index))
     for kind, word, colour, marker, height in (
         ("mean", "mean", COLOURS["bayes"], "o", 0.09),
@@ -159,4 +164,4 @@ def _draw_predictive(ax: Axes, report: Report) -> None:
 
 
 def _who(report: Report) -> str:
-    return "your" if report.sampler["method"] == "your sampler" else "PyMC's"
+    return "your" if report.own_draws else "PyMC's"

@@ -4,7 +4,7 @@ Everything here comes from quantiles and CDFs, which exist however heavy the tai
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -66,6 +66,10 @@ class Scale:
     high: float
     discrete: bool = False
     log: bool = False
+    whole: bool = False
+    """On a log axis: the values are whole numbers, so each bin must hold at least one."""
+    cliff: float | None = None
+    """Where a density jumps up from 0. It gets a tick, and a stretch of that 0 to its left."""
 
     @classmethod
     @quiet
@@ -89,11 +93,31 @@ class Scale:
         reach = max((high - low) / 2, 3 * discrete)
         low = min(first, ends.min()) if low - first < reach else low
         high = max(last, ends.max()) if last - high < reach else high
+        if low < 0 < high:  # any wider, and the densities are too small for Matplotlib
+            low, high = max(low, -1e250), min(high, 1e250)
         if discrete and not log and high < 1e15:
             return cls(np.floor(low), np.ceil(high), discrete)
         least = max(200 * np.spacing(max(abs(low), abs(high))), 1e-280)
         pad = least if high - low < least else 0
-        return cls(low - pad, high + pad, False, log)
+        return cls(low - pad, high + pad, False, log, log and discrete)
+
+    def with_cliff(self, marks: Values) -> Self:
+        """Show where these landmarks start, if that is abrupt and not where all such numbers do."""
+        first, fiftieth, upper = marks[[0, 2, 5]]
+        in_view = first > self.discrete and self.low <= first < self.high and not self.log
+        return (
+            replace(self, cliff=first)
+            if in_view and fiftieth - first <= (upper - first) / 10
+            else self
+        )
+
+    @cached_property
+    def margin(self) -> float:
+        """How far the axis goes on below `low`, for the sake of a cliff."""
+        if self.cliff is None:
+            return 0.0
+        start = self.cliff - max((self.high - self.cliff) / 5, 2 * self.discrete)
+        return max(self.low - max(start, self.discrete), 0.0)
 
     @cached_property
     def origin(self) -> float:
@@ -112,8 +136,13 @@ class Scale:
         """Of about this many bins, each holding the values in (left, right]."""
         if self.discrete:
             step = np.ceil((self.high - self.low + 1) / bins)
-            return self.low - 0.5 + step * np.arange((self.high - self.low) // step + 2)
-        even = np.linspace(self.low, self.high, bins + 1)
+            steps = np.arange(-(self.margin // step), (self.high - self.low) // step + 2)
+            return self.low - 0.5 + step * steps
+        step = (self.high - self.low) / bins
+        before = int(self.margin // step) if self.margin else 0
+        even = np.linspace(self.low - before * step, self.high, before + bins + 1)
+        if self.whole:
+            return np.unique(np.r_[np.round(10**self.low) - 1, np.round(10**even)] + 0.5)
         return 10**even if self.log else np.unique(even)
 
     def centres(self, edges: Values) -> Values:
@@ -133,19 +162,33 @@ class Scale:
         return self.shares(source, edges) / np.diff(self.place(edges))
 
     def apply(self, ax: Axes, name: str) -> None:
-        low, high = self.place(self.edges(1))
+        low, high = self.place(replace(self, cliff=None).edges(1)[[0, -1]]) - [self.margin, 0]
         ax.set_xlim(low - (high - low) / 50, high + (high - low) / 50)
         long = max(abs(low), abs(high)) > 2000 or high - low < 0.1
         bins = 10 if self.discrete and high - low <= 12 else 4 if long else 6
         whole = self.discrete or (self.log and high - low > 2)
-        ax.xaxis.set_major_locator(
-            MaxNLocator(bins, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
-        )
+        ticks = MaxNLocator(bins, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 if whole else 2)
+        ax.xaxis.set_major_locator(ticks)
+        if self.cliff is not None:
+            usual, edge = np.array(ticks.tick_values(low, high)), self.place(self.cliff)
+            clear = (
+                (np.abs(usual - edge) > (high - low) / (1.5 * bins))
+                & (low <= usual)
+                & (usual <= high)
+            )
+            ax.set_xticks(np.sort(np.r_[usual[clear], edge]))
         if self.log:
             ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _power(x)))
         else:
             ax.ticklabel_format(axis="x", useOffset=False, scilimits=(-4, 5), useMathText=True)
         ax.set_xlabel(f"{name} (log scale)" if self.log else self.name(name))
+
+    @property
+    def height_name(self) -> str:
+        """What `heights` measures."""
+        return (
+            "probability per decade" if self.log else "probability" if self.discrete else "density"
+        )
 
     def name(self, name: str) -> str:
         """What `place` makes of the quantity."""
