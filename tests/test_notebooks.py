@@ -10,7 +10,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from bothways import explorers
+from bothways import explorers, plots
 
 SCRIPT = Path(__file__).parents[1] / "scripts" / "run_notebooks.py"
 runner = SimpleNamespace(**runpy.run_path(str(SCRIPT)))
@@ -41,6 +41,7 @@ def solutions(notebook):
 def verdicts(notebook):
     """Those that a reader sees, of comparisons and of derivations."""
     pattern = r"\b(?:agree|disagree|inconclusive)\b|(?<=derivation is )\w+"
+    pattern += r"|'(?:correct|wrong|fragile)'"  # a bare `.verdict`
     return [set(re.findall(pattern, shown(cell))) for cell in code_cells(notebook)]
 
 
@@ -71,6 +72,13 @@ def test_it_has_solutions_and_its_links_lead_somewhere(path):
     assert solutions(notebook)
     links = re.findall(r"\]\(([\w./-]+\.(?:ipynb|md|py))[#)]", prose(notebook))
     assert [link for link in links if not (path.parent / link).exists()] == []
+
+
+@each_notebook
+def test_it_takes_its_figures_from_public_names(path):
+    source = "\n".join(cell.source for cell in runner.read(path).cells)
+    assert not re.search(r"bothways\.(plots|explorers)\.\w", source)
+    assert set(re.findall(r"\bplots\.(\w+)", source)) <= set(plots.__all__)
 
 
 @pytest.mark.parametrize("name", [name for name in explorers.__all__ if name.islower()])
