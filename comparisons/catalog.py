@@ -80,6 +80,7 @@ def find_family(name: "str | Family") -> Family:
     if isinstance(name, Family):
         return name
     key = str(name).strip().lower().replace("_", "-")
+    key = {"geometric": "negative-binomial"}.get(key, key)  # its r is 1 by default
     if key not in NAMES:
         raise unknown("family", name, NAMES)
     return _load(key.replace("-", "_"))

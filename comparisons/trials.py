@@ -59,9 +59,12 @@ def judge_ours(
     longest = MAX_NUMBERS // (settings.chains * len(fit.chart.centre))
     judgement = judge_sampler(run, settings.draws, longest, fit.methods())
 
-    # Where the density is known to be right, wrong draws that we can explain are no verdict.
-    doubt = _excuse(fit, own_model and not judgement.doubt)
-    if doubt and overall(formulas) == "agree" and overall(judgement.checks) != "agree":
+    # Unless the formulas are known to be wrong, wrong draws that we can explain are no verdict.
+    verdicts = {check.verdict for check in formulas}
+    doubt = _excuse(fit, own_model and formulas[0].verdict == "agree" and not judgement.doubt)
+    if "inconclusive" in verdicts:
+        doubt = f"The optimiser missed the peak, so the sampler began in the wrong place. {RESCALE}"
+    if doubt and "disagree" not in verdicts and overall(judgement.checks) != "agree":
         return replace(judgement, checks=judgement.trial.checks, doubt=doubt)
     return judgement
 

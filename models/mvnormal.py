@@ -52,6 +52,7 @@ def compress(arguments: Arguments) -> Arguments:
     if n <= 2 * d:
         return arguments
     mean = x.mean(axis=0)
+    mean += (x - mean).mean(axis=0)  # summing down a column loses the last digits
     steps = triangle(mean, x) * np.sqrt(d / n)
     points = np.vstack([mean - steps, mean + steps])
     return arguments | {"x": points, "weights": np.full(2 * d, n / (2 * d))}

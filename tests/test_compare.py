@@ -194,6 +194,9 @@ HARD = {
     "funnel": lambda: bw.normal([1], prior=NIG(0, 1e-6, 1e-3, 1e-3)),
     "only a summary": lambda: bw.normal(n=10**9, mean=5, sd=2),
     "many points far from zero": lambda: bw.normal(1e9 + np.sin(np.arange(30_000)) / 1e3),
+    "many rows far from zero": lambda: bw.mvnormal_mean(
+        1e10 + np.sin(np.arange(9000)).reshape(-1, 3), 1.0
+    ),
     "one possible value": lambda: bw.tank([7], prior={"upper": 7}),
     "serials past 32 bits": lambda: bw.tank([10**12, 5 * 10**11, 3]),
     "no finite mean": lambda: bw.tank([5], prior={"power": 0.5}),

@@ -75,7 +75,7 @@ def compare(
     if problem is not None and posterior is not None:  # the problem then supplies only its model
         names = require_problem(problem).parameters
         posterior = posterior if isinstance(posterior, Mapping) else {names: posterior}
-        problem, model = None, problem.model() if model is None else model
+        model, problem = problem.model() if model is None else model, None
     if problem is None and posterior is None:
         raise ValueError(
             "compare needs either a problem, or your own posterior= with model= or samples="

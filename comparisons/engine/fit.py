@@ -89,7 +89,12 @@ class Fit:
         if not np.ptp(gaps) <= allowed:
             return fit(arguments)
         offset = float(gaps.mean()) if abs(gaps.mean()) > allowed else 0.0
-        return replace(quick, target=replace(quick.target, offset=offset, offset_error=allowed))
+        return replace(
+            quick,
+            target=replace(
+                quick.target, offset=offset, offset_error=allowed, mismatch=np.ptp(gaps)
+            ),
+        )
 
     @property
     def separate_peaks(self) -> bool:

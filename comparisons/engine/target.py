@@ -32,6 +32,8 @@ class Target:
     offset: float = 0.0
     """The constant that compressing the data took out of the log likelihood."""
     offset_error: float = 0.0
+    mismatch: float = 0.0
+    """How far from constant the difference was found to be: rounding, which checks must allow."""
 
     @classmethod
     def of_model(
@@ -136,7 +138,9 @@ class Target:
         with np.errstate(invalid="ignore"):
             joint = log_prior + log_likelihood
             moved = np.where(joint[1:] == joint[0], 0, np.abs(joint[1:] - joint[0]))
-        return joint[0], np.where(np.isneginf(joint[0]), 0, rounding[0]) + 2 * moved.max(axis=0)
+        return joint[0], np.where(np.isneginf(joint[0]), 0, rounding[0]) + 2 * moved.max(
+            axis=0
+        ) + 4 * self.mismatch
 
 
 def size(recipe: Recipe, arguments: Arguments) -> int:
