@@ -12,6 +12,8 @@ from conjugate.models import binomial_beta
 from measure import BOTHWAYS, duration, medians, peak_bytes, process, seconds
 
 import bothways as bw
+from bothways import explorers
+from bothways.explorers.explorer import Scene
 
 COURSE = ["normal", "2", "7", "3", "5", "1", "0", "--prior", "mu0=0,nu=5,alpha=1,beta=2.5"]
 PRIOR = bw.NormalInverseGamma(0, 5, 1, 2.5)
@@ -100,6 +102,16 @@ def one_solve():
     )
 
 
+def slowest_redraw():
+    def redraw(explorer):
+        name, slider = next(iter(explorer.sliders.items()))
+        scene = Scene(explorer, {})
+        return lambda: scene.frame({name: slider.high})
+
+    makers = (getattr(explorers, name) for name in explorers.__all__ if name.islower())
+    return max(medians(*(redraw(make()) for make in makers), repeats=11))
+
+
 def main():
     print("| Work | bothways | Peer | Its time | Ratio |\n|---|---|---|---|---|")
     rows = (
@@ -117,6 +129,7 @@ def main():
             f"| {work} | {duration(ours)} | {peer} | {duration(theirs)} | {theirs / ours:.3g}× |",
             flush=True,
         )
+    print(f"| The slowest explorer's redraw | {duration(slowest_redraw())} | none | | |")
 
 
 if __name__ == "__main__":

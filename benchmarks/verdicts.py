@@ -73,7 +73,7 @@ def planted_faults(name, seeds):
 
 
 def metropolis(posterior, rng, runs, chains=4, draws=4000):
-    """Right but autocorrelated draws: random walks with steps from 0.5 to 8 sd, past their warm-up."""
+    """Right but autocorrelated draws: random walks with steps of 0.5 to 8 sd."""
     steps = posterior.sd() * log_uniform(rng, 0.5, 8, (runs, 1))
     x = posterior.sample(runs * chains, rng).reshape(runs, chains)
     height, walks = posterior.logpdf(x), []

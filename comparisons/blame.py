@@ -4,7 +4,7 @@ import numpy as np
 
 from bothways.closed_form.special import quiet
 from bothways.comparisons.checks.check import Check
-from bothways.comparisons.checks.density import Probes
+from bothways.comparisons.checks.density import MIN_POINTS, Probes
 from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.engine.target import Target
 
@@ -46,17 +46,11 @@ def disagreement(
     draws_fit = all(c.verdict == "agree" for c in checks if c.kind == "distribution")
     if draws_fit and not own_draws:
         names = " and ".join(words for kind, words in _WORDS.items() if kind in kinds)
-        return (
-            "derivation",
-            f"The draws fit the exact posterior, but {names} does not.",
-        )
+        return "derivation", f"The draws fit the posterior, but not the closed form for {names}."
     symptom = _symptom(failed)
     if densities_match or (own_draws and in_catalog):
         whose = "Your" if own_draws else "The"
-        return (
-            "sampler",
-            f"{whose} sampler is at fault. Its draws miss the posterior: {symptom}.",
-        )
+        return "sampler", f"{whose} sampler is at fault. Its draws miss the posterior: {symptom}."
     if own_part:
         return own_part, f"Your model's draws miss the exact posterior: {symptom}."
     return "unknown", f"The draws miss your closed form: {symptom}. Either may be at fault."
@@ -86,9 +80,9 @@ def _symptom(failed: list[Check]) -> str:
 
 @quiet
 def faulty_part(exact: Exact, probes: Probes, target: Target) -> str:
-    """Whether a user's model has the wrong prior or the wrong likelihood, where that can be told."""
+    """Whether a user's model has the wrong prior or the wrong likelihood, if that can be told."""
     problem, usable = exact.problem, probes.usable
-    if problem is None or usable.sum() < 8:
+    if problem is None or usable.sum() < MIN_POINTS:
         return "model"
     values = [probes.draws[name] for name in exact.names]
     log_prior, log_likelihood, _ = target.terms(probes.point)

@@ -32,7 +32,7 @@ class Formulas:
 
 def compare(exact: Exact, settings: Settings, given: Given) -> Report:
     rng, problem = np.random.default_rng(settings.seed), exact.problem
-    settings.progress("compiling the model")
+    settings.progress("preparing the model")
     fit = Fit.of(given.model) if given.model else None
     prediction, failure = None, ""
     if problem is not None:

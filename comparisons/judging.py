@@ -80,7 +80,7 @@ def judge_sampler(
         trials.append(trial)
         p, diagnostics = adjusted(trial.checks), trial.diagnostics
         suspicious = min(p.values(), default=0) < SUSPICIOUS
-        trouble = diagnostics.trouble()
+        trouble = diagnostics.trouble() or ("" if p else "some draws overflow floating point")
         if not trouble and suspicious and diagnostics.divergences:
             trouble = "the sampler diverged, which may explain why its draws look wrong"
         if trouble and diagnostics.is_stuck():  # more of the same would not help

@@ -3,12 +3,13 @@
 import json
 
 from bothways.cli import run
+from bothways.display.page import COMPILING
 
 
 def test_the_main_job(capsys):
     assert run(["compare", "--seed", "1"]) == 0
     out, err = capsys.readouterr()
-    assert err == ""
+    assert err in ("", f"Note: {COMPILING}.\n")  # the latter while the caches are empty
     assert out.splitlines()[-1] == "Overall: PyMC and the closed form agree on all 4 problems."
     for family in ("coin", "die", "normal", "tank"):
         assert f"{family}: " in out

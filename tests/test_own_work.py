@@ -1,5 +1,7 @@
 """A user's own model, sampler or family in place of one side."""
 
+import secrets
+
 import arviz as az
 import numpy as np
 import pymc as pm
@@ -7,6 +9,7 @@ import pytest
 from scipy import signal, stats
 
 import bothways as bw
+from bothways.display.page import COMPILING
 
 COIN, NORMAL = bw.example("course-coin"), bw.example("course-normal")
 X = [2, 7, 3, 5, 1, 0]
@@ -39,6 +42,17 @@ def test_a_right_model_that_differs_by_a_constant():
 def test_a_wrong_prior_is_told_from_a_wrong_likelihood(change, part):
     report = compare(COIN, model=coin_model(**change), parameters={"theta": "bias"})
     assert (report.verdict, report.fault) == ("disagree", part)
+
+
+def test_a_model_that_has_never_been_compiled_says_so():
+    phases = []
+    compare(
+        COIN,
+        model=coin_model(a=5 + secrets.randbits(40) / 2**40),
+        parameters={"theta": "bias"},
+        progress=phases.append,
+    )
+    assert phases.count(COMPILING) == 1
 
 
 def test_a_precision_and_a_non_centred_mean():

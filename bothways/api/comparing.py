@@ -12,7 +12,7 @@ from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.limits import require_within_limits
 from bothways.comparisons.problem import Problem
 from bothways.comparisons.solution import choose_outcomes
-from bothways.display.page import Page, Shown
+from bothways.display.page import COMPILING, Page, Shown
 from bothways.display.report import report_page
 
 if TYPE_CHECKING:
@@ -92,6 +92,7 @@ def compare(
     say = progress or (lambda phrase: None)
     say("loading PyMC")
     from bothways.comparisons import own_work
+    from bothways.comparisons.engine.announce import on_compiling
     from bothways.comparisons.settings import Settings
 
     exact = (
@@ -100,7 +101,9 @@ def compare(
         else Exact.of(problem)
     )
     settings = Settings(seed, draws, chains, at, future, not once and model is None, say)
-    return Report(**vars(own_work.compare(exact, settings, model, samples, parameters or {})))
+    with on_compiling(lambda: say(COMPILING)):
+        result = own_work.compare(exact, settings, model, samples, parameters or {})
+    return Report(**vars(result))
 
 
 def assert_agrees(problem: Problem | None = None, **options: Any) -> Report:

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import Any
 
 from bothways.comparisons.plain import plain
-from bothways.display.page import Page, printable, to_rich
+from bothways.display.page import COMPILING, Page, printable, to_rich
 
 
 class Status(IntEnum):
@@ -57,9 +57,9 @@ def complain(message: str) -> None:
 
 @contextmanager
 def progress(title: str = "") -> Iterator[Callable[[str], None]]:
-    """Gives a function to call with each phase. Only a terminal's standard error shows them."""
+    """A function to call with each phase. A terminal shows them all; a log, only the compiling."""
     if not sys.stderr.isatty():
-        yield lambda phase: None
+        yield lambda phase: remark(f"{phase}.") if phase == COMPILING else None
         return
     from rich.console import Console
     from rich.text import Text

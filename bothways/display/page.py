@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 type Tone = Literal["plain", "heading", "good", "bad", "unsure", "quiet"]
 
+COMPILING = "compiling the model, which is slow only the first time"
+
 TONES: dict[str, Tone] = {
     "agree": "good",
     "correct": "good",

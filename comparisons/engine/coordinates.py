@@ -39,63 +39,66 @@ class Coordinates:
         if any(rv.dtype.startswith("int") for rv in symbolic.values):
             return cls(u, anchor, is_set, [], *_discrete(symbolic, u, anchor), [], True)
 
-        free = set(symbolic.values.values())
-        scales = {
-            symbolic.parameters[location]: symbolic.parameters[scale]
-            for location, scale in scaled_by.items()
-            if symbolic.parameters.get(location) in free and scale in symbolic.parameters
-        }
-        shapes, start, used, log_jacobian = [], [], 0, pt.constant(0.0)
-        moved, anchored = [], False
+        starts, shapes, used = _starts(symbolic), [], 0
         values: dict[Tensor, Tensor] = {}
-        starts: dict[Tensor, Tensor] = {}
-        for rv, value in symbolic.values.items():
-            transform = symbolic.model.rvs_to_transforms.get(rv)
-            transform = StickBreaking() if isinstance(transform, SimplexTransform) else transform
-            starts[rv] = substitute(support_point(rv), starts)
-            if transform is None:
-                start.append(starts[rv])
-            else:
-                inputs = [substitute(given, starts) for given in rv.owner.inputs]
-                start.append(transform.forward(starts[rv], *inputs))
-
-            if start[-1].ndim:
-                shapes.append(pt.tensor(dtype="int64", shape=(start[-1].ndim,)))
+        log_jacobian, before, after = pt.constant(0.0), [], []
+        for rv, start in starts.items():
+            if start.ndim:
+                shapes.append(pt.tensor(dtype="int64", shape=(start.ndim,)))
                 span = slice(used, used + shapes[-1].prod())
                 piece, centre = (v[span].reshape(shapes[-1]) for v in (u, anchor))
                 used = span.stop
             else:
                 piece, centre, used = u[used], anchor[used], used + 1
 
-            known = {symbolic.values[parent]: v for parent, v in values.items()}
-            scale = substitute(scales[value], known) if value in scales else None
-            moved.append(piece)
+            transform, var = _transform(symbolic, rv), _scale(symbolic, rv, scaled_by, values)
+            value, log_slope, moved = piece, 0.0, piece
             if isinstance(transform, CircularTransform):
-                piece, log_stretch, moved[-1] = _one_turn(piece, centre, is_set)
-                anchored = True
+                value, log_slope, moved = _one_turn(piece, centre, is_set)
             elif transform is not None:
                 inputs = [substitute(given, values) for given in rv.owner.inputs]
-                log_stretch = transform.log_jac_det(piece, *inputs).sum()
-                piece = transform.backward(piece, *inputs)
-            elif scale is not None and not _depends(scale, free):
-                piece, log_stretch, moved[-1] = _in_units_of(scale, piece, centre, is_set)
-                anchored = True
-            else:
-                log_stretch = 0.0
-            values[rv] = rv.type.filter_variable(piece)
-            log_jacobian += log_stretch
-        by_placeholder = {symbolic.values[rv]: value for rv, value in values.items()}
-        return cls(
-            u,
-            anchor,
-            is_set,
-            shapes,
-            start,
-            by_placeholder,
-            log_jacobian,
-            moved if anchored else [],
-            False,
-        )
+                value = transform.backward(piece, *inputs)
+                log_slope = transform.log_jac_det(piece, *inputs).sum()
+            elif var is not None:
+                value, log_slope, moved = _in_units_of(var, piece, centre, is_set)
+            values[rv] = rv.type.filter_variable(value)
+            log_jacobian += log_slope
+            before.append(piece)
+            after.append(moved)
+
+        values = {symbolic.values[rv]: value for rv, value in values.items()}
+        anchored = [] if after == before else after
+        pieces = list(starts.values())
+        return cls(u, anchor, is_set, shapes, pieces, values, log_jacobian, anchored, False)
+
+
+def _transform(symbolic: Symbolic, rv: Tensor) -> Transform | None:
+    transform = symbolic.model.rvs_to_transforms.get(rv)
+    return StickBreaking() if isinstance(transform, SimplexTransform) else transform
+
+
+def _starts(symbolic: Symbolic) -> dict[Tensor, Tensor]:
+    """Each variable's support point, unconstrained."""
+    points: dict[Tensor, Tensor] = {}
+    starts = {}
+    for rv in symbolic.values:
+        points[rv] = starts[rv] = substitute(support_point(rv), points)
+        if (transform := _transform(symbolic, rv)) is not None:
+            inputs = [substitute(given, points) for given in rv.owner.inputs]
+            starts[rv] = transform.forward(points[rv], *inputs)
+    return starts
+
+
+def _scale(
+    symbolic: Symbolic, rv: Tensor, scaled_by: Mapping[str, str], earlier: dict[Tensor, Tensor]
+) -> Tensor | None:
+    """The variance that sets this variable's spread, if the earlier variables determine it."""
+    for location, scale in scaled_by.items():
+        if symbolic.parameters[location] is symbolic.values[rv]:
+            known = {symbolic.values[parent]: value for parent, value in earlier.items()}
+            var = substitute(symbolic.parameters[scale], known)
+            return var if set(symbolic.values.values()).isdisjoint(ancestors([var])) else None
+    return None
 
 
 class StickBreaking(Transform):  # type: ignore[misc]
@@ -126,10 +129,10 @@ class StickBreaking(Transform):  # type: ignore[misc]
 
 def _in_units_of(var: Tensor, piece: Tensor, centre: Tensor, is_set: Tensor) -> tuple[Tensor, ...]:
     """centre + √var · piece, the non-centred form; its log Jacobian; and its inverse."""
-    if var.ndim < 2:
+    if var.ndim == 0:
         log_sd = is_set * pt.log(var) / 2
-        log_jacobian = log_sd * piece.size if var.ndim == 0 else log_sd.sum()
-        return centre + pt.exp(log_sd) * piece, log_jacobian, (piece - centre) / pt.exp(log_sd)
+        sd = pt.exp(log_sd)
+        return centre + sd * piece, log_sd * piece.size, (piece - centre) / sd
     factor = pt.switch(is_set, pt.linalg.cholesky(var), pt.eye(var.shape[0]))
     inverse = pt.linalg.solve_triangular(factor, piece - centre, lower=True)
     return centre + factor @ piece, pt.log(pt.diagonal(factor)).sum(), inverse
@@ -162,7 +165,3 @@ def _discrete(
         raise Unsupported("it has discrete variables among others")
     squeeze = pt.softplus(u[0] - pt.log(anchor[1] + 1))
     return [support_point(rv)], {value: pt.exp(u[0] - squeeze)}, u[0] - 2 * squeeze
-
-
-def _depends(expression: Tensor, variables: set[Tensor]) -> bool:
-    return not variables.isdisjoint(ancestors([expression]))
