@@ -1,8 +1,6 @@
 """Put a user's own model, draws or closed form in place of one side of a comparison."""
 
 import inspect
-import logging
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,6 +10,7 @@ import pymc as pm
 
 from bothways.closed_form.validate import Values, real, single, unknown
 from bothways.comparisons import comparison
+from bothways.comparisons.chatter import no_chatter
 from bothways.comparisons.checks.exact import Draws, Exact
 from bothways.comparisons.engine.coordinates import Unsupported
 from bothways.comparisons.engine.target import Target
@@ -79,11 +78,8 @@ def compare(
 
 
 def _sample(model: pm.Model, settings: Settings) -> Any:
-    logger = logging.getLogger("pymc")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with no_chatter():
             return pm.sample(
                 settings.draws,
                 chains=settings.chains,
@@ -95,8 +91,6 @@ def _sample(model: pm.Model, settings: Settings) -> Any:
             )
     except pm.exceptions.SamplingError as error:
         raise ValueError(f"PyMC cannot sample this model: {error}") from None
-    finally:
-        logger.setLevel(level)
 
 
 def _read_samples(exact: Exact, samples: Any, parameters: Mapping[str, Any], source: str) -> Given:

@@ -1,7 +1,5 @@
 """PyMC's own estimate of the evidence, by sequential Monte Carlo."""
 
-import logging
-import warnings
 from itertools import islice
 from typing import Any
 
@@ -15,6 +13,7 @@ from scipy.special import logsumexp
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.distributions.mixture import Mixture
 from bothways.closed_form.validate import RuledOut, Values
+from bothways.comparisons.chatter import no_chatter
 from bothways.comparisons.problem import Problem
 
 PARTICLES = 1000
@@ -48,25 +47,19 @@ def _sample(problem: Problem, runs: int, rng: np.random.Generator) -> Values:
     starts = [_from_prior(problem, model, rng) for _ in range(runs)]
     if not all(_usable(model, start) for start in starts):
         return np.full(runs, np.nan)
-    logger = logging.getLogger("pymc")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            # The default kernel, IMH, can be tens of nats off when prior and data conflict.
-            trace = pm.sample_smc(
-                PARTICLES,
-                pm.smc.MH,
-                start=starts,
-                model=model,
-                chains=runs,
-                cores=1,
-                random_seed=rng,
-                progressbar=False,
-                compute_convergence_checks=False,
-            )
-    finally:
-        logger.setLevel(level)
+    with no_chatter():
+        # The default kernel, IMH, can be tens of nats off when prior and data conflict.
+        trace = pm.sample_smc(
+            PARTICLES,
+            pm.smc.MH,
+            start=starts,
+            model=model,
+            chains=runs,
+            cores=1,
+            random_seed=rng,
+            progressbar=False,
+            compute_convergence_checks=False,
+        )
     stages = trace.sample_stats["log_marginal_likelihood"].to_numpy().reshape(runs, -1)
     return np.array([np.hstack(run).astype(float)[-1] for run in stages])
 

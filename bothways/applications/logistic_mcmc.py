@@ -7,8 +7,9 @@ import numpy as np
 
 from bothways.applications.grid import integrate
 from bothways.applications.penalties import Logistic
-from bothways.applications.sampled import Agreement, Check, check_means, hushed, read_run, worst
+from bothways.applications.sampled import Agreement, Check, check_means, read_run, worst
 from bothways.closed_form.validate import Values
+from bothways.comparisons.chatter import no_chatter
 
 MAP_TOLERANCE = 1e-5
 """In posterior sds."""
@@ -73,7 +74,7 @@ def _check_map(
 ) -> tuple[list[Check], list[str]]:
     import pymc as pm
 
-    with hushed():
+    with no_chatter():
         # BFGS stops on the gradient; the default stops on the density, whose last digits are noise.
         point, search = pm.find_MAP(
             model=model, method="BFGS", options={"gtol": 1e-10}, progressbar=False, return_raw=True

@@ -1,9 +1,6 @@
 """Sample a model that has no conjugate form, and hold its draws against quadrature."""
 
-import logging
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +9,7 @@ from scipy.special import ndtri
 
 from bothways.applications.shared import Result, generator, how_many
 from bothways.closed_form.validate import Values
+from bothways.comparisons.chatter import no_chatter
 from bothways.comparisons.checks.diagnostics import Diagnostics
 from bothways.comparisons.plain import plain
 from bothways.display.numbers import number, with_error
@@ -94,7 +92,7 @@ def check_means(
 
     remarks = []
     for attempt, (length, accept) in enumerate([(draws, 0.9), (4 * draws, 0.99)]):
-        with hushed():
+        with no_chatter():
             idata = pm.sample(
                 length,
                 chains=CHAINS,
@@ -133,16 +131,3 @@ def judge(
     if divergences and not doubts:
         doubts.append(f"The sampler diverged in {divergences:,} of {values[..., 0].size:,} draws.")
     return checks, doubts
-
-
-@contextmanager
-def hushed() -> Iterator[None]:
-    """PyMC's own remarks would only repeat what the verdict says."""
-    logger = logging.getLogger("pymc")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            yield
-    finally:
-        logger.setLevel(level)
