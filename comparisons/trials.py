@@ -13,8 +13,8 @@ from bothways.comparisons.checks.exact import Draws, Exact, columns, pooled, rep
 from bothways.comparisons.checks.predictive import Prediction
 from bothways.comparisons.checks.series import normal_scores
 from bothways.comparisons.engine.fit import Fit
-from bothways.comparisons.engine.integers import LARGEST_INTEGER
 from bothways.comparisons.engine.samplers import Method
+from bothways.comparisons.engine.search import LARGEST_INTEGER
 from bothways.comparisons.judging import Judgement, Trial, judge_once, judge_sampler, overall
 from bothways.comparisons.limits import MAX_NUMBERS
 from bothways.comparisons.settings import Given, Settings

@@ -91,18 +91,18 @@ def compare(
     # Only now, with the input known to be good, is the user made to wait for PyMC.
     say = progress or (lambda phrase: None)
     say("loading PyMC")
-    from bothways.comparisons import own_work
     from bothways.comparisons.engine.announce import on_compiling
+    from bothways.comparisons.own import work
     from bothways.comparisons.settings import Settings
 
     exact = (
-        own_work.read_posterior(posterior, log_evidence, model)
+        work.read_posterior(posterior, log_evidence, model)
         if problem is None
         else Exact.of(problem)
     )
     settings = Settings(seed, draws, chains, at, future, not once and model is None, say)
     with on_compiling(lambda: say(COMPILING)):
-        result = own_work.compare(exact, settings, model, samples, parameters or {})
+        result = work.compare(exact, settings, model, samples, parameters or {})
     return Report(**vars(result))
 
 

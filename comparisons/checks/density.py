@@ -15,7 +15,7 @@ from bothways.closed_form.validate import Values
 from bothways.comparisons.checks.check import Check, within
 from bothways.comparisons.checks.exact import Draws, Exact, columns, representable
 from bothways.comparisons.engine.fit import Fit
-from bothways.comparisons.engine.integers import LARGEST_INTEGER
+from bothways.comparisons.engine.search import LARGEST_INTEGER
 from bothways.comparisons.engine.target import EPSILON, Point, Target
 from bothways.comparisons.solution import NO_EVIDENCE
 

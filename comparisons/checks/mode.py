@@ -8,6 +8,7 @@ from bothways.closed_form.validate import Values
 from bothways.comparisons.checks.check import Check, within
 from bothways.comparisons.checks.density import MAX_ROUNDING
 from bothways.comparisons.checks.exact import Exact, columns
+from bothways.comparisons.engine.compiled import Goal
 from bothways.comparisons.engine.fit import Fit
 from bothways.comparisons.solution import NO_MODE
 
@@ -22,7 +23,7 @@ def map_checks(exact: Exact, fit: Fit) -> list[Check]:
     if np.isnan(columns(as_draw)).any():
         detail = f"There is no MAP: {NO_MODE if exact.problem else 'no mode was given'}."
         return [Check("map", name, verdict="undefined", detail=detail) for name in exact.names]
-    point = fit.mode()
+    point = fit.optimum(Goal.MAP)
     found = {name: values[0] for name, values in exact.wrap(target.parameters(point)).items()}
     tolerances = {
         name: MAP_TOLERANCE * _width(marginal) + 4 * np.spacing(np.abs(mode[name]) * 1.0)

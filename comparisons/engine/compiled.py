@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +27,17 @@ from bothways.comparisons.engine.symbolic import Symbolic, Tensor, magnitude, su
 
 type Array = Any
 type Inputs = Mapping[Tensor, Array]
+
+
+class Goal(Enum):
+    """What a log density is wanted for."""
+
+    SAMPLE = 0
+    """The density of the unconstrained vector u, so with the Jacobian."""
+    MAP = 1
+    """The density of the parameters, with no Jacobian."""
+    ML = 2
+    """The likelihood alone."""
 
 
 @dataclass(frozen=True)
@@ -60,23 +72,21 @@ class Compiled:
 
     @cached_property
     def gradient(self) -> Function:
-        """(u, jacobian) → a log density and its gradient.
-
-        With jacobian = 1 it is the density of u, to sample. With 0 it is the density of the
-        parameters, whose peak is the MAP.
-        """
-        coordinates, jacobian = self.coordinates, pt.dscalar("jacobian")
+        """(u, goal) → a log density and its gradient. One compilation serves all three goals."""
+        coordinates, goal = self.coordinates, pt.dscalar("goal")
         if coordinates.discrete:
             logp = pt.logaddexp(*self._neighbours()[1]) + coordinates.log_jacobian
         else:
-            logp = self._joint + jacobian * coordinates.log_jacobian
+            sampling = pt.eq(goal, Goal.SAMPLE.value)
+            log_prior = self.symbolic.log_prior() + sampling * coordinates.log_jacobian
             if self.log_stretch is not None and not self.symbolic.is_direct():
-                logp -= pt.switch(jacobian, 0.0, self.log_stretch)
-            logp = substitute(logp, coordinates.values)
+                log_prior -= pt.switch(sampling, 0.0, self.log_stretch)
+            log_prior = pt.switch(pt.eq(goal, Goal.ML.value), 0.0, log_prior)
+            logp = substitute(log_prior + self.symbolic.log_likelihood(), coordinates.values)
         # Differentiate after log(exp(u)) and its like are simplified, or the tails give NaN.
         logp = stabilised(logp)
         slope = pt.grad(logp, coordinates.u, disconnected_inputs="ignore")
-        function = _compile([coordinates.u, jacobian], [logp, slope], "NUMBA")
+        function = _compile([coordinates.u, goal], [logp, slope], "NUMBA")
         return replace(function, call=function.call.vm.jit_fn)  # without the checks on each call
 
     @cached_property

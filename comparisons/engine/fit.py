@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from bothways.comparisons.engine import integers
+from bothways.comparisons.engine import search
 from bothways.comparisons.engine.chart import Chart, survey, unfold_all
-from bothways.comparisons.engine.compiled import Array
+from bothways.comparisons.engine.compiled import Array, Goal
 from bothways.comparisons.engine.coordinates import Unsupported
 from bothways.comparisons.engine.optimise import Peak, find_peak, polish
 from bothways.comparisons.engine.rewrites import compiling
@@ -43,10 +43,10 @@ class Fit:
     def of(cls, target: Target, alternatives: Sequence[Target] = ()) -> Self:
         stretches, anchor = [], []
         if target.compiled.coordinates.discrete:
-            stretches = sorted({integers.support(target), *_each(integers.support, alternatives)})
+            stretches = sorted({_support(target), *_each(_support, alternatives)})
             anchor = [stretches[0][0], max(high for _, high in stretches) - stretches[0][0] + 1]
         target, *alternatives = (each.anchored(anchor) for each in (target, *alternatives))
-        f = target.log_density(jacobian=True)
+        f = target.log_density(Goal.SAMPLE)
         with compiling():  # Numba compiles at the first call
             starts = _each(_own_peak, alternatives) or [_start(target)]
             peaks = _distinct([find_peak(f, start) for start in starts])
@@ -54,7 +54,7 @@ class Fit:
         # Measuring a location in sds from one peak would smear the others into ridges.
         if target.compiled.coordinates.anchored and not (others and target.compiled.scaled_by):
             target = target.anchored(main.position)
-            f = target.log_density(jacobian=True)
+            f = target.log_density(Goal.SAMPLE)
             main, *rest = (find_peak(f, target.relative(peak.position)) for peak in peaks)
             others = [peak.position for peak in rest]
         chart, cliff = survey(f, main, others)
@@ -112,14 +112,25 @@ class Fit:
         # The chart jumps across a deep valley, which a gradient cannot follow.
         return ["slice"] if self.separate_peaks else ["NUTS", "slice"]
 
-    def mode(self) -> Point:
-        """The numerical MAP: the peak of the parameters' density, with no Jacobian."""
+    def optimum(self, goal: Goal) -> Point:
+        """The numerical MAP or ML estimate."""
         target = self._unanchored
         if target.compiled.coordinates.discrete:
-            return [np.array([integers.highest(target, self.stretches)]).astype(np.int64)]
-        f = target.log_density(jacobian=False)
+            height, stretches = _along(target, goal), self.stretches
+            if goal is Goal.ML:  # the likelihood reaches beyond the bounds of the prior
+                stretches = [search.support(height, stretches[0][0])]
+            found = np.array([search.highest_integer(height, *ends) for ends in stretches])
+            return [found[[height(found).argmax()]].astype(np.int64)]
+        rng = np.random.default_rng(0)
+        if target.compiled.symbolic.is_one_bounded_variable():
+            # The optimum may lie on the bound or beyond, so the transform must have no part in it.
+            height = _along(target, goal)
+            (starts,) = target.point(np.array([peak.position for peak in self.peaks]), rng)
+            found = np.array([search.highest_real(height, start) for start in starts])
+            return [found[[height(found).argmax()]]]
+        f = target.log_density(goal)
         best = max((polish(f, p.position, p.basis) for p in self.peaks), key=lambda u: f(u)[0])
-        return target.point(best[None], np.random.default_rng(0))
+        return target.point(best[None], rng)
 
     def scatter(self, count: int, width: float, rng: np.random.Generator) -> Point:
         """Points spread about `width` times as widely as the posterior."""
@@ -161,8 +172,18 @@ def _each[T](attempt: Callable[[Target], T], alternatives: Sequence[Target]) -> 
     return results
 
 
+def _along(target: Target, goal: Goal) -> search.Height:
+    """The log density of a model that has one scalar variable."""
+    (variable,) = target.compiled.symbolic.values
+    return lambda values: target.height([values.astype(variable.dtype)], goal)
+
+
+def _support(target: Target) -> tuple[float, float]:
+    return search.support(_along(target, Goal.MAP), float(target.pieces[0]))
+
+
 def _own_peak(target: Target) -> Array:
-    return find_peak(target.log_density(jacobian=True), _start(target)).position
+    return find_peak(target.log_density(Goal.SAMPLE), _start(target)).position
 
 
 def _start(target: Target) -> Array:
@@ -172,7 +193,7 @@ def _start(target: Target) -> Array:
         low, count = target.inputs[target.compiled.coordinates.anchor]
         position = np.clip(start - low + 1, 1, count)
         start = np.log(position) + np.log((count + 1) / np.maximum(count + 1 - position, 1))
-    f, rng = target.log_density(jacobian=True), np.random.default_rng(0)
+    f, rng = target.log_density(Goal.SAMPLE), np.random.default_rng(0)
     for spread in (0, *np.geomspace(0.1, 300, 400)):
         u = start + spread * rng.normal(size=len(start))
         value, gradient = f(u)

@@ -17,7 +17,7 @@ from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch import numba_funcify
 
 from bothways.comparisons.engine.chart import Chart, fold, unfold
-from bothways.comparisons.engine.compiled import Array
+from bothways.comparisons.engine.compiled import Array, Goal
 from bothways.comparisons.engine.rewrites import compiling
 from bothways.comparisons.engine.symbolic import Tensor
 from bothways.comparisons.engine.target import Target
@@ -51,7 +51,7 @@ def run_chains(
     """
     n = len(chart.centre)
     density = _chart_density(target.compiled.gradient.call)
-    arguments = (*chart, *target.gradient_arguments(jacobian=True))
+    arguments = (*chart, *target.gradient_arguments(Goal.SAMPLE))
     if method == "slice":
         return _slice(_wrap(lambda z: density(z, *arguments), (), n), draws, chains, seed)
 

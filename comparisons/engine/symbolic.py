@@ -7,6 +7,7 @@ from typing import Any, Self
 import pymc as pm
 import pytensor.tensor as pt
 from pymc.logprob import conditional_logp
+from pymc.logprob.transforms import IntervalTransform
 from pytensor.compile.ops import ViewOp
 from pytensor.graph import Constant, ancestors, graph_replace
 from pytensor.raise_op import CheckAndRaise
@@ -59,6 +60,12 @@ class Symbolic:
     def is_direct(self) -> bool:
         """Whether the free variables are the parameters themselves."""
         return set(self.parameters.values()) == set(self.values.values())
+
+    def is_one_bounded_variable(self) -> bool:
+        """Whether the model has one scalar, whose transform holds bounds that were given to it."""
+        rv, *others = self.values
+        bounded = isinstance(self.model.rvs_to_transforms.get(rv), IntervalTransform)
+        return bounded and not others and not rv.ndim
 
     def log_stretch(self) -> Tensor | None:
         """log |∂parameters/∂free variables|, or None if there is no such one-to-one map.

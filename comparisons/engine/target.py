@@ -10,7 +10,7 @@ import pymc as pm
 import pytensor
 from pymc.logprob.transforms import CircularTransform
 
-from bothways.comparisons.engine.compiled import Array, Compiled, Inputs
+from bothways.comparisons.engine.compiled import Array, Compiled, Goal, Inputs
 from bothways.comparisons.engine.symbolic import Symbolic, Tensor
 from bothways.models.recipe import Arguments, Recipe, widened
 
@@ -80,16 +80,16 @@ class Target:
         """A point from before the anchor was set, in the coordinates that hold now."""
         return self.compiled.relative(self.inputs, u)[0]
 
-    def gradient_arguments(self, *, jacobian: bool) -> tuple[Array, ...]:
+    def gradient_arguments(self, goal: Goal) -> tuple[Array, ...]:
         """Read-only, as nutpie passes them, so that Numba compiles one version for all callers."""
-        arguments = float(jacobian), *self.compiled.gradient.arguments(self.inputs)
+        arguments = float(goal.value), *self.compiled.gradient.arguments(self.inputs)
         views = tuple(np.asarray(argument, order="C").view() for argument in arguments)
         for view in views:
             view.flags.writeable = False
         return views
 
-    def log_density(self, *, jacobian: bool) -> LogDensity:
-        call, arguments = self.compiled.gradient.call, self.gradient_arguments(jacobian=jacobian)
+    def log_density(self, goal: Goal) -> LogDensity:
+        call, arguments = self.compiled.gradient.call, self.gradient_arguments(goal)
 
         def evaluate(u: Array) -> tuple[float, Array]:
             value, gradient = call(u, *arguments)
@@ -126,21 +126,24 @@ class Target:
         log_prior, log_likelihood, magnitude = self.compiled.density(self.inputs, *point)
         return log_prior, log_likelihood + self.offset, 4 * EPSILON * magnitude
 
-    def joint(self, point: Point) -> tuple[Array, Array]:
-        """The joint log density, and how far floating point alone could move it.
+    def height(self, point: Point, goal: Goal = Goal.MAP) -> Array:
+        """The joint log density or, for ML, the log likelihood."""
+        log_prior, log_likelihood, _ = self.terms(point)
+        with np.errstate(invalid="ignore"):
+            return log_likelihood if goal is Goal.ML else log_prior + log_likelihood
+
+    def joint(self, point: Point, goal: Goal = Goal.MAP) -> tuple[Array, Array]:
+        """The same, and how far floating point alone could move it.
 
         That is the rounding of its sum, and the effect of the last bits of the point itself: on
         data at 1e9 ± 1e-3 those bits are what limit any comparison.
         """
-        rng = np.random.default_rng(0)
-        copies = [_nudged(values, rng) for values in point]
+        copies = [nudged(values) for values in point]
         log_prior, log_likelihood, rounding = (t.reshape(5, -1) for t in self.terms(copies))
         with np.errstate(invalid="ignore"):
-            joint = log_prior + log_likelihood
-            moved = np.where(joint[1:] == joint[0], 0, np.abs(joint[1:] - joint[0]))
-        return joint[0], np.where(np.isneginf(joint[0]), 0, rounding[0]) + 2 * moved.max(
-            axis=0
-        ) + 4 * self.mismatch
+            heights = log_likelihood if goal is Goal.ML else log_prior + log_likelihood
+        in_sum = np.where(np.isneginf(heights[0]), 0, rounding[0])
+        return heights[0], in_sum + 2 * largest_move(heights) + 4 * self.mismatch
 
 
 def size(recipe: Recipe, arguments: Arguments) -> int:
@@ -161,12 +164,18 @@ def _as_array(value: Any) -> Array:
     return np.array(array, dtype=float if array.dtype.kind == "f" else np.int64, order="C")
 
 
-def _nudged(values: Array, rng: np.random.Generator) -> Array:
+def nudged(values: Array) -> Array:
     """The values, followed by four copies that differ from them in the last two bits."""
-    signs = rng.choice([-1, 1], (2, *values.shape[1:]))
+    signs = np.random.default_rng(values.ndim).choice([-1, 1], (2, *values.shape[1:]))
     if values.ndim == 3 and values.shape[1] == values.shape[2]:  # a covariance stays symmetric
         signs = np.triu(signs) + np.triu(signs, 1).mT
         signs[0] = 2 * np.eye(values.shape[1]) - 1  # which always moves its smallest eigenvalue
     step = 4 * EPSILON if values.dtype.kind == "f" else 0
     with np.errstate(over="ignore"):
         return np.concatenate([values, *(values * (1 + step * s) for s in (*signs, *-signs))])
+
+
+@np.errstate(invalid="ignore")
+def largest_move(results: Array) -> Array:
+    """How far the results for `nudged` copies, in rows 1 to 4, lie from those in row 0."""
+    return np.where(results[1:] == results[0], 0, np.abs(results[1:] - results[0])).max(axis=0)
