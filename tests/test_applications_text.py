@@ -1,6 +1,7 @@
 """Naive Bayes against scikit-learn, and n-grams against counts that can be done on paper."""
 
 import json
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -101,3 +102,40 @@ def test_no_map_below_one():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["हिन्दी", "किताब", "मुफ़्त"],
+        ["สวัสดี", "น้ำ", "ที่นี่"],
+        ["كَتَبَ", "مُدَرِّسَة"],
+        ["שָׁלוֹם", "בַּיִת"],
+        ["தமிழ்", "বাংলা", "မြန်မာ"],
+        ["می\u200cخواهم", "ශ්\u200dරී"],
+        ["ẹ́kọ́", "việt", "don't"],
+        ["𑀥𑀁𑀫", "𑄌𑄋𑄴𑄟𑄳𑄦"],
+    ],
+)
+def test_words_keep_their_marks_and_joiners(words):
+    expected = sorted(unicodedata.normalize("NFC", word) for word in words)
+    text = unicodedata.normalize("NFD", "। ".join(words) + "!")
+    assert list(app.naive_bayes([text, words[0]], [0, 1]).vocabulary) == expected
+    model = app.ngram_model(text, n=2)
+    assert list(model.vocabulary[:-1]) == expected
+    assert model.probability(words[1], words[0], "ml") == 1
+
+
+def test_words_that_differ_only_in_their_vowels_stay_apart():
+    model = app.naive_bayes(["दिन", "दान"], ["day", "gift"])
+    assert model.predict(["दान", "दिन"]).tolist() == ["gift", "day"]
+
+
+def test_invisible_characters_and_emoji_make_no_words():
+    text = "Hy\u00adphen \u200fİki\u200f one\u200btwo ❤\ufe0f 👩\u200d💻"
+    assert app.ngram_model(text).vocabulary[:-1] == ("hyphen", "i\u0307ki", "one", "two")
+
+
+def test_a_list_of_words_is_the_same_however_its_accents_were_typed():
+    model = app.ngram_model([["Cafe\u0301", "Caf\u00e9", "tea"]], n=1)
+    assert model.probability("Cafe\u0301", method="ml") == pytest.approx(2 / 3)

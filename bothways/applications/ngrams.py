@@ -16,6 +16,7 @@ from bothways.applications.shared import METHODS, choice, how_many
 from bothways.applications.words import (
     NO_MAP,
     TextScores,
+    composed,
     perplexity,
     read_alpha,
     read_documents,
@@ -49,6 +50,7 @@ class NGramModel(Shown):
 
     def probability(self, word: str, context: Any = "", method: str = "bayes") -> float:
         """P(word | the end of `context`); `nan` for ML after a context that was never seen."""
+        word = composed(word) if isinstance(word, str) else word
         words = [word] if word in self.vocabulary else tokenise(word, self.unit)
         if len(words) != 1:
             raise ValueError(f"{word!r} is not one {self.unit}")

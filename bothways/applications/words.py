@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,22 +17,52 @@ from bothways.display.page import Page, Table, Text
 from bothways.display.solution import notes
 
 NO_MAP = "with alpha below 1 an unseen word makes the posterior unbounded, so there is no MAP"
+JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+"""Part of a word's spelling in Persian, Sinhala and other scripts."""
+SPECIAL = ("Mn", "Mc", "Me", "Cf")
+"""Unicode's categories of combining marks, and of format characters."""
 
 
 def tokenise(document: Any, unit: str = "word") -> list[str]:
     """The lower-case words of a string, or its characters. A list is taken as already split."""
     if isinstance(document, str):
-        text = unicodedata.normalize("NFC", document).replace("’", "'")
-        return list(text) if unit == "character" else re.findall(r"\w+(?:'\w+)*", text.casefold())
-    if isinstance(document, bytes) or not np.iterable(document):
+        text = composed(document).replace("’", "'")
+        if unit == "character":
+            return list(text)
+        invisible, word = _patterns()
+        return word.findall(composed(invisible.sub("", text).casefold()))
+    if isinstance(document, bytes | Mapping) or not np.iterable(document):
         raise ValueError(f"a document must be text or a list of words, not {document!r:.40}")
-    return [str(word) for word in document]
+    return [composed(str(word)) for word in document]
+
+
+def composed(text: str) -> str:
+    """One spelling for é, whether it was typed as one character or as e and an accent."""
+    return unicodedata.normalize("NFC", text)
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Characters to drop, such as soft hyphens and direction marks; and a word.
+
+    Python's \\w leaves out combining marks, which are most of the vowels of Hindi, Thai and Arabic.
+    """
+    # Unicode has marks and format characters only in its planes 0, 1 and 14.
+    characters = map(chr, (*range(0x20000), *range(0xE0000, 0xE1000)))
+    kinds = {c: kind for c in characters if (kind := unicodedata.category(c)) in SPECIAL}
+    kept = JOINERS + "\N{ZERO WIDTH SPACE}"  # that space separates words
+    marks = "".join(c for c, kind in kinds.items() if kind != "Cf")
+    invisible = "".join(c for c, kind in kinds.items() if kind == "Cf" and c not in kept)
+    letters = rf"\w[\w{marks}{JOINERS}]*"
+    return re.compile(f"[{invisible}]"), re.compile(f"{letters}(?:'{letters})*")
 
 
 def read_documents(documents: Any, unit: str = "word") -> list[list[str]]:
     """One string is one document."""
     if hasattr(documents, "columns"):
         raise ValueError("the documents are a table: pass the column that holds the text")
+    if isinstance(documents, Mapping):
+        raise ValueError("the documents are a dict, whose keys would be read: pass its values")
     many = np.iterable(documents) and not isinstance(documents, str | bytes)
     return [tokenise(document, unit) for document in (documents if many else [documents])]
 
