@@ -5,19 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from bothways.closed_form.alignment import Names as Names
+from bothways.closed_form.alignment import column_names, column_order, numbered, require_distinct
 from bothways.closed_form.family import count
 from bothways.closed_form.triangular import norm
 from bothways.closed_form.validate import MAX_REAL, Values, real, require
-
-type Names = tuple[str, ...] | None
 
 MIN_LENGTH = 1 / MAX_REAL
 
 
 def read_table(name: str, table: Any, names: Any, max_columns: int) -> tuple[Values, Names]:
     """A private matrix of floats, and its columns' names. An empty list has no columns yet."""
-    if names is None and hasattr(table, "columns") and list(table) != list(range(table.shape[1])):
-        names = table.columns
+    names = column_names(table) if names is None else names
     matrix = np.array(real(name, table, limit=MAX_REAL), order="C")
     if names is not None:
         names = tuple(map(str, names if np.iterable(names) and type(names) is not str else [names]))
@@ -33,9 +32,7 @@ def read_table(name: str, table: Any, names: Any, max_columns: int) -> tuple[Val
         raise ValueError(f"{name} has {width:,} columns, past the limit of {max_columns:,}")
     if names is not None and len(names) != width:
         raise ValueError(f"names lists {len(names)}, but {name} has {count(width, 'column')}")
-    if names is not None and len(set(names)) < width:
-        twice = next(label for label in names if names.count(label) > 1)
-        raise ValueError(f"{name} has more than one column named {twice!r}")
+    require_distinct(name, names or (), "column")
     return matrix, names
 
 
@@ -51,8 +48,9 @@ def append_rows(name: str, table: Values, names: Names, more: Values, more_names
     """Both tables, with the columns matched by name where both have names."""
     if not (table.shape[1] and more.shape[1]):
         return table if table.shape[1] else more
-    if names and more_names:
-        more = more[:, _positions(f"the new {name}", more_names, names)]
+    if more_names is None:  # the same doubt about numbered columns arises in both directions
+        column_order(f"the earlier {name}", names, None, table.shape[1])
+    more = more[:, column_order(f"the new {name}", more_names, names, more.shape[1])]
     if more.shape[1] != table.shape[1]:
         raise ValueError(
             f"the new {name} has {count(more.shape[1], 'column')}, "
@@ -64,11 +62,12 @@ def append_rows(name: str, table: Values, names: Names, more: Values, more_names
 def read_rows(name: str, rows: Any, names: Names, width: int) -> Values:
     """One row or several, for a table of this width. A dict or DataFrame is matched by name."""
     if hasattr(rows, "keys"):
-        given = list(rows.keys())
+        keys = list(rows.keys())
         if isinstance(rows, Mapping):
             rows = np.transpose(real(name, list(rows.values())))
-        if names and given != list(range(len(given))):
-            rows = np.asarray(rows)[..., _positions(name, list(map(str, given)), names)]
+        unnamed = keys == list(range(len(keys)))
+        given = numbered(len(keys), names) if unnamed else tuple(map(str, keys))
+        rows = np.asarray(rows)[..., column_order(name, given, names, width)]
     matrix = np.asarray(real(name, rows, limit=MAX_REAL))
     if matrix.ndim < 2:
         matrix = matrix.reshape((-1, 1) if width == 1 else (1, -1))
@@ -85,11 +84,3 @@ def name_columns(columns: Sequence[int], names: Names) -> str:
     """As in "columns 'age' and 'height'", or "column 3"."""
     *first, last = (repr(names[j]) if names else str(j + 1) for j in columns)
     return f"columns {', '.join(first)} and {last}" if first else f"column {last}"
-
-
-def _positions(name: str, given: Sequence[str], wanted: Sequence[str]) -> list[int]:
-    if sorted(given) != sorted(wanted):
-        raise ValueError(
-            f"{name} has the columns {', '.join(given)}, but the data have {', '.join(wanted)}"
-        )
-    return [given.index(label) for label in wanted]

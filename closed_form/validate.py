@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Set
-from itertools import pairwise
+from contextlib import suppress
+from decimal import MAX_EMAX, Context, Decimal
 from typing import Any
 
 import numpy as np
+
+from bothways.closed_form.alignment import same_rows as same_rows
 
 type Values = Any
 """A number or a NumPy array of them. Every closed form takes either, and broadcasts."""
@@ -28,7 +31,7 @@ def real(name: str, value: object, *, limit: float = MAX_FLOAT) -> Values:
     """A finite float, or an array of them."""
     if type(value) in (float, int) and abs(value) <= limit:  # type: ignore[arg-type]
         return float(value)  # type: ignore[arg-type]
-    array = _numeric(name, value).astype(float, copy=False)
+    array = numeric(name, value).astype(float, copy=False)
     if array.size and not -limit <= array.min() <= array.max() <= limit:
         require(name, array, ~np.isnan(array), "is missing or not a number")
         require(name, array, np.isfinite(array), "must be finite")
@@ -58,7 +61,7 @@ def whole(name: str, value: object, *, minimum: int = 0) -> Values:
     """An int, or an array of them, from `minimum` up."""
     if type(value) is int and minimum <= value <= MAX_WHOLE:
         return value
-    array = _numeric(name, value)
+    array = numeric(name, value)
     if array.dtype.kind == "f":
         require(name, array, real(name, array) == np.floor(array), "must be a whole number")
     # Read as unsigned, a negative number is huge, so that one pass checks both ends.
@@ -100,23 +103,12 @@ def is_labelled_series(values: Any) -> bool:
     return not hasattr(index, "step") or (index.start, index.step) != (0, 1)
 
 
-def same_rows(columns: Mapping[str, Any]) -> None:
-    """Rows are paired by position, so refuse columns that pandas would pair otherwise."""
-    indexed = [(name, c.index) for name, c in columns.items() if hasattr(c, "iloc")]
-    for (name, index), (other_name, other) in pairwise(indexed):
-        if len(index) == len(other) and not index.equals(other) and index.isin(other).all():
-            raise ValueError(
-                f"{name} and {other_name} have the same index in different orders. Pair their rows "
-                f"by label with {other_name}.reindex({name}.index), or by position with .to_numpy()"
-            )
-
-
 def observations(name: str, values: object) -> Values:
     """A private array with the observations along its last axis. Further axes are problems."""
     if hasattr(values, "columns") and len(values.columns) > 1:
         columns = ", ".join(map(str, values.columns))
         raise ValueError(f"{name} is a table with several columns ({columns}): pass one of them")
-    array = np.array(_numeric(name, values), ndmin=1)
+    array = np.array(numeric(name, values), ndmin=1)
     # A column, as in df[["cm"]], is one sample and not many samples of one point.
     return array[:, 0] if array.shape[1:] == (1,) else array
 
@@ -133,8 +125,7 @@ def require(
         return
     index = np.unravel_index(np.argmin(ok), np.shape(ok))
     value = np.broadcast_to(values, np.shape(ok))[index]
-    shown = f"{value:.15g}" if isinstance(value, int | float | np.number) else repr(str(value))
-    raise error(f"{name}{_position(index)} = {shown} {complaint}")
+    raise error(f"{name}{_position(index)} = {_shown(value)} {complaint}")
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
@@ -151,16 +142,25 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
     return ValueError(f"unknown {kind} {name!r}.{hint} The choices are: {', '.join(names)}")
 
 
+def _shown(value: Any) -> str:
+    if _overflows(value):
+        top, bottom = (value, 1) if isinstance(value, str | Decimal) else value.as_integer_ratio()
+        digits = Context(prec=15, Emax=MAX_EMAX, traps=[])
+        return f"{digits.divide(Decimal(top, digits), bottom).normalize(digits):g}"
+    return f"{value:.15g}" if isinstance(value, int | float | np.number) else repr(str(value))
+
+
 def _position(index: tuple[Any, ...]) -> str:
     return f" (row {', entry '.join(str(i + 1) for i in index)})" if index else ""
 
 
-def _numeric(name: str, value: object) -> Values:
+def numeric(name: str, value: object) -> Values:
+    """An array of real numbers, which may be infinite or `nan`."""
     if value is None:
         raise ValueError(f"{name} is needed, but was not given")
     in_order(name, value)
     if isinstance(value, np.ma.MaskedArray):
-        value = np.ma.filled(value.astype(float), math.nan)
+        value = np.where(np.ma.getmaskarray(value), math.nan, numeric(name, value.filled(0)))
     try:
         array = np.asarray(list(value) if isinstance(value, Iterator) else value)
     except ValueError:
@@ -170,12 +170,29 @@ def _numeric(name: str, value: object) -> Values:
     if array.dtype.kind not in "OUS":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
     require(name, array, np.vectorize(_is_number, otypes=[bool])(array), "is not a number")
+    with suppress(OverflowError):
+        if not np.isinf(floats := array.astype(float)).any():
+            return floats
+    fits = ~np.vectorize(_overflows, otypes=[bool])(array)
+    require(name, array, fits, "is too large: floating-point numbers end at about ±1.8e+308")
     return array.astype(float)
 
 
 def _is_number(item: Any) -> bool:
     try:
         float(item)
-    except (TypeError, ValueError, OverflowError):
+    except OverflowError:
+        return True
+    except (TypeError, ValueError):
         return False
     return "_" not in str(item)  # Python reads "1_0" as ten
+
+
+def _overflows(item: Any) -> bool:
+    """Whether this is a finite number that no float can hold, such as 10**400 or "1e400"."""
+    try:
+        return math.isinf(float(item)) and "inf" not in str(item).lower()
+    except OverflowError:
+        return True
+    except (TypeError, ValueError):
+        return False

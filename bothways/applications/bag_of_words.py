@@ -17,6 +17,7 @@ from bothways.applications.words import (
     read_documents,
     side_by_side,
 )
+from bothways.closed_form.alignment import Names, column_names, columns_like, same_rows
 from bothways.closed_form.distributions import Dirichlet
 from bothways.closed_form.family import count
 from bothways.closed_form.special import quiet
@@ -37,6 +38,8 @@ class NaiveBayes(Shown):
     vocabulary: dict[str, int] | None
     """Each word's column; None if the model was fitted to a matrix of counts."""
     alpha: float
+    names: Names = None
+    """The columns' names, if it was fitted to a table of counts that has them."""
 
     def word_probabilities(self, method: str = "bayes") -> Values:
         """P(word | class), with shape (class, word)."""
@@ -56,6 +59,7 @@ class NaiveBayes(Shown):
 
     def evaluate(self, documents: Any, labels: Any) -> TextScores:
         """ML, MAP and Bayes on labelled documents that the model has not seen."""
+        same_rows({"documents": documents, "labels": labels})
         counts = self._count(documents)
         seen, index = read_labels(labels, counts.shape[0])
         if not counts.sum():
@@ -110,6 +114,9 @@ class NaiveBayes(Shown):
         matrix, size = _as_matrix(documents), self.counts.shape[1]
         if matrix is None and self.vocabulary is not None:
             return _count_words(read_documents(documents), self.vocabulary)
+        if matrix is not None:
+            names = self.names if self.vocabulary is None else tuple(self.vocabulary)
+            matrix = columns_like("the table of counts", documents, matrix, names)
         if matrix is None or matrix.shape[1] != size:
             raise ValueError(f"this model takes a matrix of counts with {size:,} columns")
         return matrix
@@ -121,6 +128,7 @@ def naive_bayes(documents: Any, labels: Any, alpha: float = 1) -> NaiveBayes:
     `alpha` is the Dirichlet prior's pseudo-count of every word. With "bayes", each word of a new
     document has its predictive probability, which makes this scikit-learn's `MultinomialNB`.
     """
+    same_rows({"documents": documents, "labels": labels})
     alpha, matrix, vocabulary = read_alpha(alpha), _as_matrix(documents), None
     if matrix is None:
         texts = read_documents(documents)
@@ -131,7 +139,8 @@ def naive_bayes(documents: Any, labels: Any, alpha: float = 1) -> NaiveBayes:
     if matrix.shape[1] < 2:
         raise ValueError(f"the vocabulary needs at least 2 words, but has {matrix.shape[1]}")
     counts = np.array([matrix[index == k].sum(axis=0) for k in range(len(classes))])
-    return NaiveBayes(classes, np.bincount(index) / len(index), counts, vocabulary, alpha)
+    shares = np.bincount(index) / len(index)
+    return NaiveBayes(classes, shares, counts, vocabulary, alpha, column_names(documents))
 
 
 def _as_matrix(documents: Any) -> Any:

@@ -14,6 +14,7 @@ from scipy.special import log_softmax
 from bothways.applications.shared import METHODS, choice, in_order, read_labels, require_classes
 from bothways.applications.thresholds import Thresholds, between_normals, between_students
 from bothways.closed_form import normal
+from bothways.closed_form.alignment import Names, column_names, columns_like, same_rows
 from bothways.closed_form.distributions import Normal, NormalInverseGamma, StudentT
 from bothways.closed_form.distributions.categorical import simplex
 from bothways.closed_form.family import count
@@ -43,6 +44,8 @@ class BayesRule(Shown):
     priors: list[NormalInverseGamma]
     used: Values
     """False for a feature that is left out, as it never varied and has no prior of the user's."""
+    names: Names = None
+    """The features' names, if it was fitted to a table that has them."""
 
     @property
     def problems(self) -> list[Problem]:
@@ -60,7 +63,7 @@ class BayesRule(Shown):
         ML gives a class with no spread a variance of 0. With one feature, such a spike wins at its
         own point and nowhere else, or if every class is a spike, the nearest wins.
         """
-        x = read_features(x, len(self.used))[:, self.used]
+        x = read_features(x, len(self.used), self.names)[:, self.used]
         if self.method == "bayes":
             scores = np.array([p.predictive().logpdf(x).sum(axis=1) for p in self.problems])
         else:
@@ -142,7 +145,8 @@ def bayes_rule(
     of them by label; by default each class has a weak one on its own scale. `shares` are the
     classes' prior probabilities, by label or in sorted order; by default their frequencies.
     """
-    method, x = choice("method", method, METHODS), read_features(x)
+    same_rows({"x": x, "labels": labels})
+    method, names, x = choice("method", method, METHODS), column_names(x), read_features(x)
     classes, index = read_labels(labels, len(x))
     require_classes(classes)
     given = _class_priors(prior, classes)
@@ -155,7 +159,7 @@ def bayes_rule(
         shares = np.bincount(index) / len(index)
     else:
         shares = simplex(positive("shares", in_order("shares", shares, classes.tolist())))
-    return BayesRule(method, classes, shares, samples, priors, used)
+    return BayesRule(method, classes, shares, samples, priors, used, names)
 
 
 @quiet
@@ -175,14 +179,20 @@ def weak_priors(samples: list[normal.Sample]) -> list[NormalInverseGamma]:
     return [NormalInverseGamma.from_peak(m, sd**2) for m, sd in zip(means, sds, strict=True)]
 
 
-def read_features(x: Any, width: int | None = None) -> Values:
-    """A table with a row for each example. A flat list is one feature."""
-    x = np.atleast_1d(real("x", x, limit=MAX_REAL))
+def read_features(table: Any, width: int | None = None, names: Names = None) -> Values:
+    """A matrix with a row for each example. A flat list is one feature.
+
+    For a fitted model, `width` and `names` are those of the features that it was fitted to.
+    """
+    x = np.atleast_1d(real("x", table, limit=MAX_REAL))
     x = x[:, None] if x.ndim == 1 else x
     if x.ndim > 2:
         raise ValueError(f"x has shape {x.shape}: turn each image into a row of features first")
-    if width not in (None, x.shape[1]):
-        raise ValueError(f"x has {count(x.shape[1], 'feature')}, but the classifier has {width}")
+    if width is None:
+        return x
+    x = columns_like("x", table, x, names)
+    if x.shape[1] != width:
+        raise ValueError(f"x has {count(x.shape[1], 'feature')}, but the model has {width}")
     return x
 
 

@@ -30,12 +30,13 @@ def rank_films(
     `sd` is that of single votes for one film. Only the intervals need it, and `by="lower"`.
     The rating of a film with no votes is ignored, and may be missing.
     """
+    columns = {"ratings": ratings, "votes": votes}
     votes = whole("votes", read_sample("votes", votes))
     if np.size(ratings) != len(votes):
         raise ValueError(f"there are {np.size(ratings):,} ratings but {len(votes):,} vote counts")
-    voted = votes > 0
-    ratings = read_sample("ratings", np.where(voted, np.ravel(ratings), 0))
-    by, names = choice("order", by, ORDERS), read_names(names, len(votes))
+    voted, ratings = votes > 0, np.ravel(ratings)
+    ratings = read_sample("ratings", np.where(voted, ratings, np.array(0).astype(ratings.dtype)))
+    by, names = choice("order", by, ORDERS), read_names(names, len(votes), **columns)
     checks = {"m": (m, positive), "C": (C, real), "sd": (sd, positive)}
     given = {key: single(key, read(key, v)) for key, (v, read) in checks.items() if v is not None}
     prior, remarks = _complete(given, ratings[voted], votes[voted])

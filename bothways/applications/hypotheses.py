@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from bothways.applications.shared import Result, in_order
+from bothways.closed_form.alignment import by_label
 from bothways.closed_form.special import quiet
-from bothways.closed_form.validate import Values, non_negative, require
+from bothways.closed_form.validate import Values, non_negative, numeric, require
 from bothways.display.numbers import number
 from bothways.display.page import Page, Table, Text
 
@@ -50,7 +51,7 @@ def weigh_hypotheses(
     `prior` is a dict by hypothesis, or a list; it is normalised, so odds will do. `likelihood` has
     the probability (or density) of the observation under each, by name or in the same order.
     """
-    named = dict(prior) if hasattr(prior, "keys") else None
+    named = by_label("prior", prior) if hasattr(prior, "keys") else None
     weights = non_negative("prior", prior if named is None else list(named.values()))
     if np.ndim(weights) != 1 or not weights.any():
         raise ValueError("prior must have a weight for each hypothesis, and not all of them 0")
@@ -83,7 +84,7 @@ def _read_likelihood(names: list[Any], likelihood: Any, log_likelihood: Any) -> 
     if likelihood is not None:
         logs = np.log(non_negative("likelihood", in_order("likelihood", likelihood, names)))
     else:
-        logs = np.array(in_order("log_likelihood", log_likelihood, names), dtype=float)
+        logs = numeric("log_likelihood", in_order("log_likelihood", log_likelihood, names))
         require("log_likelihood", logs, logs < np.inf, "must be finite, or -inf")
     if logs.ndim > 1:
         raise ValueError("the likelihood must be one number for each hypothesis")

@@ -16,6 +16,7 @@ from bothways.applications.shared import (
     require_classes,
     standard_error,
 )
+from bothways.closed_form.alignment import same_rows
 from bothways.closed_form.validate import Values, observations, real, require, whole
 from bothways.display.page import Page, Table, Text
 
@@ -23,17 +24,29 @@ MAX_TEST = 10_000
 """Each split is tested on at most this many of the examples left over."""
 
 
-def left_minus_right(images: Any) -> Values:
+def left_minus_right(images: Any, axis: int | None = None) -> Values:
     """The sum of each image's left half (columns `[:w // 2]`) minus the sum of the rest.
 
-    `images` has shape (image, row, column). The result is one column, as scikit-learn takes it.
+    `images` has shape (image, row, column), or (row, column, image) with `axis=-1`. A shape that
+    could be either needs `axis`. The result is one column, as scikit-learn takes it.
     """
     pixels = real("images", images)  # as floats: unsigned bytes would wrap around below zero
-    if np.ndim(pixels) != 3 or pixels.shape[2] < 2:
+    if np.ndim(pixels) != 3:
         raise ValueError(
-            "images must have shape (image, row, column), with at least 2 columns, "
-            f"but have shape {np.shape(pixels)}"
+            f"images must have shape (image, row, column), but have shape {np.shape(pixels)}"
         )
+    if axis is None and _could_be_stacked_last(*pixels.shape):
+        a, b, c = pixels.shape
+        raise ValueError(
+            f"images of shape {pixels.shape} could be {a:,} images of {b} × {c} pixels, or {c:,} "
+            f"images of {a} × {b}. Say which axis counts the images: "
+            "left_minus_right(images, axis=0) or left_minus_right(images, axis=-1)"
+        )
+    if axis not in (None, 0, 2, -1):
+        raise ValueError(f"axis = {axis!r} must be 0 or -1: the axis that counts the images")
+    pixels = np.moveaxis(pixels, -1 if axis else 0, 0)
+    if pixels.shape[2] < 2:
+        raise ValueError(f"an image needs at least 2 columns, but these have {pixels.shape[2]}")
     columns, half = pixels.sum(axis=1), pixels.shape[2] // 2
     return (columns[:, :half].sum(axis=1) - columns[:, half:].sum(axis=1))[:, None]
 
@@ -89,13 +102,18 @@ def learning_curve(
 ) -> LearningCurve:
     """The test error of ML, MAP and Bayes by training size, averaged over random splits.
 
-    `x` holds images, which become their left-minus-right feature, or else features. With no
-    arguments it is the digits 3 and 5. Each split trains on all classes, in their proportions.
+    `x` holds images, which become their left-minus-right feature, or else features. The images lie
+    along the first or the last axis, whichever is as long as `labels`. With no arguments they are
+    the digits 3 and 5. Each split trains on all classes, in their proportions.
     """
     if x is None and labels is None:
         x, labels = digits()
+    same_rows({"x": x, "labels": labels})
     x = real("x", x)
-    x = read_features(left_minus_right(x) if np.ndim(x) == 3 else x)
+    if np.ndim(x) == 3:
+        matches = [axis for axis in (0, -1) if x.shape[axis] == np.size(labels)] or [0]
+        x = left_minus_right(x, matches[0] if len(matches) == 1 else None)
+    x = read_features(x)
     classes, index = read_labels(labels, len(x))
     require_classes(classes)
     labels, sizes = classes[index], _training_sizes(sizes, len(classes), len(x))
@@ -111,6 +129,14 @@ def learning_curve(
                 errors[method][split, i] = np.mean(rule.predict(x[test]) != labels[test])
     gaps = {method: error - errors["ml"] for method, error in errors.items()}
     return LearningCurve(sizes, splits, *_averages(errors), *_averages(gaps))
+
+
+def _could_be_stacked_last(first: int, middle: int, last: int) -> bool:
+    """Whether the first two axes are as likely to be an image's sides as the last two."""
+    if min(first, middle, last) == 0 or first == 1 or middle == last != first:
+        return False
+    as_last, as_first = (max(side / middle, middle / side) for side in (first, last))
+    return as_last <= max(as_first, 2)  # the longer side over the shorter
 
 
 def _training_sizes(sizes: Any, classes: int, examples: int) -> Values:

@@ -15,6 +15,7 @@ from scipy.special import expit, log_expit
 import bothways as bw
 from bothways.applications.classifier import read_features
 from bothways.applications.shared import Result, read_labels, read_sample
+from bothways.closed_form.alignment import Names, column_names, same_rows
 from bothways.closed_form.validate import Values, positive, single
 from bothways.display.numbers import number
 from bothways.display.page import Page, Table, Text
@@ -28,10 +29,12 @@ class Penalised(Result):
     coef: Values
     intercept: float
     classes: Values | None = None
+    names: Names = None
+    """The features' names, if it was fitted to a table that has them."""
 
     def predict(self, X: Any) -> Values:
         """The expected y, or the probability of the second class."""
-        linear = read_features(X, len(self.coef)) @ self.coef + self.intercept
+        linear = read_features(X, len(self.coef), self.names) @ self.coef + self.intercept
         return linear if self.classes is None else expit(linear)
 
     def page(self) -> Page:
@@ -45,6 +48,8 @@ class Penalised(Result):
 
 def ridge_map(X: Any, y: Any, penalty: float = 1, *, intercept: bool = True) -> Penalised:
     """The `regression` family's MAP, which is scikit-learn's `Ridge(alpha=penalty)`."""
+    same_rows({"X": X, "y": y})
+    names = column_names(X)
     X, y, penalty = read_features(X), read_sample("y", y), read_penalty(penalty)
     if len(X) != len(y):
         raise ValueError(f"X has {len(X):,} rows, but y has {len(y):,} values")
@@ -52,7 +57,7 @@ def ridge_map(X: Any, y: Any, penalty: float = 1, *, intercept: bool = True) -> 
     # The prior of σ² does not move the coefficients' mode, so any will do.
     prior = {"mu0": 0, "precision": penalty, "alpha": 1, "beta": 1}
     coef = bw.regression(X - centre, y - level, prior=prior).map()[0]
-    return Penalised(penalty, coef, float(level - centre @ coef))
+    return Penalised(penalty, coef, float(level - centre @ coef), names=names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +77,7 @@ class Logistic:
 
     @classmethod
     def of(cls, X: Any, y: Any, penalty: object, intercept: bool) -> "Logistic":
+        same_rows({"X": X, "y": y})
         X, penalty = read_features(X), read_penalty(penalty)
         classes, y = read_labels(y, len(X))
         if len(classes) != 2:
@@ -125,7 +131,8 @@ def logistic_map(X: Any, y: Any, penalty: float = 1, *, intercept: bool = True) 
     problem = Logistic.of(X, y, penalty, intercept)
     weights = problem.in_own_units(problem.mode()[0])
     offset = float(weights[0]) if intercept else 0.0
-    return Penalised(problem.penalty, weights[problem.intercept :], offset, problem.classes)
+    coef = weights[problem.intercept :]
+    return Penalised(problem.penalty, coef, offset, problem.classes, column_names(X))
 
 
 def read_penalty(penalty: object) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from bothways.applications.shared import positions
+from bothways.closed_form.alignment import same_order, same_rows
 from bothways.closed_form.distributions import Beta, Univariate
 from bothways.closed_form.validate import Values
 from bothways.comparisons.plain import plain
@@ -127,12 +128,17 @@ def probability_greater(first: Univariate, second: Univariate) -> float:
     return float(np.average(second.cdf(first.quantile(ndtr(z))), weights=np.exp(-(z**2) / 2)))
 
 
-def read_names(names: Any, size: int) -> list[str]:
-    """By default, the rows counted from 1."""
+def read_names(names: Any, size: int, **columns: Any) -> list[str]:
+    """A name for each row of `columns`, as the user gave them. By default, 1, 2, 3 …"""
+    same_rows(columns | {"names": names})
     listed = range(1, size + 1) if names is None else names
     if isinstance(listed, str) or not np.iterable(listed) or len(listed := list(listed)) != size:
         raise ValueError(f"names must be a list with one for each of the {size:,} rows")
-    return [str(name) for name in listed]
+    labels = [str(name) for name in listed]
+    if names is not None:
+        for column in columns.values():
+            same_order("names", labels, column)
+    return labels
 
 
 def find_pair(names: list[str], first: Any, second: Any) -> list[int]:

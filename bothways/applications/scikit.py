@@ -1,10 +1,12 @@
 """The Bayes classifier as a scikit-learn estimator."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from bothways.applications.classifier import bayes_rule
 from bothways.applications.shared import needing_scikit_learn
 from bothways.applications.thresholds import Thresholds
+from bothways.closed_form.alignment import column_names, columns_like, same_rows
 from bothways.closed_form.validate import Values
 
 with needing_scikit_learn("BayesClassifier (but not bayes_rule, which does the same)"):
@@ -25,9 +27,11 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.shares = shares
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y)
+        same_rows({"X": X, "y": y})
+        names, (X, y) = column_names(X), validate_data(self, X, y)
         check_classification_targets(y)
-        self.rule_ = bayes_rule(X, y, self.method, prior=self.prior, shares=self.shares)
+        rule = bayes_rule(X, y, self.method, prior=self.prior, shares=self.shares)
+        self.rule_ = replace(rule, names=names)
         self.classes_ = self.rule_.classes
         return self
 
@@ -43,10 +47,15 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X = self._checked(X)
         return self.rule_.predict_log_proba(X)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        same_rows({"X": X, "y": y, "sample_weight": sample_weight})
+        return float(super().score(X, y, sample_weight=sample_weight))
+
     def thresholds(self) -> Thresholds:
         check_is_fitted(self)
         return self.rule_.thresholds()
 
     def _checked(self, X: Any) -> Values:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False)
+        # scikit-learn refuses reordered columns only if their names are text.
+        return columns_like("X", X, validate_data(self, X, reset=False), self.rule_.names)

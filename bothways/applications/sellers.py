@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 import bothways as bw
 from bothways.applications.ranking import ORDERS, Ranking, read_names
 from bothways.applications.shared import choice, read_sample
+from bothways.closed_form.alignment import same_rows
 from bothways.closed_form.distributions import Beta
 from bothways.closed_form.validate import Values, require, single, whole
 
@@ -20,8 +21,9 @@ def rank_sellers(
     `prior` is a Beta, flat by default, or "fit" to estimate it from the table. `by` is "mean" for
     the posterior mean, or "lower" for the lower end of the 95% interval, which favours the proven.
     """
-    successes, trials = read_reviews(successes, trials)
-    by, names, remarks = choice("order", by, ORDERS), read_names(names, len(trials)), []
+    columns = {"successes": successes, "trials": trials}
+    successes, trials = read_reviews(**columns)
+    by, names, remarks = choice("order", by, ORDERS), read_names(names, len(trials), **columns), []
     if prior is None:
         remarks.append("No prior was given, so the flat one is used.")
     elif isinstance(prior, str):
@@ -47,6 +49,7 @@ def rank_sellers(
 
 
 def read_reviews(successes: Any, trials: Any) -> tuple[Values, Values]:
+    same_rows({"successes": successes, "trials": trials})
     successes = whole("successes", read_sample("successes", successes))
     trials = whole("trials", read_sample("trials", trials))
     if len(trials) not in (1, len(successes)):

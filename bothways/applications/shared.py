@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bothways.closed_form.alignment import by_label
 from bothways.closed_form.validate import Values, measurements, require, single, unknown, whole
 from bothways.comparisons.plain import plain
 from bothways.display.page import Shown
@@ -71,7 +72,7 @@ def require_classes(classes: Values) -> None:
 def in_order(name: str, values: Any, keys: list[Any]) -> list[Any]:
     """One value for each key, from a dict or a pandas Series, or a list in the keys' order."""
     if hasattr(values, "keys"):
-        values, known = dict(values), set(keys)
+        values, known = by_label(name, values), set(keys)
         if strangers := [key for key in values if key not in known]:
             raise unknown(f"key in {name}:", strangers[0], map(repr, keys[:20]))
         values = [values[key] for key in keys if key in values]

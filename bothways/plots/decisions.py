@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from bothways.closed_form.alignment import same_rows
 from bothways.closed_form.validate import Values, real
 from bothways.plots import canvas
 from bothways.plots.beliefs import ESTIMATES
@@ -33,6 +34,7 @@ def plot_classifier(
         rule.thresholds()  # refuses more classes or features than a line can show
     if ax is not None and len(rules) > 1:
         raise ValueError(f"there are {len(rules)} classifiers, and one `ax` holds one")
+    same_rows({"x": x, "labels": labels})
     x, labels = (
         np.ravel(real("x", [] if x is None else x)),
         np.ravel([] if labels is None else labels),
