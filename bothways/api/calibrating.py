@@ -17,6 +17,7 @@ from bothways.closed_form.validate import require, single, whole
 from bothways.comparisons import calibration
 from bothways.comparisons.catalog import Family, find_family
 from bothways.comparisons.problem import Prior
+from bothways.comparisons.process import using_pymc
 from bothways.display.calibration import calibration_page
 from bothways.display.page import Page, Shown
 
@@ -72,12 +73,13 @@ def calibrate(
     belief = read_prior(family.closed_form.prior_type, prior)[0] if prior else _usual_prior(family)
     if not belief.proper:
         raise ValueError("calibration draws the truth from the prior, so the prior must be proper")
-    if model is not None:
-        family = replace(family, model=family.recipe.with_model(model))
 
     shown = sys.stderr.isatty() if progress is None else progress
     columns: tuple[Any, ...] = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not shown) as bar:
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not shown)
+    with using_pymc(), bar:
+        if model is not None:
+            family = replace(family, model=family.recipe.with_model(model))
         task = bar.add_task("compiling", total=fits)
 
         def advance() -> None:

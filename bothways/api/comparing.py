@@ -11,6 +11,7 @@ from bothways.comparisons import report
 from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.limits import require_within_limits
 from bothways.comparisons.problem import Problem
+from bothways.comparisons.process import using_pymc
 from bothways.comparisons.solution import choose_outcomes
 from bothways.display.page import COMPILING, Page, Shown
 from bothways.display.report import report_page
@@ -72,15 +73,17 @@ def compare(
     draws, chains = (
         single(k, whole(k, v, minimum=1)) for k, v in (("draws", draws), ("chains", chains))
     )
+    supplier = None
     if problem is not None and posterior is not None:  # the problem then supplies only its model
         names = require_problem(problem).parameters
         posterior = posterior if isinstance(posterior, Mapping) else {names: posterior}
-        model, problem = problem.model() if model is None else model, None
+        supplier, problem = problem, None
     if problem is None and posterior is None:
         raise ValueError(
             "compare needs either a problem, or your own posterior= with model= or samples="
         )
-    if model is None and samples is None and (posterior is not None or parameters is not None):
+    nothing_to_compare = model is None and samples is None and supplier is None
+    if nothing_to_compare and (posterior is not None or parameters is not None):
         raise ValueError("posterior= and parameters= need model= or samples= to go with them")
     if problem is not None:
         require_problem(problem).require_single("compare")
@@ -91,18 +94,21 @@ def compare(
     # Only now, with the input known to be good, is the user made to wait for PyMC.
     say = progress or (lambda phrase: None)
     say("loading PyMC")
-    from bothways.comparisons.engine.announce import on_compiling
-    from bothways.comparisons.own import work
-    from bothways.comparisons.settings import Settings
+    with using_pymc():
+        from bothways.comparisons.engine.announce import on_compiling
+        from bothways.comparisons.own import work
+        from bothways.comparisons.settings import Settings
 
-    exact = (
-        work.read_posterior(posterior, log_evidence, model)
-        if problem is None
-        else Exact.of(problem)
-    )
-    settings = Settings(seed, draws, chains, at, future, not once and model is None, say)
-    with on_compiling(lambda: say(COMPILING)):
-        result = work.compare(exact, settings, model, samples, parameters or {})
+        if model is None and supplier is not None:
+            model = supplier.model()
+        exact = (
+            work.read_posterior(posterior, log_evidence, model)
+            if problem is None
+            else Exact.of(problem)
+        )
+        settings = Settings(seed, draws, chains, at, future, not once and model is None, say)
+        with on_compiling(lambda: say(COMPILING)):
+            result = work.compare(exact, settings, model, samples, parameters or {})
     return Report(**vars(result))
 
 

@@ -12,6 +12,7 @@ from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.validate import single, whole
 from bothways.comparisons import evidence
 from bothways.comparisons.problem import Problem
+from bothways.comparisons.process import using_pymc
 from bothways.display.numbers import MISSING, number, with_error
 from bothways.display.page import Page, Shown, Table, Text
 from bothways.display.solution import notes
@@ -78,5 +79,6 @@ def bayes_factor(
         return BayesFactor(problem, (first, second), None, remarks)
     seed = secrets.randbelow(10**6) if seed is None else single("seed", whole("seed", seed))
     rng = np.random.default_rng(seed)
-    sampled = evidence.with_smc(first, rng), evidence.with_smc(second, rng)
+    with using_pymc():
+        sampled = evidence.with_smc(first, rng), evidence.with_smc(second, rng)
     return BayesFactor(problem, sampled, seed, remarks)

@@ -18,6 +18,7 @@ from bothways.applications.sellers import Evidence, fit_prior, read_reviews, sha
 from bothways.closed_form.distributions import Normal
 from bothways.closed_form.validate import Values, positive, require, single
 from bothways.comparisons.plain import plain
+from bothways.comparisons.process import using_pymc
 from bothways.display.numbers import number, with_error
 from bothways.display.page import Page, Table, Text
 from bothways.display.solution import MAX_ROWS, notes
@@ -106,22 +107,24 @@ def hierarchical_sellers(
     exact, converged = _exact_moments(successes, trials, Normal(np.log(strength), spread**2))
     mean = exact[: len(names)]
 
-    from bothways.applications.textbook import sellers_model
-
     def quantities(posterior: Any) -> Values:
         theta = posterior["theta"].values
         shared = np.stack([posterior["mean"].values, np.log(posterior["strength"].values)], axis=-1)
         return np.concatenate([theta, (theta - mean) ** 2, shared], axis=-1)
 
     titles = [f"{moment} of {name}" for moment in ("mean", "variance") for name in names]
-    checks, remarks, idata = check_means(
-        sellers_model(successes, trials, strength, spread),
-        quantities,
-        list(zip([*titles, "the prior's mean", "the prior's log strength"], exact, strict=True)),
-        converged=converged,
-        seed=seed,
-        draws=draws,
-    )
+    titles += ["the prior's mean", "the prior's log strength"]
+    with using_pymc():
+        from bothways.applications.textbook import sellers_model
+
+        checks, remarks, idata = check_means(
+            sellers_model(successes, trials, strength, spread),
+            quantities,
+            list(zip(titles, exact, strict=True)),
+            converged=converged,
+            seed=seed,
+            draws=draws,
+        )
     lower, upper = np.quantile(idata.posterior["theta"].values, [0.025, 0.975], axis=(0, 1))
     verdict, title = (
         worst([check.verdict for check in checks]),

@@ -10,6 +10,7 @@ from bothways.applications.penalties import Logistic
 from bothways.applications.sampled import Agreement, Check, check_means, read_run, worst
 from bothways.closed_form.validate import Values
 from bothways.comparisons.chatter import no_chatter
+from bothways.comparisons.process import using_pymc
 
 MAP_TOLERANCE = 1e-5
 """In posterior sds."""
@@ -32,6 +33,11 @@ def compare_logistic(
     problem, (seed, draws) = Logistic.of(X, y, penalty, intercept), read_run(seed, draws)
     if len(problem.y) > MAX_EXAMPLES:
         raise ValueError(f"{len(problem.y):,} examples are past the limit of {MAX_EXAMPLES:,}")
+    with using_pymc():
+        return _compare(problem, seed, draws)
+
+
+def _compare(problem: Logistic, seed: int, draws: int) -> Agreement:
     from bothways.applications.textbook import logistic_model
 
     names = ["intercept"] * problem.intercept

@@ -87,6 +87,7 @@ def check_means(
 
     `quantities` turns the posterior group into an array shaped (chain, draw, quantity), each with
     a finite variance. `exact` has their names and means, and `converged` says if those are sure.
+    Call this, and build the model, inside `using_pymc`.
     """
     import pymc as pm
 

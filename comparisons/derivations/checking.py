@@ -1,10 +1,7 @@
 """Try a derivation on every problem, and turn its failures into a verdict and findings."""
 
-import io
 import time
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from itertools import islice
 
 import numpy as np
@@ -15,6 +12,7 @@ from bothways.comparisons.derivations.clues import Cause
 from bothways.comparisons.derivations.derivation import Derivation, Work, readings
 from bothways.comparisons.derivations.diagnosis import INEXACT, breakdown, diagnose, fragility
 from bothways.comparisons.derivations.judging import Trial, judge
+from bothways.comparisons.derivations.printing import PRINTS, hushed
 from bothways.comparisons.derivations.result import Checked, Finding, worst
 from bothways.comparisons.derivations.shrinking import shrink, size
 from bothways.comparisons.derivations.trials import STRESS, cases, options
@@ -28,31 +26,6 @@ PATIENCE = 1.0
 
 NEAR = 1e-6
 """An optimiser or a quadrature may come only so close. Errors with a pattern are still wrong."""
-
-PRINTS = "It prints; that output is not shown."
-
-
-class Chatter(io.StringIO):
-    """Swallows what is printed, and remembers only that something was."""
-
-    heard = False
-
-    def write(self, text: str) -> int:
-        self.heard = self.heard or bool(text)
-        return len(text)
-
-    def close(self) -> None:
-        """Stays open for the next call."""
-
-
-@contextmanager
-def hushed() -> Iterator[Chatter]:
-    """Hundreds of calls must not print or warn hundreds of times."""
-    chatter = Chatter()
-    with redirect_stdout(chatter), redirect_stderr(chatter), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        with np.errstate(all="ignore"):
-            yield chatter
 
 
 def check(family: Family, quantity: str, work: Work) -> Checked:
@@ -93,9 +66,9 @@ def _best(candidates: Iterable[Derivation]) -> Derivation:
 
 
 def _stressed(derivation: Derivation, stress: Sequence[Case]) -> Iterator[Trial]:
-    start = time.process_time()
+    start = time.thread_time()
     for i, case in enumerate(stress):
-        if i >= len(set(STRESS)) and time.process_time() - start > PATIENCE:
+        if i >= len(set(STRESS)) and time.thread_time() - start > PATIENCE:
             return
         yield judge(derivation, case)
 

@@ -17,9 +17,10 @@ from bothways.applications.marking.two_classes import (
 )
 from bothways.closed_form.validate import Values
 from bothways.comparisons.derivations.answers import Answer, Unreadable, is_blank
-from bothways.comparisons.derivations.checking import PRINTS, changes, check, hushed
+from bothways.comparisons.derivations.checking import changes, check
 from bothways.comparisons.derivations.clues import Cause
 from bothways.comparisons.derivations.diagnosis import OVERFLOW, UNKNOWN, breakdown, described
+from bothways.comparisons.derivations.printing import PRINTS, hushed
 from bothways.comparisons.derivations.result import Checked, Finding
 from bothways.comparisons.plain import plain
 

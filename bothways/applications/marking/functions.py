@@ -10,8 +10,9 @@ from bothways.applications.marking import classifiers
 from bothways.applications.marking.marks import Mark
 from bothways.applications.marking.two_classes import tasks
 from bothways.comparisons.catalog import NAMES, Family, catalog, find_family
-from bothways.comparisons.derivations.checking import check, hushed
+from bothways.comparisons.derivations.checking import check
 from bothways.comparisons.derivations.derivation import offered
+from bothways.comparisons.derivations.printing import hushed
 from bothways.comparisons.derivations.trials import Setting, cases
 
 _NORMAL = ("x", "mu0", "nu", "alpha", "beta")

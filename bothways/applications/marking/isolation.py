@@ -22,6 +22,7 @@ from bothways.applications.marking import files, functions
 from bothways.applications.marking.blame import Unavailable
 from bothways.applications.marking.marks import Mark, MarkedFile
 from bothways.comparisons.derivations.diagnosis import described
+from bothways.comparisons.process import LOCK
 
 START_UP = 120
 """Seconds for a child to import NumPy and SciPy, which is not counted against the file."""
@@ -88,11 +89,13 @@ def _warm_up(paths: Sequence[Path]) -> None:
 
 
 def _start(context: Any, result: MarkedFile, family: str | None) -> _Child:
-    ours, theirs = context.Pipe(duplex=False)
     done = [mark.function for mark in result.marks]
-    process = context.Process(target=_work, args=(result.file, family, done, theirs), daemon=True)
-    process.start()
-    theirs.close()
+    with LOCK:  # a child forked while another thread held it would wait for it forever
+        ours, theirs = context.Pipe(duplex=False)
+        arguments = result.file, family, done, theirs
+        process = context.Process(target=_work, args=arguments, daemon=True)
+        process.start()
+        theirs.close()
     return _Child(result, process, ours, time.monotonic() + START_UP)
 
 
