@@ -9,14 +9,14 @@ from bothways.closed_form.distributions import Beta, Dirichlet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.problem import Problem
 from bothways.display.numbers import number
-from bothways.explorers.explorer import Explorer, Slider
+from bothways.explorers.explorer import Explorer, Slider, room_for
 from bothways.plots import canvas
 from bothways.plots.beliefs import mark_estimate, relative, three_estimates
 from bothways.plots.canvas import COLOURS, LINES, METHODS
-from bothways.plots.dice import draw_simplex, frame_simplex
 from bothways.plots.marks import name_ticks
 from bothways.plots.predictive import ALL, Outcome, draw_fit
 from bothways.plots.scale import Scale
+from bothways.plots.simplex import KEY, draw_simplex, frame_simplex
 
 
 def coin() -> Explorer:
@@ -40,12 +40,15 @@ def coin() -> Explorer:
 
 def tanks() -> Explorer:
     """How the largest serial, the number seen and the prior shape the posterior."""
-    theta = np.arange(1, 401)
+    usual = 400
 
     def draw(ax: Axes, largest: int, seen: int, upper: int, power: float) -> str:
         # With replacement, the serials matter only through their number and their maximum.
         problem = bw.tank([largest] * seen, prior={"upper": upper, "power": power})
-        estimates, most = _draw_update(ax, problem, theta), problem.posterior.quantile(0.95)
+        most = problem.posterior.quantile(0.95)
+        end = room_for(max(most, problem.posterior.mean()), usual)
+        _span(ax, end)
+        estimates = _draw_update(ax, problem, np.arange(1, end + 1))
         return f"{seen} seen, the largest {largest}.   {estimates},  95% sure of at most {most:.0f}"
 
     sliders = {
@@ -54,7 +57,7 @@ def tanks() -> Explorer:
         "upper": Slider("prior's bound", 200, 1000, 3000),
         "power": Slider("prior's power", 0, 0, 3, 0.25),
     }
-    return Explorer(sliders, lambda: _line("θ, the number of tanks", theta[-1]), draw)
+    return Explorer(sliders, lambda: _line("θ, the number of tanks", usual), draw)
 
 
 def pseudo_counts() -> Explorer:
@@ -67,6 +70,7 @@ def pseudo_counts() -> Explorer:
             canvas.heading(ax, title)
         for ax in axes[:2]:
             frame_simplex(ax, faces)
+        axes[0].text(0, -0.19, KEY, size=canvas.SMALL, color=canvas.GREY, in_layout=False)
         name_ticks(axes[2], faces)
         axes[2].set(xlim=(0.5, 3.5), ylim=(0, 1), xlabel="face", ylabel="probability")
         return figure, axes
@@ -74,8 +78,8 @@ def pseudo_counts() -> Explorer:
     def draw(left: Axes, middle: Axes, right: Axes, **values: float) -> str:
         alpha, counts = ([values[f"{key}{face}"] for face in faces] for key in ("alpha", "count"))
         die = bw.die(counts=counts, prior=Dirichlet(alpha))
-        draw_simplex(left, die.prior, "prior", points=70)
-        draw_simplex(middle, die.posterior, "bayes", points=70)
+        draw_simplex(left, die.prior, "prior", points=120)
+        draw_simplex(middle, die.posterior, "bayes", points=120)
         draw_fit(right, Scale(1, 3, discrete=True), Outcome.of(die, None), ALL)
         rows = (", ".join(f"{n:g}" for n in row) for row in (alpha, counts, die.posterior.alpha))
         return "Pseudo-counts ({}) + counts ({}) = ({})".format(*rows)
@@ -90,12 +94,17 @@ def pseudo_counts() -> Explorer:
 def _line(name: str, end: float) -> tuple[Figure, list[Axes]]:
     figure, ax = canvas.panel(width=8.8, height=3.7)
     ax.locator_params("x", nbins=11, steps=[1, 2, 5, 10])
-    ax.set(xlim=(-end / 80, end * 81 / 80), ylim=(0, 1.06), xlabel=name, ylabel="share of the peak")
+    ax.set(ylim=(0, 1.06), xlabel=name, ylabel="share of the peak")
+    _span(ax, end)
     return figure, [ax]
 
 
+def _span(ax: Axes, end: float) -> None:
+    ax.set_xlim(-end / 80, end * 81 / 80)
+
+
 def _draw_update(ax: Axes, problem: Problem, x: Values) -> str:
-    """Each curve is scaled to its own peak, so that the axes can stand still."""
+    """Each curve is scaled to its own peak, so that all three fit one axis."""
     for label, role, logs in (
         ("prior", "prior", problem.prior.logpdf(x)),
         ("posterior", "bayes", problem.posterior.logpdf(x)),

@@ -1,4 +1,4 @@
-"""A figure whose axes stand still while sliders move what is drawn on them."""
+"""A figure that sliders redraw. Its axes stand still until what is drawn outgrows them."""
 
 import io
 from collections.abc import Callable
@@ -36,9 +36,9 @@ class Slider:
 class Explorer:
     sliders: dict[str, Slider]
     stage: Callable[[], tuple[Figure, list[Axes]]]
-    """Makes what never changes: the axes, their limits and their labels."""
+    """Makes what seldom changes: the axes, their usual limits and their labels."""
     draw: Callable[..., str]
-    """(*axes, **values): adds the rest, and returns a caption."""
+    """(*axes, **values): adds the rest, may set other limits, and returns a caption."""
 
     def figure(self, **values: float) -> Figure:
         """A still picture, with the sliders at these values or else at their defaults."""
@@ -75,12 +75,38 @@ class Explorer:
         return f"<sliders for {', '.join(self.sliders)}: run this in Jupyter to move them>"
 
 
+def room_for(value: float, usual: float) -> float:
+    """An axis limit: the usual one, or a round one above `value`, so that it seldom changes."""
+    if value <= usual:
+        return usual
+    steps = 10 ** np.floor(np.log10(value)) * np.array([1, 1.5, 2, 3, 4, 6, 8, 10])
+    return float(steps[steps >= value][0])
+
+
 class Scene:
-    """The stage is laid out and rendered once. A frame paints only the rest over a copy of it."""
+    """The stage is rendered only when its limits change. A frame paints the rest over a copy."""
 
     def __init__(self, explorer: Explorer, values: dict[str, float]) -> None:
         self.explorer = explorer
-        self.figure, self.axes = explorer.stage()
+        self._set_stage(values)
+
+    def frame(self, values: dict[str, float]) -> bytes:
+        """The picture at these values, as a PNG."""
+        limits = self._limits()
+        self._draw(values)
+        if self._background is None or self._limits() != limits:
+            self._render_stage(values)
+        surface: Any = self.figure.canvas
+        surface.restore_region(self._background)
+        for artist in (*sorted(self._moving(), key=lambda a: a.get_zorder()), self._caption):
+            self.figure.draw_artist(artist)
+        file = io.BytesIO()
+        picture = Image.fromarray(np.asarray(surface.buffer_rgba())).convert("RGB")
+        picture.save(file, "png", compress_level=1)
+        return file.getvalue()
+
+    def _set_stage(self, values: dict[str, float]) -> None:
+        self.figure, self.axes = self.explorer.stage()
         for ax in self.axes:
             ax.set_autoscale_on(False)
         self._fixed = {artist for ax in self.axes for artist in ax.get_children()}
@@ -90,32 +116,33 @@ class Scene:
         if any(ax.get_legend_handles_labels()[0] for ax in self.axes):
             canvas.legend(self.axes, self.figure)
 
-    def frame(self, values: dict[str, float]) -> bytes:
-        """The picture at these values, as a PNG."""
+    def _render_stage(self, values: dict[str, float]) -> None:
+        # A new figure, as a layout depends on the one before. The defaults give the whole legend.
+        self._set_stage({})
+        self._draw(values)
+        self._clear()
+        self.figure.set_dpi(DPI)
         surface: Any = self.figure.canvas
+        surface.draw()
+        self._background = surface.copy_from_bbox(self.figure.bbox)
+        self._draw(values)
+
+    def _clear(self) -> None:
         for artist in self._moving():
             artist.remove()
         for ax in self.axes:
             ax.containers.clear()
-        if self._background is None:
-            self._caption.set_text(" ")
-            self.figure.set_dpi(DPI)
-            surface.draw()
-            self._background = surface.copy_from_bbox(self.figure.bbox)
-        self._draw(values)
-        surface.restore_region(self._background)
-        for artist in (*sorted(self._moving(), key=lambda a: a.get_zorder()), self._caption):
-            self.figure.draw_artist(artist)
-        file = io.BytesIO()
-        picture = Image.fromarray(np.asarray(surface.buffer_rgba())).convert("RGB")
-        picture.save(file, "png", compress_level=1)
-        return file.getvalue()
+        self._caption.set_text(" ")
+
+    def _limits(self) -> list[tuple[float, ...]]:
+        return [(*ax.get_xlim(), *ax.get_ylim()) for ax in self.axes]
 
     def _draw(self, given: dict[str, float]) -> None:
         sliders = self.explorer.sliders
         for name in given.keys() - sliders.keys():
             raise unknown("slider", name, sliders)
         values = {name: s.read(name, given.get(name, s.default)) for name, s in sliders.items()}
+        self._clear()
         self._caption.set_text(self.explorer.draw(*self.axes, **values))
 
     def _moving(self) -> list[Any]:

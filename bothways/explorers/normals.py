@@ -8,7 +8,7 @@ import bothways as bw
 from bothways.closed_form.distributions import Gamma, Normal, NormalInverseGamma
 from bothways.closed_form.validate import Values
 from bothways.comparisons.problem import Problem
-from bothways.explorers.explorer import Explorer, Slider
+from bothways.explorers.explorer import Explorer, Slider, room_for
 from bothways.plots import canvas
 from bothways.plots.canvas import GREY, INK, LINES
 from bothways.plots.estimators import error_bars
@@ -34,7 +34,7 @@ def repeat() -> Explorer:
     def stage() -> tuple[Figure, list[Axes]]:
         figure, (left, right) = canvas.panels(2, height=3.2)
         scale.apply(left, "estimate of σ²")
-        left.set(ylim=(0, 2), ylabel="density")
+        left.set_ylabel("density")
         left.axvline(1, color=INK, linewidth=1.2, label="truth")
         name_ticks(right, ["S/(N − 1)", "S/N", "S/(N + 1)", "yours"], first=0)
         right.set(xlim=(-0.5, 3.5), ylim=(0, 1.15), ylabel="mean squared error")
@@ -45,8 +45,9 @@ def repeat() -> Explorer:
         exact = Gamma((n - 1) / 2, (n + np.array([-1, 0, 1, extra])) / 2)
         x = np.random.default_rng(seed).standard_normal((repeats, n))
         estimates, edges = n * x.var(axis=1) / (n + extra), scale.edges(50)
-        histogram(left, edges, scale.heights(estimates, edges), "simulated")
-        curve(left, scale, Entry(exact, (3,)), "exact", LINES["bayes"])
+        histogram(left, edges, bars := scale.heights(estimates, edges), "simulated")
+        top = curve(left, scale, Entry(exact, (3,)), "exact", LINES["bayes"])
+        left.set_ylim(0, room_for(max(top, bars.max()), 2))
         left.axvline(exact.mean()[3], color=INK, linestyle=":", label="average estimate")
         bias, variance = exact.mean() - 1, exact.var()
         error_bars(right, bias, variance)
@@ -66,19 +67,22 @@ def repeat() -> Explorer:
 
 def maps() -> Explorer:
     """Likelihood × prior ∝ posterior over (μ, σ²), for draws from N(0, 1)."""
-    scale, top = Scale(-3.5, 3.5), 5
+    scale, usual_top = Scale(-3.5, 3.5), 5
 
     def stage() -> tuple[Figure, list[Axes]]:
         figure, axes = canvas.panels(3, height=3.2)
         for ax, title in zip(axes, TITLES.values(), strict=True):
-            frame_map(ax, scale, top, title)
+            frame_map(ax, scale, usual_top, title)
             ax.plot(0, 1, "+", color=INK, label="truth")
         return figure, axes
 
     def draw(*axes: Axes, n: int, seed: int, **prior: float) -> str:
         problem = _problem(_sample(n, seed), prior)
+        peaks = problem.ml(), problem.prior.mode(), problem.map()
+        top = room_for(1.5 * max(var for _, var in peaks), usual_top)
         for ax, which in zip(axes, TITLES, strict=True):
-            draw_map(ax, problem, which, scale, top, points=80)
+            ax.set_ylim(0, top)
+            draw_map(ax, problem, which, scale, top, points=60)
             ax.plot(0, 1, "+", color=INK)  # again, as the map covers it
         return _caption(problem)
 
@@ -87,18 +91,21 @@ def maps() -> Explorer:
 
 def normal() -> Explorer:
     """The ML, MAP and Bayes densities for draws from N(0, 1), the first of which can be moved."""
-    scale = Scale(-6, 10)
+    scale = Scale(-6, 11)
 
     def stage() -> tuple[Figure, list[Axes]]:
         figure, ax = canvas.panel(width=8.8, height=3.7)
         curve(ax, scale, Entry(Normal(0, 1)), "truth", {"color": GREY, "linewidth": 0.6}, fill=True)
         scale.apply(ax, "next observation")
-        ax.set(ylim=(0, 0.8), ylabel="density")
+        ax.set_ylabel("density")
         return figure, [ax]
 
     def draw(ax: Axes, n: int, seed: int, outlier: float, **prior: float) -> str:
         problem = _problem(_sample(n, seed) + outlier * (np.arange(n) == 0), prior)
-        draw_fit(ax, scale, Outcome.of(problem, None), ALL)
+        *ml, mode, bayes = draw_fit(ax, scale, Outcome.of(problem, None), ALL)
+        # ML from two close observations is a needle, which must not flatten the other two.
+        top = min(max(*ml, mode, bayes), 3 * max(mode, bayes))
+        ax.set_ylim(0, room_for(1.03 * top, 0.8))
         return _caption(problem)
 
     return Explorer(_DATA | _PRIOR | {"outlier": Slider("move one by", 0, 0, 8, 0.25)}, stage, draw)

@@ -13,9 +13,10 @@ from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.problem import Problem
+from bothways.display.numbers import number
 from bothways.plots import canvas
 from bothways.plots.canvas import COLOURS, LINES, METHODS, WIDE, Picture, literal
-from bothways.plots.marks import FINE, curve, entries, set_top, symmetric_matrices
+from bothways.plots.marks import FINE, curve, entries, point_beyond, set_top, symmetric_matrices
 from bothways.plots.predictive import plot_predictive
 from bothways.plots.scale import Entry, Scale, symbol
 
@@ -93,8 +94,11 @@ def three_estimates(problem: Problem) -> dict[str, Values]:
     return {"ml": problem.ml(), "map": problem.map(), "bayes": problem.posterior.mean()}
 
 
-def mark_estimate(ax: Axes, method: str, x: Values) -> None:
-    """On the axis, each method at a height of its own so that equal estimates all show."""
+def mark_estimate(ax: Axes, method: str, x: Values, value: Values = None) -> None:
+    """On the axis, each method at a height of its own so that equal estimates all show.
+
+    One that is out of view is marked at the edge, with an arrow and its `value` (by default x).
+    """
     marker, label = ESTIMATES[method]
     height = 0.035 + 0.06 * list(METHODS)[::-1].index(method)
     style: dict[str, Any] = {
@@ -102,7 +106,12 @@ def mark_estimate(ax: Axes, method: str, x: Values) -> None:
         "markeredgecolor": "white",
         "markersize": 7.5,
     }
-    ax.plot(x, height, marker, transform=ax.get_xaxis_transform(), label=label, zorder=4, **style)
+    place, along = float(np.clip(x, *ax.get_xlim())), ax.get_xaxis_transform()
+    ax.plot(place, height, marker, transform=along, label=label, zorder=4, clip_on=False, **style)
+    if place < x or place > x:
+        shown = number(float(x if value is None else value), digits=3)
+        text = f"{shown} →" if x > place else f"← {shown}"
+        point_beyond(ax, text, (place, height * ax.get_ylim()[1]), COLOURS[method])
 
 
 def _entries(problem: Problem) -> tuple[list[tuple[str, tuple[int, ...]]], int]:
@@ -159,9 +168,9 @@ def _draw_update(
         ax.plot(scale.place(x), likelihood, label="likelihood (rescaled)", **LINES["ml"])
     label = symbol(name, index, problem.data.labels(name))
     _finish(ax, scale, label, max(top, min(prior_top, 2 * top)))
-    for method, x in zip(METHODS, scale.place(estimates), strict=True):
-        if ax.get_xlim()[0] <= x <= ax.get_xlim()[1]:
-            mark_estimate(ax, method, x)
+    for method, value in zip(METHODS, estimates, strict=True):
+        if np.isfinite(value):
+            mark_estimate(ax, method, scale.place(value), value)
 
 
 def _finish(ax: Axes, scale: Scale, name: str, top: float) -> None:

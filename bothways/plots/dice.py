@@ -7,16 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bothways.closed_form.distributions import Dirichlet, Distribution
-from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values, require, single, whole
 from bothways.comparisons.problem import Problem
 from bothways.plots import canvas
-from bothways.plots.canvas import COLOURS, GREY, INK, NORMAL, SMALL, WIDE, Picture, literal
-from bothways.plots.maps import mark_peak, shade
+from bothways.plots.canvas import COLOURS, GREY, INK, NORMAL, SMALL, WIDE, Picture
 from bothways.plots.marks import name_ticks
 from bothways.plots.predictive import MAX_NAMED
-
-CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
+from bothways.plots.simplex import KEY, draw_simplex, frame_simplex
 
 
 def plot_counts(problem: Problem, *, ax: Axes | None = None) -> Figure:
@@ -48,7 +45,7 @@ def plot_dice(problem: Problem, dice: int = 5, *, seed: int | None = 0) -> Figur
 
 
 def plot_simplex(*beliefs: Problem | Distribution, ax: Axes | None = None) -> Figure:
-    """Dirichlet densities over three faces; for a die with three faces, prior and posterior."""
+    """Dirichlets over three faces, shaded by probability; for a die, its prior and posterior."""
     shown: list[tuple[str, str, Any, tuple[str, ...]]] = []
     for belief in beliefs:
         if isinstance(belief, Problem):
@@ -64,8 +61,9 @@ def plot_simplex(*beliefs: Problem | Distribution, ax: Axes | None = None) -> Fi
     for *_, belief, _ in shown:
         if (shape := np.shape(belief.mean())) != (3,):
             raise ValueError(f"the simplex shows 3 faces, but this belief has shape {shape}")
+    own_figure = ax is None
     if len(shown) == 1:
-        figure, ax = canvas.panel(ax, 4.2, 3.9)
+        figure, ax = canvas.panel(ax, 4.8, 4.2)
         axes = [ax]
     else:
         figure, axes = canvas.panels(len(shown), height=2.2 if len(shown) > 3 else 2.8)
@@ -75,32 +73,9 @@ def plot_simplex(*beliefs: Problem | Distribution, ax: Axes | None = None) -> Fi
         alpha = ", ".join(f"{a:.4g}" for a in getattr(belief, "alpha", ()))
         title = ": ".join(filter(None, (name, f"α = ({alpha})" * bool(alpha))))
         each.set_title(title, fontsize=canvas.LARGE, color=INK)
+    if own_figure:
+        figure.supxlabel(KEY, fontsize=SMALL, color=GREY)
     return figure
-
-
-def frame_simplex(ax: Axes, faces: tuple[str, ...]) -> None:
-    ax.set(xlim=(-0.08, 1.08), ylim=(-0.1, 0.97), aspect="equal")
-    ax.set_axis_off()
-    for (x, y), face in zip(CORNERS, faces, strict=True):
-        place = x + (0.5 - x) * 0.1, y + (0.05 if y else -0.06)
-        ax.text(
-            *place, f"all {literal(face, 12)}", ha="center", va="center", size=SMALL, color=GREY
-        )
-
-
-@quiet
-def draw_simplex(ax: Axes, belief: Any, role: str, points: int = 160) -> None:
-    # A square squeezed into the triangle, just inside its edges, where a density may be infinite.
-    across, up = np.meshgrid(*[np.linspace(0.002, 0.998, points)] * 2)
-    p = np.stack([(1 - across) * (1 - up), across * (1 - up), up], axis=-1)
-    logs = belief.logpdf(p)
-    peak = belief.mode()
-    top = logs.max() if np.isfinite(peak).all() else np.quantile(logs, 0.85)
-    heights = np.exp(logs - top) if np.ptp(logs) > 1e-9 else np.full(logs.shape, 0.2)
-    shade(ax, p @ CORNERS[:, 0], p @ CORNERS[:, 1], heights, role)
-    ax.plot(*CORNERS[[0, 1, 2, 0]].T, color=GREY, linewidth=0.9)
-    if np.isfinite(peak).all():
-        mark_peak(ax, "map" if role == "bayes" else role, *peak @ CORNERS)
 
 
 def _faces(problem: Problem) -> tuple[str, ...]:

@@ -11,13 +11,16 @@ from matplotlib.figure import Figure
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values, unknown
 from bothways.comparisons.problem import Problem
+from bothways.display.numbers import number
 from bothways.plots import canvas
 from bothways.plots.beliefs import ESTIMATES, relative
 from bothways.plots.canvas import COLOURS, METHODS
+from bothways.plots.marks import point_beyond
 from bothways.plots.scale import Entry, Scale
 
 TITLES = {"likelihood": "Likelihood", "prior": "× prior", "posterior": "∝ posterior"}
 ROLES = {"likelihood": "ml", "prior": "prior", "posterior": "bayes"}
+PEAK_OF = ROLES | {"posterior": "map"}
 BANDS = np.array([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9, 1.0001])
 """Contours, as shares of the highest value in view."""
 
@@ -59,18 +62,44 @@ def frame_map(ax: Axes, scale: Scale, top: float, title: str) -> None:
 def draw_map(
     ax: Axes, problem: Problem, which: str, scale: Scale, top: float, points: int = 160
 ) -> None:
-    # Close to a variance of 0 the contours turn sharply, so the grid is finer there.
-    mu, var = np.meshgrid(scale.edges(points), top * np.linspace(0.02, 1, points) ** 1.5)
+    peaks = _peaks(problem, which)
+    mu, var = _grid(problem, which, scale, top, points)
     log_density: dict[str, Callable[..., Values]] = {
         "likelihood": problem.log_likelihood,
         "prior": problem.prior.logpdf,
         "posterior": problem.posterior.logpdf,
     }
-    shade(ax, scale.place(mu), var, relative(log_density[which](mu, var)), ROLES[which])
+    logs = log_density[which](mu, var)
+    own = peaks.get(PEAK_OF[which], (0, 0))
+    if not own[1] and logs[0].max() > logs[1:].max():
+        # The highest value in view would depend on how near 0 the grid happens to come.
+        logs = np.minimum(logs, logs[var > top / 20].max())
+        canvas.remark(ax, "rises without bound as σ² → 0")
+    shade(ax, scale.place(mu), var, relative(logs), ROLES[which])
+    for role, (x, y) in peaks.items():
+        mark_peak(
+            ax, role, scale.place(x), y, name=f"({number(x, digits=3)}, {number(y, digits=3)})"
+        )
+
+
+def _peaks(problem: Problem, which: str) -> dict[str, Values]:
+    """Those that this map marks, by role, if they exist."""
     peaks = {"ml": problem.ml(), "prior": problem.prior.mode(), "map": problem.map()}
-    for role in list(peaks) if which == "posterior" else [ROLES[which]]:
-        if np.isfinite(peaks[role]).all():
-            mark_peak(ax, role, scale.place(peaks[role][0]), peaks[role][1])
+    roles = list(peaks) if which == "posterior" else [PEAK_OF[which]]
+    return {role: peaks[role] for role in roles if np.isfinite(peaks[role]).all()}
+
+
+def _grid(problem: Problem, which: str, scale: Scale, top: float, points: int) -> Values:
+    """Finer close to a variance of 0, where the contours turn sharply, and around the peak."""
+    mu, var = scale.edges(points), top * np.linspace(0.02, 1, points) ** 1.5
+    if (peak := _peaks(problem, which).get(PEAK_OF[which])) is not None and peak[1] > 0:
+        belief = problem.prior if which == "prior" else problem.posterior
+        weight = problem.data.n if which == "likelihood" else getattr(belief, "nu", 1)  # type: ignore[attr-defined]
+        steps = np.linspace(-1, 1, points // 2)
+        near = peak[0] + 5 * steps * np.sqrt(peak[1] / weight)
+        mu = np.union1d(mu, near[(near > mu[0]) & (near < mu[-1])])
+        var = np.union1d(var, np.minimum(peak[1] * np.exp(2 * steps**3), top))
+    return np.meshgrid(mu, var)
 
 
 def shade(ax: Axes, x: Values, y: Values, heights: Values, role: str) -> None:
@@ -83,10 +112,15 @@ def tints(role: str) -> LinearSegmentedColormap:
     return LinearSegmentedColormap.from_list(role, ["white", COLOURS[role]])
 
 
-def mark_peak(ax: Axes, role: str, x: Values, y: Values, **more: Any) -> None:
+def mark_peak(ax: Axes, role: str, x: Values, y: Values, name: str = "") -> None:
+    """A peak that is out of view is marked at the nearest edge, with an arrow and its `name`."""
     marker, label = ESTIMATES[role] if role in METHODS else ("s", "prior's peak")
     style: dict[str, Any] = {"color": COLOURS[role], "markeredgecolor": "white", "markersize": 9}
-    ax.plot(x, y, marker, markeredgewidth=1.3, label=label, **style, **more)
+    place = np.clip(x, *ax.get_xlim()), np.clip(y, *ax.get_ylim())
+    ax.plot(*place, marker, markeredgewidth=1.3, label=label, clip_on=False, zorder=4, **style)
+    if place != (x, y):
+        arrow = "↑" if y > place[1] else "→" if x > place[0] else "←"
+        point_beyond(ax, f"{arrow} {name}", place, COLOURS[role], line=int(role == "prior"))
 
 
 @quiet
@@ -98,8 +132,8 @@ def _window(problem: Problem, shown: list[str]) -> tuple[Scale, float]:
         raise ValueError(f"the maps are over mu and var, but {problem.family.name} has {have}")
     belief = problem.prior if shown == ["prior"] and problem.prior.proper else problem.posterior
     mu, var = belief.marginals()
-    peaks = np.array([belief.mode()] + [problem.ml(), problem.prior.mode()] * (len(shown) > 1))
-    peaks = np.r_[peaks, [problem.ml()]] if shown == ["likelihood"] else peaks
+    marked = [peak for which in shown for peak in _peaks(problem, which).values()]
+    peaks = np.array([belief.mode(), *marked])
     low, high = Entry(mu).landmarks[[4, 5]]
     reach = min(3 * (high - low), 7 * np.sqrt(peaks[0, 1] / getattr(belief, "nu", 1e-300)))
     reach = max(reach, 200 * np.spacing(abs(low)))

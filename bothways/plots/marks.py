@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bothways.closed_form.validate import Values
-from bothways.plots.canvas import COLOURS, INK, LINES, literal, remark
+from bothways.plots.canvas import COLOURS, INK, LINES, SMALL, literal, remark
 from bothways.plots.scale import Entry, Scale
 
 BINS, FINE = 44, 400
@@ -74,6 +74,18 @@ def rug(ax: Axes, x: Values, colour: str = INK, label: str = "data", height: flo
     style: dict[str, Any] = {"color": colour, "alpha": 0.9 if len(x) < 40 else 0.45, "label": label}
     place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "scalex": False}
     ax.plot(x, np.full(len(x), height), "|", markersize=9, markeredgewidth=1.2, **style, **place)
+
+
+def point_beyond(
+    ax: Axes, text: str, place: tuple[float, float], colour: str, line: int = 0
+) -> None:
+    """Label a marker that stands at the edge for a point beyond it. Labels stack by `line`."""
+    right, high = place[0] > np.mean(ax.get_xlim()), place[1] > np.mean(ax.get_ylim())
+    offset = -8 if right else 8, (-1 if high else 1) * (8 + 11 * line)
+    style: dict[str, Any] = {"ha": "right" if right else "left", "va": "center", "size": SMALL}
+    style |= {"color": colour, "annotation_clip": False, "in_layout": False}
+    style["bbox"] = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
+    ax.annotate(text, place, offset, textcoords="offset points", **style)
 
 
 def name_ticks(ax: Axes, labels: Sequence[str], first: int = 1, room: int = 36) -> None:
