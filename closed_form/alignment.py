@@ -106,7 +106,7 @@ def _has_rows(name: str, arguments: Mapping[str, Any]) -> bool:
     if name == "names":  # of a table's columns, or else of the rows in a ranking
         return not {"X", "x"} & set(arguments)
     if name == "faces":  # counts with labels of their own are matched to the faces by label
-        counts = arguments.get("counts")
+        counts = arguments.get("counts", ())
         return hasattr(counts, "iloc") and _are_positions(list(map(str, counts.index)))
     return name not in ABOUT_COLUMNS
 

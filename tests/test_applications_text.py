@@ -139,3 +139,19 @@ def test_invisible_characters_and_emoji_make_no_words():
 def test_a_list_of_words_is_the_same_however_its_accents_were_typed():
     model = app.ngram_model([["Cafe\u0301", "Caf\u00e9", "tea"]], n=1)
     assert model.probability("Cafe\u0301", method="ml") == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "今天天气很好，我们一起去公园散步吧。",
+        "明日は雨が降るそうです",
+        "วันนี้อากาศดีมากเราไปเดินเล่นกันเถอะ",
+    ],
+)
+def test_text_without_spaces_is_refused_and_not_read_as_one_word(text):
+    with pytest.raises(ValueError, match="no spaces"):
+        app.naive_bayes([text, text[::-1]], [0, 1])
+    with pytest.raises(ValueError, match="no spaces"):
+        app.ngram_model(text)
+    assert app.ngram_model([list(text)]).counts == app.ngram_model(text, unit="character").counts

@@ -15,6 +15,7 @@ from bothways.applications.words import (
     perplexity,
     read_alpha,
     read_documents,
+    require_words,
     side_by_side,
 )
 from bothways.closed_form.alignment import Names, column_names, columns_like, same_rows
@@ -133,6 +134,7 @@ def naive_bayes(documents: Any, labels: Any, alpha: float = 1) -> NaiveBayes:
     if matrix is None:
         texts = read_documents(documents)
         vocabulary = {word: i for i, word in enumerate(sorted(set().union(*texts)))}
+        require_words(vocabulary)
         matrix = _count_words(texts, vocabulary)
     classes, index = read_labels(labels, matrix.shape[0])
     require_classes(classes)

@@ -20,6 +20,7 @@ from bothways.applications.words import (
     perplexity,
     read_alpha,
     read_documents,
+    require_words,
     side_by_side,
     tokenise,
 )
@@ -133,6 +134,7 @@ def ngram_model(text: Any, n: int = 2, alpha: float = 1, unit: str = "word") -> 
     vocabulary = (*sorted({str(gram[-1]) for gram in counts} - {UNKNOWN}), UNKNOWN)
     if len(vocabulary) < 2:
         raise ValueError(f"the text has nothing but {UNKNOWN}")
+    require_words(vocabulary[:-1])
     return NGramModel(n, unit, alpha, vocabulary, counts, totals)
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -21,6 +21,10 @@ JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
 """Part of a word's spelling in Persian, Sinhala and other scripts."""
 SPECIAL = ("Mn", "Mc", "Me", "Cf")
 """Unicode's categories of combining marks, and of format characters."""
+UNSPACED = re.compile(
+    r"[\u3040-\u30ff\u3400-\u9fff]{7,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{21,}"
+)
+"""Runs too long for a word, in Chinese or Japanese; or in Thai, Lao, Burmese or Khmer."""
 
 
 def tokenise(document: Any, unit: str = "word") -> list[str]:
@@ -65,6 +69,17 @@ def read_documents(documents: Any, unit: str = "word") -> list[list[str]]:
         raise ValueError("the documents are a dict, whose keys would be read: pass its values")
     many = np.iterable(documents) and not isinstance(documents, str | bytes)
     return [tokenise(document, unit) for document in (documents if many else [documents])]
+
+
+def require_words(vocabulary: Iterable[str]) -> None:
+    """Without spaces, each phrase would be one word, which no new text would ever repeat."""
+    words = list(vocabulary)
+    phrases = [word for word in words if UNSPACED.search(word)]
+    if sum(map(len, phrases)) > sum(map(len, words)) / 3:
+        raise ValueError(
+            f"this text has no spaces between its words, as in {phrases[0][:30]!r}. Split it into "
+            "words first, or into characters with list(text), and pass a list for each document"
+        )
 
 
 def read_alpha(alpha: object) -> float:
