@@ -7,8 +7,17 @@ import numpy as np
 
 from bothways.closed_form.validate import Values, in_order, observations, require
 
-HEADS = ("h", "head", "heads", "1", "1.0", "true", "yes", "success")
-TAILS = ("t", "tail", "tails", "0", "0.0", "false", "no", "failure")
+SPELLINGS = (
+    ("h", "t"),
+    ("head", "tail"),
+    ("heads", "tails"),
+    ("1", "0"),
+    ("1.0", "0.0"),
+    ("true", "false"),
+    ("yes", "no"),
+    ("success", "failure"),
+)
+HEADS, TAILS = zip(*SPELLINGS, strict=True)
 
 
 def read_flips(flips: Any) -> Values:
@@ -31,9 +40,21 @@ def read_flips(flips: Any) -> Values:
     return array.astype(np.int8, copy=False)
 
 
+def spelling(word: str) -> tuple[str, str]:
+    """The words for heads and tails that this flip, or run of flips, is written in."""
+    word = word.strip().lower()
+    runs = SPELLINGS[0] if word.startswith(("h", "t")) else ("1", "0")
+    return next((pair for pair in SPELLINGS if word in pair), runs)
+
+
 def _read_words(words: list[str]) -> Values:
     """Each word is one flip, as "heads" is, or a run of them, as "HHT" is."""
     digits = {word: _as_digits(str(word).strip().lower()) for word in set(words)}
+    if len(words) > 1 and _may_be_counts(list(digits)):
+        raise ValueError(
+            f"are {' '.join(words[:4])}{' …' * (len(words) > 4)} counts, or runs of flips? Give "
+            "counts as `successes` and `trials`, and flips as one run, or with H and T"
+        )
     text = "".join(map(digits.__getitem__, words))
     if "?" in text:
         first = next(word for word in words if "?" in digits[word])
@@ -41,6 +62,12 @@ def _read_words(words: list[str]) -> Values:
         row = text.index("?") + 1
         raise ValueError(f"flips (row {row}) = {shown!r} is not H or T (or 1 or 0)")
     return np.frombuffer(text.encode(), dtype=np.int8) - np.int8(ord("0"))
+
+
+def _may_be_counts(words: list[str]) -> bool:
+    """10 and 100 may be, but not 0110, and hardly a number of eight digits that are all 0 or 1."""
+    numbers = all(re.fullmatch(r"0|[1-9]\d{0,6}", word.strip()) for word in words)
+    return numbers and any(len(word.strip()) > 1 for word in words)
 
 
 def _as_digits(word: str) -> str:

@@ -13,6 +13,7 @@ from bothways.closed_form.family import ClosedForm, Data
 from bothways.closed_form.validate import Values, same_rows, unknown
 from bothways.comparisons.catalog import Family, find_family
 from bothways.comparisons.plain import plain
+from bothways.comparisons.source import ColumnRead
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -32,6 +33,8 @@ class Problem:
     """The prior before it was sized to the data; None if it is the family's default."""
     notation: str | None = None
     """A book whose symbols the prior and posterior are also shown in."""
+    source: tuple[ColumnRead, ...] = ()
+    """The columns that the data came from, if they were read from a table in a file."""
 
     @classmethod
     def of(cls, family: Family, data: Data, prior: Prior = None) -> Self:
@@ -81,7 +84,7 @@ class Problem:
         return replace(self.of(self.family, data, self.given_prior), notation=self.notation)
 
     def with_prior(self, prior: Prior) -> Self:
-        return self.of(self.family, self.data, prior)
+        return replace(self.of(self.family, self.data, prior), source=self.source)
 
     def in_notation(self, name: str | None) -> Self:
         """The same problem, shown also in a book's symbols, such as "gelman" or "bishop"."""
@@ -91,6 +94,10 @@ class Problem:
 
         kind = getattr(self.family, "base", self.family).closed_form.prior_type
         return replace(self, notation=named(kind, name)[0].names[0])
+
+    def as_read(self) -> dict[str, Any]:
+        """What a result's JSON says about the file; nothing if there was none."""
+        return {"read": plain(self.source)} if self.source else {}
 
     def as_written(self) -> dict[str, Any]:
         """The prior and the posterior in the problem's notation; nothing if it has none."""
@@ -162,7 +169,7 @@ class Problem:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A family holds lambdas, which do not pickle, so it travels by name."""
-        return _restore, (self.family.name, self.data, self.given_prior, self.notation)
+        return _restore, (self.family.name, self.data, self.given_prior, self.notation, self.source)
 
     def __repr__(self) -> str:
         try:
@@ -202,8 +209,10 @@ def is_prior_key(family: Family, key: str) -> bool:
     return any(key == field.name for field in fields(family.closed_form.prior_type))
 
 
-def _restore(name: str, data: Data, prior: Prior, notation: str | None) -> Problem:
-    return Problem.of(find_family(name), data, prior).in_notation(notation)
+def _restore(
+    name: str, data: Data, prior: Prior, notation: str | None, source: tuple[ColumnRead, ...] = ()
+) -> Problem:
+    return replace(Problem.of(find_family(name), data, prior).in_notation(notation), source=source)
 
 
 def _read_prior(family: Family, prior: Prior) -> tuple[Family, Distribution | None, str | None]:

@@ -30,6 +30,7 @@ class Solution:
         labels = {name: problem.data.labels(name) for name in problem.parameters}
         return {
             "family": problem.family.name,
+            **problem.as_read(),
             "prior": plain(problem.prior),
             "posterior": plain(problem.posterior),
             **({"notation": plain(problem.as_written())} if problem.notation else {}),

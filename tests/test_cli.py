@@ -120,7 +120,9 @@ SAME_AS_PYTHON = [
 @pytest.mark.parametrize(("line", "text", "family", "data"), SAME_AS_PYTHON)
 def test_the_same_answer_as_from_python(solved, line, text, family, data):
     problem = bw.Problem.from_dict({"family": family, "data": data})
-    assert solved(line, text) == bw.solve(problem).to_dict()
+    result = solved(line, text)
+    assert bool(result.pop("read", None)) == bool(text)
+    assert result == bw.solve(problem).to_dict()
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -180,7 +182,7 @@ def test_the_future_of_a_regression_needs_no_one_for_the_intercept(solved):
         ("normal f.csv", "2,5\n3,5\n", "is '2,5' one number or two"),
         ("normal f.csv", "2,5\n3\n4\n", "is '2,5' one number or two"),
         ("normal f.csv", "a,b\n1,2\n3\n4\n", "more cells"),
-        ("normal f.csv", "id,cm\n1,5\n2,7\n", "(id, cm). Choose one with --column"),
+        ("normal f.csv", "id,cm\n1,5\n2,7\n", "Choose from id, cm with --column"),
         ("normal f.csv", "x,count\n1,5\n2,7\n", "table of frequencies"),
         ("tank 19 0", "", "must be at least 1"),
         ("tank 19 400 --prior upper=100", "", "above the prior's upper bound"),
@@ -227,7 +229,7 @@ def test_problem_files_and_examples(solved):
 
 def test_npy(solved):
     np.save("x.npy", [[1.0, 2.0, 6.0]])
-    assert solved("normal x.npy") == solved("normal 1 2 6")
+    assert solved("normal x.npy")["posterior"] == solved("normal 1 2 6")["posterior"]
 
 
 def test_families(cli):

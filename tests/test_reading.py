@@ -84,8 +84,8 @@ def test_the_same_numbers_however_saved(save, text):
         ("name;cm\nA;1,234\nB;2,345\n", "line 2.*decimals, or thousands.*--decimal"),
         ("name;cm\nA;1.234\nB;2.345\n", "decimals, or thousands"),
         ("cm\n19\n1.000\n", "line 3.*decimals, or thousands"),
-        (CLEAN + "Total,1186.25,213.5\n", "line 5: 'Total' looks like a summary"),
-        (CLEAN + "Average,395.4,71.2\n", "'Average' looks like a summary"),
+        (CLEAN + "Total,1186.25,213.5\n", "line 5: 'Total 1186.25' looks like a summary"),
+        (CLEAN + "Average,395.4,71.2\n", "'Average 395.4' looks like a summary"),
         ('cm\n1\n""\n3\n', "line 3: the value is missing"),
         ("cm,CM,cm\n1,2,3\n", "2 columns named 'cm'"),
         ("name,cms\nA,1\n", "Did you mean 'cms'"),
@@ -149,7 +149,10 @@ def test_floats_come_back_to_the_last_bit(values, marks, quoting):
     rows = [["a b", repr(value).replace(".", decimal)] for value in values]
     writer = csv.writer(buffer, delimiter=delimiter, quoting=quoting, lineterminator="\n")
     writer.writerows([["name", "x"], *rows])
-    assert parse_table("text", buffer.getvalue(), Format()).numbers("x").tolist() == values
+    assert (
+        parse_table("text", buffer.getvalue(), Format(keep_all=True)).numbers("x").tolist()
+        == values
+    )
 
 
 def test_npy_files(tmp_path):

@@ -79,7 +79,7 @@ def test_messages_say_what_to_type(solve, line, message):
     ("text", "note"),
     [
         ("x\n1\n\n2\n6\n", "line 3 is blank"),
-        ("x\n\n1\n2\n \n\n6\n", "lines 2, 5, 6 are blank"),
+        ("x\n\n1\n2\n \n\n6\n", "line 2 is blank"),
         ("\n\n1\n2\n\n6", "line 5 is blank"),
         ("\nx\n1\n2\n6\n\n\n", None),
         ("id,x\na,1\n\nb,2\nc,6\n", None),
@@ -91,8 +91,8 @@ def test_a_gap_in_a_single_column_is_skipped_aloud(solve, text, note):
     assert note in err if note else "blank" not in err
 
 
-def test_a_first_line_that_may_be_a_spoiled_value_is_noted(solve):
-    assert "'about 3' was taken as the header" in solve("normal f.csv", "about 3\n1\n2\n")[1]
+def test_a_first_line_that_may_be_a_spoiled_value_is_shown(solve):
+    assert solve("normal f.csv", "about 3\n1\n2\n")[0]["read"][0]["column"] == "about 3"
 
 
 def test_a_summary_has_one_row(solve):

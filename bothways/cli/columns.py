@@ -1,6 +1,7 @@
 """Which columns of a table hold which of a family's keys."""
 
 import re
+from inspect import Parameter
 
 from bothways.cli.parsing import is_switch, observation_keys
 from bothways.cli.request import Request
@@ -20,161 +21,134 @@ def columns_for_keys(family: Family, table: Table, settings: dict[str, str]) -> 
     for key, text in settings.items():
         is_name = any(same_name(text, name) for name in table.names) and not text.isdecimal()
         is_word = re.fullmatch(r"[^\W\d][^,;]*", text) and text.lower() not in NOT_VALUES
-        if is_switch(family, key) or key == "names" or not (is_name or is_word):
-            columns[key] = []  # it has a value, so no column is wanted
-        elif is_name or not family.closed_form.labels_ok:
+        wanted = is_name or (is_word and not family.closed_form.labels_ok)
+        if wanted and not is_switch(family, key) and key != "names":
             columns[key] = [table.find(text)]
     return columns
 
 
 def choose_columns(
-    family: Family, table: Table, key: str | None, columns: Columns, request: Request
+    family: Family, table: Table, key: str | None, settings: dict[str, str], request: Request
 ) -> Columns:
-    """`key` is what the user said that the observations are, and `columns` are already settled."""
-    kind = family.closed_form.table
-    if kind != "design":
-        request.refuse("response predictors no_intercept", f"to {family.name}")
-    chosen = _find_all(table, request.column)
-    first = next(iter(family.data_keys.values()))
-    taken = {index for indices in columns.values() for index in indices} | set(chosen)
-    headed = {
-        name: [index]
-        for name in family.data_keys
-        for index in table.content()
-        if name not in columns and index not in taken and same_name(table.names[index], name)
-    }
-    if kind == "column":
-        others = {k: v for k, v in headed.items() if k not in observation_keys(family)}
-        if first.default is first.empty:  # they can only go with the observations
-            table.notes.extend(f"{table.source}: the column {k} was used too." for k in others)
-            columns |= others
-        elif not chosen and others and len(others) == len(table.content()) > 1:
-            return others  # a summary, such as n, mean and sd
-    columns = {name: indices for name, indices in columns.items() if indices}
+    """`key` is what the user said that the observations are, and `settings` are the other keys."""
+    kind, (first, *tally) = family.closed_form.table, observation_keys(family)
+    columns, chosen = columns_for_keys(family, table, settings), _find_all(table, request.column)
     free = [i for i in table.content() if [i] not in columns.values()]
     if kind == "design":
         return _design(family, table, free, chosen, columns, request)
+    request.refuse("response predictors no_intercept", f"to {family.name}")
     if kind == "matrix":
-        return {first.name: chosen or _all_numeric(table, free, "--column"), **columns}
-    return _one_column(family, table, key, free, chosen) | columns
-
-
-def counts_across(table: Table, columns: list[int]) -> bool:
-    """Whether the header holds labels, with one row of counts below them."""
-    labels = [table.names[i].lower() for i in columns]
-    named = all(label and label not in TALLY_HEADINGS for label in labels)
-    return len(table) == 1 and len(columns) > 1 and named and all(map(table.is_numeric, columns))
-
-
-def _one_column(
-    family: Family, table: Table, key: str | None, free: list[int], chosen: list[int]
-) -> Columns:
-    first, *tally = observation_keys(family)
+        return {first: chosen or _all_numeric(table, free, 2, "--column"), **columns}
     if len(chosen) > 1:
         raise ValueError(f"{family.name} takes one column, but {len(chosen)} were named")
-    if len(table) == 1 and not any(table.names) and not chosen and not family.closed_form.labels_ok:
-        return {first: free}  # an array of one row
-    if tally and key != first and not chosen and counts_across(table, free):
-        return {tally[0]: free}
+    unset = [name for name in family.data_keys if name not in (first, *tally, *settings)]
+    headed = {k: [i] for k in unset for i in free if [i] != chosen and same_name(table.names[i], k)}
+    if family.data_keys[first].default is Parameter.empty:  # they can only go with observations
+        columns, free = columns | headed, [i for i in free if [i] not in headed.values()]
+    elif not chosen and len(headed) == len(table.content()) > 1:
+        return headed  # a summary, such as n, mean and sd
     counts = [i for i in chosen or free if table.names[i].lower() in TALLY_HEADINGS]
     if tally and key != first and (counts or key in tally):
-        index = (chosen or counts or [_only_candidate(table, free, numeric=True)])[0]
-        labels = [i for i in free if i != index]
-        if len(labels) > 1:
-            labels = [i for i in labels if not table.is_numeric(i) or _is_key(table, i, family)]
-        if len(labels) > 1:
-            table.notes.append(f"{table.source}: the labels are column {table.label(labels[0])}.")
-        return {tally[0]: [*labels[:1], index]}
+        index = chosen[0] if chosen else _only(table, counts or free, numeric=True)
+        labels = columns.pop("faces", None) or _tally_labels(family, table, free, index)
+        return {tally[0]: [*labels, index]} | columns
     if not chosen and counts and sum(map(table.is_numeric, free)) > 1 and not tally:
-        raise ValueError(
-            f"{table.source} may be a table of frequencies, but {family.name} takes one row for "
-            "each observation. If that is what it has, choose the column with --column"
-        )
-    chosen = chosen or [i for i in free if _headed(table, i, first)][:1]
-    if not chosen and tally and len(free) == 2 and table.is_numeric(free[1]):
-        raise ValueError(
-            f"{table.source} has two columns. If the second says how often each label came up, add "
-            f"--{tally[0]} --column {table.label(free[1])}; if not, choose one with --column"
-        )
-    numeric = not family.closed_form.labels_ok
-    return {first: chosen or [_only_candidate(table, free, numeric)]}
+        cause = f"it may be a table of frequencies, but {family.name} takes a row for each value"
+        raise _choose(table, cause, free)
+    return {first: chosen or [_one_column(family, table, free)]} | columns
 
 
-def _only_candidate(table: Table, free: list[int], numeric: bool) -> int:
-    candidates = [i for i in free if not numeric or table.is_numeric(i)] or free
-    if len(candidates) != 1:
-        raise ValueError(
-            f"{table.source} has {len(candidates)} columns that might hold the data "
-            f"({_listed(table, candidates)}). Choose one with --column"
-            + ("" if any(table.names) else ", or read all values as one list with --flat")
-        )
-    if len(free) > 1:
-        label = table.label(candidates[0])
-        table.notes.append(f"{table.source}: column {label} was read, as the only one of numbers.")
-    return candidates[0]
+def runs_across(family: Family, table: Table, key: str | None) -> bool:
+    """Whether a table's one row holds all the observations, or a count below each label."""
+    if not any(table.names):
+        return family.closed_form.table == "column" and not family.closed_form.labels_ok
+    (first, *tally), content = observation_keys(family), table.content()
+    named = all(table.names[i].lower() not in ("", *TALLY_HEADINGS) for i in content)
+    return key != first and all([tally, content[1:], named, *map(table.is_numeric, content)])
+
+
+def _one_column(family: Family, table: Table, free: list[int]) -> int:
+    (first, *tally), labels_ok = observation_keys(family), family.closed_form.labels_ok
+    named = [i for i in free if _headed(table, i, first)]
+    if named and not (len(free) > 1 and table.counts_rows(named[0])):
+        return named[0]
+    if labels_ok and len(free) == 2:
+        if tally and table.is_numeric(free[1]):
+            raise _choose(table, f"if its second column holds counts, add --{tally[0]}", free)
+        if table.counts_rows(free[0]) and not table.is_numeric(free[1]):
+            return free[1]
+    return _only(table, free, numeric=not labels_ok)
+
+
+def _tally_labels(family: Family, table: Table, free: list[int], counts: int) -> list[int]:
+    """An unnamed first column may hold them too, as where pandas saves `value_counts()`."""
+    others, first = [i for i in free if i != counts], table.head(0)
+    if not others and counts > 0 and first[0] and first != list(map(str, range(len(first)))):
+        return [0]
+    labels = [i for i in others if any(_headed(table, i, key) for key in family.data_keys)]
+    labels = labels or [i for i in others if len(others) == 1 or not table.is_numeric(i)]
+    if others and len(labels) != 1:
+        raise _choose(table, "several columns might hold the labels", others, "--faces")
+    return labels
+
+
+def _only(table: Table, free: list[int], numeric: bool) -> int:
+    found = [i for i in free if not numeric or table.is_numeric(i)] or free
+    if len(found) != 1:
+        option = "--column" + ("" if any(table.names) else ", or read all as one list with --flat")
+        raise _choose(table, f"{len(found)} columns might hold the data", found, option)
+    if found[0] == table.content()[0] and table.content()[1:] and table.counts_rows(found[0]):
+        raise _choose(table, f"{table.label(found[0])} may only number the rows", table.content())
+    return found[0]
 
 
 def _design(
-    family: Family,
-    table: Table,
-    free: list[int],
-    chosen: list[int],
-    named: Columns,
-    request: Request,
+    family: Family, table: Table, free: list[int], chosen: list[int], named: Columns, ask: Request
 ) -> Columns:
     design, response, *_ = family.data_keys
-    predictors = _find_all(table, request.predictors) + chosen
-    if request.response:
-        named[response] = [table.find(request.response)]
-    elif response not in named:
-        named[response] = [i for i in free if _headed(table, i, response)][:1]
-    if not named[response]:
-        raise ValueError(
-            f"which column of {table.source} is the response? "
-            f"Choose one of {_listed(table, free)} with --response"
-        )
-    if named[response][0] in predictors:
-        raise ValueError(f"{table.label(named[response][0])} is both response and predictor")
-    rest = [i for i in free if [i] != named[response]]
-    return {design: predictors or _all_numeric(table, rest, "--predictors"), **named}
+    predictors = _find_all(table, ask.predictors) + chosen
+    headed = named.get(response) or [i for i in free if _headed(table, i, response)][:1]
+    y = [table.find(ask.response)] if ask.response else headed
+    if not y:
+        raise _choose(table, "no column is named as the response", free, "--response")
+    if y[0] in predictors:
+        raise ValueError(f"{table.label(y[0])} is both response and predictor")
+    predictors = predictors or _all_numeric(table, [i for i in free if [i] != y], 1, "--predictors")
+    return {design: predictors, **named, response: y}
 
 
-def _all_numeric(table: Table, free: list[int], option: str) -> list[int]:
+def _all_numeric(table: Table, free: list[int], fewest: int, option: str) -> list[int]:
+    """The family needs `fewest` columns. If the table has no more, none of them is in doubt."""
     numeric = [i for i in free if table.is_numeric(i)]
     if free and not numeric:
         raise ValueError(f"{table.source} has no numbers in {_listed(table, free)}")
     if words := [i for i in free if i not in numeric]:
-        table.notes.append(
-            f"{table.source}: text columns were left out ({_listed(table, words)}). "
-            f"To choose, use {option}."
-        )
+        table.notes.append(f"{table.source}: text columns were left out ({_listed(table, words)}).")
+    for counter in filter(table.counts_rows, numeric if len(free) > fewest else ()):
+        raise _choose(table, f"{table.label(counter)} may only number the rows", numeric, option)
     return numeric
 
 
 def _find_all(table: Table, texts: list[str] | None) -> list[int]:
     """Names may be listed with commas or spaces, unless a column has that very name."""
-
-    def names(text: str) -> list[str]:
-        if any(same_name(text, name) for name in table.names):
-            return [text]
-        if "," in text:
-            return [name for name in text.split(",") if name.strip()]
-        known = [*table.names, *map(str, range(1, len(table.names) + 1))]
-        listed = all(any(same_name(word, name) for name in known) for word in text.split())
-        return text.split() if listed and text.strip() else [text]
-
-    indices = [table.find(name) for text in texts or () for name in names(text)]
+    known, indices = [*table.names, *map(str, range(1, len(table.names) + 1))], []
+    for text in texts or ():
+        names = [name for name in text.split("," if "," in text else None) if name.strip()]
+        whole, *parts = (any(same_name(n, other) for other in known) for n in (text, *names))
+        indices += map(table.find, names if not whole and ("," in text or all(parts)) else [text])
     if len(set(indices)) < len(indices):
         raise ValueError("the same column is named twice")
     return indices
 
 
 def _headed(table: Table, index: int, key: str) -> bool:
-    return any(same_name(table.names[index], name) for name in (key, key.removesuffix("s")))
+    """X is not x: it is what R calls the row names of a table that it has read and saved again."""
+    name = table.names[index]
+    return name != "X" and any(same_name(name, each) for each in (key, key.removesuffix("s")))
 
 
-def _is_key(table: Table, index: int, family: Family) -> bool:
-    return any(_headed(table, index, key) for key in family.data_keys)
+def _choose(table: Table, why: str, among: list[int], option: str = "--column") -> ValueError:
+    return ValueError(f"{table.source}: {why}. Choose from {_listed(table, among)} with {option}")
 
 
 def _listed(table: Table, indices: list[int]) -> str:

@@ -4,13 +4,16 @@ from typing import Annotated, Any
 
 import typer
 
-from bothways.reading import Format
 from bothways.reading.arguments import read_settings
 from bothways.reading.layout import ONE_COLUMN
 
 
 def _option(metavar: str, text: str, **more: Any) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=False, **more)
+
+
+def _delimiter(name: str | None) -> str | None:
+    return {"tab": "\t", "\\t": "\t", "space": " ", "none": ONE_COLUMN}.get(name or "", name)
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print strict JSON and nothing else.")]
@@ -56,14 +59,16 @@ NoIntercept = Annotated[
     bool, typer.Option("--no-intercept", help="Add no column of ones to the predictors.")
 ]
 Flat = Annotated[bool, typer.Option("--flat", help="Read all values in the file as one list.")]
+KeepAll = Annotated[
+    bool, typer.Option("--keep-all", help="What looks like a total or a mean is data too.")
+]
 Delimiter = Annotated[
-    str | None, _option("CHAR", "What separates columns: a character, tab, space or none.")
+    str | None,
+    _option("CHAR", "Between columns: a character, tab, space or none.", callback=_delimiter),
 ]
 Decimal = Annotated[str | None, _option(".|,", "The decimal mark.")]
 Header = Annotated[int | None, _option("LINE", "The header's line, or 0 if there is none.", min=0)]
 Encoding = Annotated[str | None, _option("NAME", "The file's encoding, if it is not UTF-8.")]
-
-DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "none": ONE_COLUMN}
 
 
 def parse_prior(texts: str | list[str] | None) -> dict[str, Any] | None:
@@ -71,9 +76,3 @@ def parse_prior(texts: str | list[str] | None) -> dict[str, Any] | None:
     if not texts:
         return None
     return read_settings("--prior", texts if isinstance(texts, str) else " ".join(texts))
-
-
-def parse_format(
-    delimiter: str | None, decimal: str | None, header: int | None, encoding: str | None
-) -> Format:
-    return Format(DELIMITERS.get(delimiter or "", delimiter), decimal, header, encoding)

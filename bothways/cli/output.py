@@ -39,6 +39,12 @@ def show(result: Any, as_json: bool = False) -> None:
         show_page(each.page())
 
 
+def show_csv(text: str) -> None:
+    """In UTF-8, whatever the console's encoding, since it is bound for a file."""
+    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+    sys.stdout.flush()
+
+
 def show_page(page: Page) -> None:
     from rich.console import Console
 

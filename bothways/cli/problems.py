@@ -1,7 +1,6 @@
 """From the words of a command to problems, for any family in the catalog."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from bothways.reading.arguments import is_setting, read_value, split_settings, w
 from bothways.reading.problems import PROBLEM_SUFFIXES, read_problem
 from bothways.reading.text import STDIN, source_name
 
-TABLE_OPTIONS = "column response predictors no_intercept flat delimiter header"
+TABLE_OPTIONS = "column response predictors no_intercept flat keep_all delimiter header"
 
 
 @dataclass(frozen=True)
@@ -70,39 +69,30 @@ def _family_problem(family: Family, words: list[str], request: Request) -> Probl
         if sys.stdin is None or sys.stdin.isatty():
             raise ValueError(_no_data(family))
         values = [STDIN]
-    explain: Callable[[str], str] = str
     if any(map(is_file, values)):
         from bothways.cli.tables import from_file
 
         try:
-            keys, explain = from_file(family, values, main, settings, request)
+            keys, problem = from_file(family, values, main, settings, request)
         except ValueError as error:
-            if str(error) == f"{source_name(STDIN)} is empty":
-                raise ValueError(f"{error}: {_no_data(family)}") from None
-            raise
+            empty = str(error) == f"{source_name(STDIN)} is empty"
+            raise ValueError(f"{error}: {_no_data(family)}") if empty else error from None
     else:
         request.refuse(f"encoding {TABLE_OPTIONS}", "to data that are not read from a file")
         keys = read_keys(family, settings)
         if values:
             keys |= from_words(family, values, main, keys, request)
-    try:
         problem = Problem.of(family, family.observe(**keys), prior)
-    except ValueError as error:
-        raise ValueError(explain(str(error))) from None
     try:
         problem.require_single("a command")
     except ValueError:
         lists = [key for key, value in {**keys, **(prior or {})}.items() if np.ndim(value)]
-        suspects = " or ".join(key for key in lists if key not in observation_keys(family))
-        from_table = any(isinstance(keys.get(key), np.ndarray) for key in suspects.split(" or "))
-        remedy = (
-            "A summary in a file has one row: pool the rows, or solve each by itself"
-            if from_table
-            else "In an option a comma separates values, so write 2,5 as 2.5"
-        )
-        raise ValueError(
-            f"{suspects or lists[0]} has several values where one is needed. {remedy}"
-        ) from None
+        suspects = [key for key in lists if key not in observation_keys(family)] or lists[:1]
+        remedy = "In an option a comma separates values, so write 2,5 as 2.5"
+        if any(isinstance(keys.get(key), np.ndarray) for key in suspects):
+            remedy = "A summary in a file has one row: pool the rows, or solve each by itself"
+        cause = f"{' or '.join(suspects)} has several values where one is needed"
+        raise ValueError(f"{cause}. {remedy}") from None
     return problem
 
 

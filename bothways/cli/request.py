@@ -22,6 +22,7 @@ class Request:
     predictors: options.Predictors = None
     no_intercept: options.NoIntercept = False
     flat: options.Flat = False
+    keep_all: options.KeepAll = False
     delimiter: options.Delimiter = None
     decimal: options.Decimal = None
     header: options.Header = None
@@ -29,7 +30,7 @@ class Request:
 
     @property
     def format(self) -> Format:
-        return options.parse_format(self.delimiter, self.decimal, self.header, self.encoding)
+        return Format(self.delimiter, self.decimal, self.header, self.encoding, self.keep_all)
 
     def refuse(self, names: str, reason: str) -> None:
         """An option that would have no effect is a misunderstanding, so it is never ignored."""

@@ -1,7 +1,6 @@
 """A family's data from a file: which columns, and for which keys."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from inspect import Parameter
 from pathlib import Path
@@ -9,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from bothways.cli.columns import choose_columns, columns_for_keys, counts_across
-from bothways.cli.observations import (
-    TRUTH,
-    accepts,
-    from_words,
-    read_keys,
-    require_labels,
-    takes_any_label,
-)
+from bothways.cli.columns import Columns, choose_columns, columns_for_keys, runs_across
+from bothways.cli.observations import TRUTH, accepts, read_keys, require_labels, takes_any_label
+from bothways.cli.options import parse_prior
 from bothways.cli.output import remark
 from bothways.cli.parsing import is_file, observation_keys
 from bothways.cli.request import Request
+from bothways.closed_form.flips import spelling
 from bothways.closed_form.validate import Values
 from bothways.comparisons.catalog import Family
-from bothways.reading.files import Table, parse_table, read_array
+from bothways.comparisons.problem import Problem
+from bothways.reading.arguments import read_list
+from bothways.reading.files import from_lists, parse_table, read_array
+from bothways.reading.layout import header_or_data, rows
+from bothways.reading.summaries import find_combination
+from bothways.reading.table import Table
 from bothways.reading.text import read_text, source_name
 
 type Keys = dict[str, Any]
@@ -31,81 +30,86 @@ type Keys = dict[str, Any]
 
 def from_file(
     family: Family, words: list[str], key: str | None, settings: dict[str, str], request: Request
-) -> tuple[Keys, Callable[[str], str]]:
-    """The data, and a function that makes a complaint about "row 3" name the file's own line."""
+) -> tuple[Keys, Problem]:
     path = next(filter(is_file, words))
     others = [word for word in words if word != path]
     if key and len(others) == 1 and not is_file(others[0]):  # as in: rolls.csv --counts times
         request = replace(request, column=[*(request.column or ()), others.pop()])
     elif others or len(words) > 1:
-        raise ValueError(
-            f"give one file, or values, but not both {path} and {(others or words)[0]}. "
-            "To choose a column, use --column"
-        )
-    if Path(path).suffix.lower() == ".toml":
-        raise ValueError(f"{path} is a problem file, which names its own family: give it alone")
-    source = source_name(path)
+        both = f"{path} and {(others or words)[0]}"
+        raise ValueError(f"give one file, or values, not both {both}. To choose, use --column")
+    table = in_file = _read_table(family, path, settings, request)
+    if len(table) == 1 and not request.column and runs_across(family, table, key):
+        cells = [[table.names[i], str(table.numbers(i)[0])] for i in table.content()]
+        lists = [list(each) for each in zip(*cells, strict=True) if any(each)]
+        table = from_lists(table.source, lists, replace(table.given, decimal="."))
+        if len(lists) > 1:
+            key, request = observation_keys(family)[-1], replace(request, column=["2"])
+    columns = choose_columns(family, table, key, settings, request)
+    named = columns_for_keys(family, table, settings)
+    keys = read_keys(family, {k: text for k, text in settings.items() if k not in named})
+    read, (first, *tally) = _read_columns(family, table, columns, request), observation_keys(family)
+    bare = tally and not key and first in read and read[first].dtype.kind != "U"
+    if bare and not _is_heading(family, table.names[columns[first][0]]):
+        require_labels(family, read[first], keys, request)
+    keys = read | keys
+    for note in in_file.notes:
+        remark(note)
+    try:
+        problem = Problem.of(family, family.observe(**keys), parse_prior(request.prior))
+    except ValueError as error:
+        raise ValueError(_locate(str(error), table, columns)) from None
+    return keys, replace(problem, source=tuple(in_file.read[i] for i in sorted(in_file.read)))
+
+
+def _read_table(family: Family, path: str, settings: dict[str, str], request: Request) -> Table:
+    if Path(path).suffix.lower() == ".npy":
+        return read_array(path, request.format)
+    source, text = source_name(path), read_text(path, request.encoding)
+    if Path(path).suffix.lower() == ".toml" or text.lstrip().startswith("{"):
+        raise ValueError(f"{source} looks like a problem file: give it without a family")
     named = [*(request.column or ()), *(request.predictors or ()), request.response or ""]
     named += [value for value in settings.values() if re.match(r"[^\W\d]", value)]
-    if Path(path).suffix.lower() == ".npy":
-        table = read_array(path)
-    else:
-        text = read_text(path, request.encoding)
-        if text.lstrip().startswith("{"):
-            raise ValueError(f"{source} looks like a problem file: give it without a family")
-        if request.flat or (not any(named) and _is_plain_list(family, text, request)):
-            request.refuse("column response predictors delimiter", "together with --flat")
-            keys = read_keys(family, settings)
-            values = _plain_list(family, text, request)
-            return keys | from_words(family, values, key, keys, request), _in(source)
-        table = _parse(family, source, text, request, named)
-    columns = choose_columns(family, table, key, columns_for_keys(family, table, settings), request)
-    keys = read_keys(family, {k: text for k, text in settings.items() if k not in columns})
-    keys = _read_columns(family, table, columns, key, keys, request) | keys
-    for note in table.notes:
-        remark(note)
-    return keys, lambda message: _locate(message, table, columns)
-
-
-def _is_plain_list(family: Family, text: str, request: Request) -> bool:
-    """One line of values, or a list in brackets."""
-    if family.closed_form.table != "column" or request.header:
-        return False
-    return "\n" not in text.strip() or bool(re.fullmatch(r"\s*\[[^\[\]]*\]\s*", text))
-
-
-def _plain_list(family: Family, text: str, request: Request) -> list[str]:
-    if family.closed_form.table != "column":
-        request.refuse("flat", f"to {family.name}, which takes several columns")
-    text = "\n".join(text.split("\n")[request.header or 0 :]).replace('"', "")
-    if not family.closed_form.labels_ok and not re.search(r"(^|[\s,;\[])[-+−.]*\d", text):
-        raise ValueError(f"there are no numbers in the data, which begin {text.strip()[:40]!r}")
-    if re.fullmatch(r"(?i)[^\n]*[,;\t] *counts?\s*", text[:200]):
-        raise ValueError(f"there is a header, {text.strip()[:40]!r}, but no data below it")
-    if family.closed_form.labels_ok and re.search(r"[^\W\d][,;]", text):
-        return text.strip().split("\n")  # commas separate, so a label may have spaces
-    return [word for word in re.split(r"[ \t\n]+", text) if word]
-
-
-def _parse(family: Family, source: str, text: str, request: Request, named: list[str]) -> Table:
-    several = family.closed_form.table != "column" or any(map(str.isdecimal, named))
+    several = family.closed_form.table != "column"
+    is_list = "\n" not in text.strip() or re.fullmatch(r"\s*\[[^\[\]]*\]\s*", text)
+    if request.flat or (is_list and not (any(named) or several or request.header)):
+        request.refuse("column response predictors delimiter", "together with --flat")
+        request.refuse("flat" if several else "", f"to {family.name}, which takes several columns")
+        cells = _plain_list(family, text.split("\n", request.header or 0)[-1], request.decimal)
+        return from_lists(source, [cells], replace(request.format, decimal="."))
     expect = [part for name in filter(None, named) for part in (name, *name.split(","))]
+    several |= any(map(str.isdecimal, named))
     table = parse_table(source, text, request.format, expect, several)
-    line, top = table.doubtful_header, table.names[0]
-    if line is None or len(table.names) > 1 or not family.closed_form.labels_ok:
+    line = table.doubtful_header
+    if line is None or not family.closed_form.labels_ok or _is_header(family, table):
         return table
-    if not accepts(family, [top]) or _is_heading(family, top):
-        return table
-    if takes_any_label(family):
-        raise ValueError(
-            f"{source}, line {line}: is {top!r} the header, or an observation? "
-            f"Say --header {line} or --header 0"
-        )
-    return parse_table(
-        source,
-        "\n" * (line - 1) + text.split("\n", line - 1)[-1],
-        replace(request.format, header=0),
-    )
+    text = "\n" * (line - 1) + text.split("\n", line - 1)[-1]
+    return parse_table(source, text, replace(request.format, header=0), (), several)
+
+
+def _plain_list(family: Family, text: str, decimal: str | None) -> list[str]:
+    """One line of values, or a list in brackets."""
+    if not family.closed_form.labels_ok and not re.search(r"(^|[\s,;\[\"])[-+−.]*\d", text):
+        raise ValueError(f"there are no numbers in the data, which begin {text.strip()[:40]!r}")
+    if re.fullmatch(r'(?i)[^\n]*[,;\t] *"?counts?"?\s*', text[:200]):
+        raise ValueError(f"there is a header, {text.strip()[:40]!r}, but no data below it")
+    if family.closed_form.labels_ok and re.search(r'[^\W\d][,;]|"', text):
+        text = re.sub(r"(?m)[,;] *$", "", text.strip("[] \n"))
+        delimiter = next((mark for mark in ";,\t" if mark in re.sub('".*?"', "", text)), " ")
+        return [cell for row in rows(text, delimiter) for cell in row.cells]
+    return read_list("the data", re.findall(r"[^ \t\n]+", text.replace('"', "")), decimal)
+
+
+def _is_header(family: Family, table: Table) -> bool:
+    """Whether the words on the first line are a header. If nothing shows which, it asks."""
+    tops = {i: name for i, name in enumerate(table.names) if name and accepts(family, [name])}
+    if not tops or "" in table.names or any(_is_heading(family, name) for name in table.names):
+        return True
+    index, top = next(iter(tops.items()))
+    below = {spelling(word) for word in table.head(index) if word != top}
+    if not takes_any_label(family) and (not below or spelling(top) in below):
+        return False
+    raise ValueError(f"{table.source}, {header_or_data(table.doubtful_header or 1, top)}")
 
 
 def _is_heading(family: Family, word: str) -> bool:
@@ -114,47 +118,36 @@ def _is_heading(family: Family, word: str) -> bool:
     return any(re.fullmatch(f"{stem}s?", word.lower()) for stem in stems)
 
 
-def _read_columns(
-    family: Family,
-    table: Table,
-    columns: dict[str, list[int]],
-    key: str | None,
-    given: Keys,
-    request: Request,
-) -> Keys:
+def _read_columns(family: Family, table: Table, columns: Columns, request: Request) -> Keys:
     form, (first, *tally) = family.closed_form, observation_keys(family)
     keys: Keys = {}
     for name, indices in columns.items():
         if name == first and form.table != "column":
             keys |= _matrix(family, table, indices, request)
-        elif name in tally and counts_across(table, indices):
-            keys[name] = {table.label(i): table.numbers(i)[0] for i in indices}
         elif name in tally and len(indices) == 2:
             keys[name] = _by_label(table, *indices)
         elif name == first and form.labels_ok:
             keys[name] = _labels(family, table, indices[0])
         elif name in (first, *tally):
-            keys[name] = np.concatenate([table.numbers(index) for index in indices])
+            keys[name] = table.numbers(indices[0])
         else:
             values = _numbers_or_truths(table, indices[0])
             # A known variance repeats on every row, and a summary such as n has one row only.
             setting = family.data_keys[name].default is Parameter.empty or first not in columns
             single = setting and form.table == "column" and np.all(values == values[0])
             keys[name] = values[0] if single and (first in columns or len(table) == 1) else values
-    if tally and not key and first in columns:
-        index = columns[first][0]
-        if keys[first].dtype.kind != "U" and not _is_heading(family, table.names[index]):
-            require_labels(family, keys[first], given, request)
     return keys
 
 
 def _matrix(family: Family, table: Table, indices: list[int], request: Request) -> Keys:
     values, names = [table.numbers(i) for i in indices], [table.label(i) for i in indices]
-    if family.closed_form.table == "design" and not request.no_intercept:
-        if any(np.all(column == 1) for column in values):
-            table.notes.append("The predictors have a column of ones, so no intercept was added.")
-        else:
-            values, names = [np.ones(len(table)), *values], ["intercept", *names]
+    chosen = request.column or request.predictors or request.keep_all
+    if not chosen and len(values) > 2 and (j := find_combination(values)) is not None:
+        cause = f"{names[j]} is the others' sum or mean"
+        raise ValueError(f"{table.source}: {cause}. Choose with --column, or add --keep-all")
+    has_ones = any(np.all(column == 1) for column in values)
+    if family.closed_form.table == "design" and not (request.no_intercept or has_ones):
+        values, names = [np.ones(len(table)), *values], ["intercept", *names]
     if not values:
         raise ValueError(f"{table.source} has no predictors, and --no-intercept leaves nothing")
     keys: Keys = {observation_keys(family)[0]: np.stack(values, axis=1)}
@@ -162,26 +155,19 @@ def _matrix(family: Family, table: Table, indices: list[int], request: Request) 
 
 
 def _labels(family: Family, table: Table, index: int) -> Values:
-    """Whole numbers where all the labels are, as those are far quicker to count than text."""
-    distinct = table.distinct(index)
-    if all(re.fullmatch(r"-?(0|[1-9]\d{0,8})(\.0)?", word) for word in distinct):
-        return table.numbers(index).astype(np.int64)
-    if " " in distinct[0] and not takes_any_label(family):
-        raise ValueError(
-            f"{table.source}, {table.place(0)}: {distinct[0][:40]!r} is more than one value. "
-            "To read all values as one list, add --flat"
-        )
-    return table.words(index)
+    """Whole numbers are far quicker to count than text. But to a coin, 101 is three flips."""
+    any_label = takes_any_label(family)
+    if " " in table.cell(index, 0) and not any_label:
+        raise ValueError(f"{table.where(index, 0)} has several values. To read all, add --flat")
+    return table.words(index, numbered=any_label or max(map(len, table.head(index))) == 1)
 
 
 def _by_label(table: Table, labels: int, counts: int) -> dict[str, float]:
-    by_label: dict[str, float] = {}
-    pairs = zip(table.words(labels).tolist(), table.numbers(counts).tolist(), strict=True)
-    for row, (label, count) in enumerate(pairs):
-        if label in by_label:
-            raise ValueError(f"{table.source}, {table.place(row)}: {label!r} has a count already")
-        by_label[label] = count
-    return by_label
+    words = table.words(labels).tolist()
+    if len(set(words)) < len(words):
+        row = next(row for row, word in enumerate(words) if word in words[:row])
+        raise ValueError(f"{table.where(labels, row)}: {words[row]!r} has a count already")
+    return dict(zip(words, table.numbers(counts).tolist(), strict=True))
 
 
 def _numbers_or_truths(table: Table, index: int) -> Values:
@@ -190,14 +176,12 @@ def _numbers_or_truths(table: Table, index: int) -> Values:
     words = np.strings.lower(table.words(index))
     if not (known := np.isin(words, list(TRUTH))).all():
         row = int(np.argmin(known))
-        raise ValueError(
-            f"{table.source}, {table.place(row)}, column {table.label(index)}: "
-            f"{str(words[row])!r} is not a number, or true or false"
-        )
+        cause = "is not a number, or true or false"
+        raise ValueError(f"{table.where(index, row)}: {table.cell(index, row)!r} {cause}")
     return np.isin(words, [word for word, truth in TRUTH.items() if truth])
 
 
-def _locate(message: str, table: Table, columns: dict[str, list[int]]) -> str:
+def _locate(message: str, table: Table, columns: Columns) -> str:
     found = re.match(r"(\w+) \(row (\d+)(, entry \d+)?\) = ('.*?'|)", message)
     if not found or found[1] not in columns:
         return message
@@ -206,9 +190,3 @@ def _locate(message: str, table: Table, columns: dict[str, list[int]]) -> str:
     if row >= len(table) or (shown and table.cell(columns[found[1]][0], row).lower() != shown):
         return f"{table.source}: {message}"
     return f"{table.source}, {table.place(row)}: {re.sub(r' \(row .*?\)', '', message, count=1)}"
-
-
-def _in(source: str) -> Callable[[str], str]:
-    return lambda message: re.sub(
-        r"\(row (\d+)\)", lambda m: f"(value {m[1]} in {source})", message
-    )

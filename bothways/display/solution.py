@@ -16,6 +16,7 @@ MAX_ROWS = 20
 
 def problem_heading(problem: Problem) -> Page:
     page: Page = [Text(f"{problem.family.name}: {problem.data.describe()}", "heading")]
+    page += [Text(f"{'Read':11}{column}") for column in problem.source]
     written = problem.as_written()
     for name, belief in (("prior", problem.prior), ("posterior", problem.posterior)):
         page.append(Text(f"{name.capitalize():11}{belief}"))

@@ -1,5 +1,6 @@
 """Data as people type it and save it. A value is read rightly, or the error says why it was not."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from bothways.reading.layout import Format
@@ -16,6 +17,4 @@ def __getattr__(name: str) -> Any:
     """Tables need Arrow, which arguments and problem files should not have to wait for."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from bothways.reading import files
-
-    return getattr(files, name)
+    return getattr(import_module("bothways.reading.files"), name)

@@ -1,5 +1,6 @@
 """Values as people type them in a shell."""
 
+import json
 import math
 import re
 from typing import Any
@@ -48,21 +49,16 @@ def read_value(name: str, text: str, fractions: bool = False) -> Any:
     _refuse_gaps(name, text)
     if re.search(r"(?<![\d.])[1-9]\d{0,2},0\d\d(?![\d.])", text):
         raise ValueError(f"{name} = {text}: a comma here separates values, so write 1,000 as 1000")
-    open_lists: list[list[Any]] = [[]]
-    for token in _TOKEN.findall(text):
-        if token in "[(":
-            open_lists.append([])
-        elif token not in "])":
-            open_lists[-1].append(_number_or_word(token, fractions))
-        elif len(open_lists) > 1:
-            open_lists[-2].append(open_lists[-1])
-            open_lists.pop()
-        else:
-            open_lists.clear()
-            break
-    if len(open_lists) != 1:
-        raise ValueError(f"{name} = {text} has brackets that do not match")
-    (values,) = open_lists
+    tokens = _TOKEN.findall(text.replace("(", "[").replace(")", "]"))
+    # JSON matches the brackets, while each value stands in as its place among the tokens.
+    shape = ",".join(token if token in "[]" else str(i) for i, token in enumerate(tokens))
+    try:
+        values = json.loads(
+            f"[{shape}]".replace("[,", "[").replace(",]", "]"),
+            parse_int=lambda i: _number_or_word(tokens[int(i)], fractions),
+        )
+    except (ValueError, RecursionError):
+        raise ValueError(f"{name} = {text} has brackets that do not match") from None
     if not values or values == [[]]:
         raise ValueError(f"{name} has no value")
     return values[0] if len(values) == 1 else values

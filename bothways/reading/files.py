@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from functools import reduce
 from itertools import islice
 from pathlib import Path
@@ -12,19 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from bothways.reading.layout import (
-    Format,
-    Layout,
-    find_delimiter,
-    find_layout,
-    ragged,
-    rows,
-    squeeze,
-)
+from bothways.reading.layout import Format, find_delimiter, find_layout, ragged, rows, squeeze
 from bothways.reading.table import Table
 from bothways.reading.text import read_text, source_name
-
-__all__ = ["Table", "parse_table", "read_array", "read_table"]
 
 
 def read_table(
@@ -34,9 +25,9 @@ def read_table(
 
     `expect` holds the names of columns that the user asked for, which help to find the header.
     """
-    if Path(path).suffix.lower() == ".npy":
-        return read_array(path)
     given = given or Format()
+    if Path(path).suffix.lower() == ".npy":
+        return read_array(path, given)
     return parse_table(source_name(path), read_text(path, given.encoding), given, expect)
 
 
@@ -46,52 +37,44 @@ def parse_table(
     """`several` is false if one column would do, so that 2,5 may be one number."""
     try:
         delimiter = given.delimiter or find_delimiter(text, given, several)
-        text = _tidy(text, delimiter)
+        text = squeeze(text) if delimiter == " " else text
+        if text[:20].lstrip().startswith("```"):  # pasted with its code fence
+            text = re.sub(r"(?m)^```.*", "", text)
         layout = find_layout(text, delimiter, given, [n for n in expect if not n.isdecimal()])
-        if layout.width == 1 and '\n""\n' in text:  # how pandas writes a missing value
-            *above, body = text.split("\n", layout.first_line - 1)
-            text = "\n".join([*above, re.sub(r'(?m)^""$', "NaN", body)])
-        columns = _read_columns(text, delimiter, layout)
+        top, width, titles = layout.top, layout.width, layout.titles
+        start = top.last_line + 1 if layout.headed else top.line
+        text = "".join(text.split("\n", start - 1)[start - 1 :])
+        if width == 1 and '""' in text:  # how pandas writes a missing value
+            text = re.sub(r'(?m)^""$', "NaN", text)
+        text = "\n" * (start - 1) + text  # so that errors can name the file's own line
+        columns = _read_columns(text, delimiter, width)
     except ValueError as error:
         raise ValueError(f"{source}{',' if str(error)[:4] == 'line' else ':'} {error}") from None
 
     def place(row: int) -> str:
-        return f"line {next(islice(rows(text, delimiter, layout.first_line), row, None)).line}"
+        return f"line {next(islice(rows(text, delimiter), row, None)).line}"
 
-    names = layout.header.cells if layout.header else ("",) * layout.width
-    doubt = layout.header.line if layout.header and layout.doubtful else None
     notes = []
-    if layout.titles:
-        first, last = layout.titles[0].line, layout.titles[-1].last_line
+    if titles:
+        first, last = titles[0].line, titles[-1].last_line
         lines = f"line {first} was" if first == last else f"lines {first} to {last} were"
         notes.append(f"{source}: {lines} taken as a title, and skipped.")
-    if layout.width == 1:
-        if layout.header and given.header is None and not expect and re.search(r"\d", names[0]):
-            # It may be a spoiled first value, such as "about 3".
-            notes.append(f"{source}: {names[0]!r} was taken as the header, and not as a value.")
-        notes += _gaps(source, text, layout.first_line)
-    return Table(source, names, columns, place, given.decimal, delimiter, doubt, notes)
+    # In a single column, an empty cell and a blank row look the same.
+    if width == 1 and (gap := re.compile(r"\n[^\S\n]*\n\s*\S").search(text, max(start - 2, 0))):
+        line = text.count("\n", 0, gap.start()) + 2
+        notes.append(f"{source}: line {line} is blank. Blank lines were skipped.")
+    names = ((top.cells if layout.headed else ()) + ("",) * width)[:width]
+    doubt = top.line if layout.headed and layout.doubtful else None
+    return Table(source, names, columns, place, given, delimiter, doubt, notes)
 
 
-def _gaps(source: str, text: str, first_line: int) -> list[str]:
-    """In a single column, an empty cell and a blank row look the same, so say which was assumed."""
-    body = text.split("\n", first_line - 1)[-1].rstrip()
-    blank = re.compile(r"\n[^\S\n]*(?=\n)")
-    lines = [first_line + body.count("\n", 0, gap.end()) for gap in islice(blank.finditer(body), 6)]
-    if body and not body.split("\n", 1)[0].strip():
-        lines.insert(0, first_line)
-    if not lines:
-        return []
-    listed = ", ".join(map(str, lines[:5])) + ", …" * (len(lines) > 5)
-    said = (
-        f"line {listed} is blank, and was"
-        if len(lines) == 1
-        else f"lines {listed} are blank, and were"
-    )
-    return [f"{source}: {said} skipped. If a value is missing there, it is left out."]
+def from_lists(source: str, lists: list[list[str]], given: Format) -> Table:
+    """Columns without names, from values that stood side by side."""
+    columns = [pa.chunked_array([cells]) for cells in lists]
+    return Table(source, ("",) * len(lists), columns, lambda row: f"value {row + 1}", given)
 
 
-def read_array(path: str | Path) -> Table:
+def read_array(path: str | Path, given: Format) -> Table:
     """A NumPy array of one or two dimensions, or of records. Pickles are refused: they run code."""
     try:
         with Path(path).expanduser().open("rb") as file:
@@ -109,55 +92,26 @@ def read_array(path: str | Path) -> Table:
         raise ValueError(f"{path} holds {array.dtype}, but real numbers or text are needed")
     kinds = {"f": float, "b": int, "i": np.int64, "u": np.uint64}
     arrow = [pa.chunked_array([c.astype(kinds.get(c.dtype.kind, str))]) for c in columns]
-    return Table(str(path), names or ("",) * len(columns), arrow, lambda row: f"row {row + 1}")
+    return Table(str(path), names or ("",) * len(arrow), arrow, lambda i: f"row {i + 1}", given)
 
 
-def _tidy(text: str, delimiter: str) -> str:
-    """Changes within lines only, so that errors can still name the file's own line."""
-    if delimiter == " ":
-        text = squeeze(text)
-    if "`" in text[:20] and text.lstrip().startswith("```"):  # pasted with its code fence
-        text = "\n".join("" if line.startswith("```") else line for line in text.split("\n"))
-    if '"' in text:
-        text = text.replace(f'{delimiter} "', f'{delimiter}"')
-    return text if text.endswith("\n") else text + "\n"
-
-
-def _read_columns(text: str, delimiter: str, layout: Layout) -> list[Any]:
-    """Every cell as text, without the blank rows. Arrow does the bulk of the work."""
-    names = [str(i) for i in range(layout.width)]
-    content, start, quoted = text.encode(), 0, '"' in text
-    for _ in range(layout.first_line - 1):
-        start = content.index(b"\n", start) + 1
-
-    def check_each_row() -> None:
-        for row in rows(text, delimiter, layout.first_line, strict=True):
-            if len(row.cells) != layout.width:
-                raise ragged(row, layout.width)
-
-    if next(rows(text, delimiter, layout.first_line), None) is None:
+def _read_columns(text: str, delimiter: str, width: int) -> list[Any]:
+    """Every cell as text, without the blank rows. Arrow is faster, but takes regular files only."""
+    if next(rows(text, delimiter), None) is None:
         raise ValueError("there is a header, but no data below it")
-    try:
+    names, quoted = [str(i) for i in range(width)], '"' in text
+    with suppress(pa.ArrowInvalid):
         table = csv.read_csv(
-            pa.py_buffer(content).slice(start),
+            pa.py_buffer(text.encode()),
             csv.ReadOptions(column_names=names, use_threads=False, block_size=2**22),
-            csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=quoted,
-                invalid_row_handler=lambda row: (
-                    "error" if row.text.replace(delimiter, "").strip() else "skip"
-                ),
-            ),
+            csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
-    except pa.ArrowInvalid:
-        check_each_row()
-        raise
-    if quoted and any(pc.any(pc.match_substring(c, "\n")).as_py() for c in table.columns):
-        check_each_row()  # a stray quotation mark swallows the lines after it
-    filled = []
-    for column in table.columns:
-        filled.append(pc.binary_length(pc.utf8_trim_whitespace(column)).cast(pa.bool_()))
-        if pc.all(filled[-1]).as_py():  # then no row is blank
-            return list(table.columns)
-    return list(table.filter(reduce(pc.or_, filled)).columns)
+        doubts = (pc.match_substring_regex(cells, '\n|^ +"') for cells in table.columns)
+        if not (quoted and any(pc.any(doubt).as_py() for doubt in doubts)):
+            filled = (pc.not_equal(pc.utf8_trim_whitespace(c), "") for c in table.columns)
+            return list(table.filter(reduce(pc.or_, filled)).columns)
+    found = list(rows(text, delimiter, strict=True))
+    if odd := next((row for row in found if len(row.cells) != width), None):
+        raise ragged(odd, width)
+    return [pa.chunked_array([cells]) for cells in zip(*(r.cells for r in found), strict=True)]

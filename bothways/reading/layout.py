@@ -3,10 +3,11 @@
 import csv
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
-from statistics import multimode
+from itertools import islice, pairwise, product, starmap, tee
+from statistics import fmean, multimode
 
 from bothways.closed_form.family import count
 from bothways.reading.notation import is_meant_as_number, marks
@@ -25,14 +26,14 @@ class Format:
     header: int | None = None
     """The line that names the columns, or 0 if there is none."""
     encoding: str | None = None
+    keep_all: bool = False
+    """Whether what looks like a summary, or like the header again, is an observation too."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"--decimal must be . or , but is {self.decimal!r}")
         if self.delimiter is not None and not re.fullmatch(r"[\t\x1f !#-~]", self.delimiter):
-            raise ValueError(
-                f"--delimiter must be one character, tab, space or none, but is {self.delimiter!r}"
-            )
+            raise ValueError(f"--delimiter {self.delimiter!r} is not one character, tab or space")
 
 
 @dataclass(frozen=True)
@@ -41,61 +42,51 @@ class Row:
     last_line: int
     cells: tuple[str, ...]
     raw: str
-    """The cells with their spaces and delimiters."""
 
     @property
     def filled(self) -> int:
         return sum(map(bool, self.cells))
 
-    @property
-    def words(self) -> int:
-        return len(" ".join(self.cells).split())
-
 
 @dataclass(frozen=True)
 class Layout:
     width: int
-    header: Row | None
-    first_line: int
-    """Where the data begin."""
     titles: list[Row]
+    top: Row
+    """The header, or else the first row of data."""
+    headed: bool
     doubtful: bool = False
     """Words stand above words, so what is taken as the header might be data."""
 
 
 def same_name(first: str, second: str) -> bool:
     """Apart from letter case, stray spaces and how accents are stored."""
-
-    def key(name: str) -> list[str]:
-        return unicodedata.normalize("NFKC", name).casefold().split()
-
-    return key(first) == key(second)
+    one, other = (unicodedata.normalize("NFKC", n).casefold().split() for n in (first, second))
+    return one == other
 
 
-def rows(text: str, delimiter: str, first_line: int = 1, strict: bool = False) -> Iterator[Row]:
-    """The rows that are not blank, with their line numbers."""
-    lines = (match.group() for match in re.finditer(r".*\n|.+", text))
-    reader = csv.reader(islice(lines, first_line - 1, None), delimiter=delimiter, strict=strict)
-    line = first_line
+def rows(text: str, delimiter: str, line: int = 1, strict: bool = False) -> Iterator[Row]:
+    """The rows from this line on that are not blank."""
+    lines, copy = tee(islice((match[0] for match in re.finditer(r".*\n|.+", text)), line - 1, None))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    above = line - 1
     try:
         for cells in reader:
-            last_line = first_line - 1 + reader.line_num
-            row = Row(line, last_line, tuple(map(str.strip, cells)), delimiter.join(cells))
-            if row.filled:
-                yield row
-            line = row.last_line + 1
+            last = above + reader.line_num
+            raw = "".join(islice(copy, last - line + 1))
+            if "".join(cells).strip():
+                yield Row(line, last, tuple(map(str.strip, cells)), raw)
+            line = last + 1
     except csv.Error:
-        raise ValueError(
-            f"line {line}: a quotation mark is not closed, or a cell is huge"
-        ) from None
+        raise ValueError(f"line {line}: a quotation mark is not closed, or is misplaced") from None
 
 
 def squeeze(text: str) -> str:
     """Columns lined up with spaces or tabs become columns with one space between them."""
-    text = text.replace("\t", " ")
-    while "  " in text:
-        text = text.replace("  ", " ")
-    return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
+    parts = text.split('"')  # every other part is a quoted cell, which must stay as it is
+    single = (re.sub("  +", " ", part.replace("\t", " ")) for part in parts[::2])
+    parts[::2] = [part.replace("\n ", "\n").replace(" \n", "\n") for part in single]
+    return '"'.join(parts).strip(" ")
 
 
 def find_delimiter(text: str, given: Format, several: bool) -> str:
@@ -104,53 +95,70 @@ def find_delimiter(text: str, given: Format, several: bool) -> str:
         return declared.group(1)
     for delimiter in "\t;|,":
         sample = _sample(text, delimiter, given)
-        width = _usual_width(sample)
+        width = max(_widths(sample))
         if width < 2 or (delimiter == "\t" and all(row.filled < 2 for row in sample)):
             continue  # tabs that only indent separate nothing
         if delimiter != "," or _commas_separate(sample, width, given, several):
             return delimiter
     sample = _sample(squeeze(text[:1_000_000]), " ", given)
     has_numbers = any(marks(cell) for row in _body(sample) for cell in row.cells)
-    return " " if has_numbers and min(_widths(sample), default=1) > 1 else ONE_COLUMN
+    return " " if has_numbers and min(_widths(sample)) > 1 else ONE_COLUMN
 
 
 def find_layout(text: str, delimiter: str, given: Format, expect: Collection[str]) -> Layout:
     """`expect` holds names of columns that the user asked for: a row with one is the header."""
     sample = [_uncommented(row, delimiter) for row in _sample(text, delimiter, given)]
-    if not sample:
-        raise ValueError("there are no data")
-    width = _usual_width(sample)
+    if not sample or (given.header and sample[0].line != given.header):
+        raise ValueError("--header points at a blank line" if sample else "there are no data")
+    width = max(_widths(sample))
+    sample = _above_row_names(sample, width, delimiter)
+    body = [row.cells for row in _body(sample) if len(row.cells) == width]
+    shares = (fmean(map(is_meant_as_number, cells)) for cells in zip(*body, strict=True))
+    numeric = [i for i, share in enumerate(shares) if share >= 0.5]
+
+    def layout(start: int, headed: bool, doubtful: bool = False) -> Layout:
+        top = sample[start]
+        wider = [row for row in sample[start + 1 :] if any(row.cells[len(top.cells) :])]
+        if headed and (any(top.cells[width:]) or wider):
+            raise ragged(top if len(top.cells) != width else wider[0], width)
+        if headed and width == 1 and re.search(r"\w,\w", top.cells[0]):
+            raise ValueError(f"line {top.line}: the header has more cells than most lines below it")
+        return Layout(width, sample[:start], top, headed, doubtful)
+
     if given.header is not None:
-        if given.header and sample[0].line != given.header:
-            raise ValueError(f"--header {given.header} points at a blank line")
-        return _layout(sample, 0, width, headed=given.header > 0)
-    body = [row for row in _body(sample) if len(row.cells) == width]
-    numeric = [i for i in range(width) if 2 * sum(_holds_number(r, i) for r in body) >= len(body)]
-    start = int(_opens_with_title(sample))
-    data = (i for i in range(start, len(sample)) if _is_data(sample[i], numeric, width))
+        return layout(0, headed=given.header > 0)
+    start = int(len(sample) > 2 and _is_prose_above_header(*sample[:2]))
+    data = (i for i in range(start, len(sample)) if _is_data(sample[i], width, numeric))
     first_data = next(data, None)
-    named = [
-        i
-        for i, row in enumerate(sample)
-        if any(same_name(cell, name) for cell in row.cells for name in expect)
-        and (width == 1 or len(row.cells) > 1)
-    ]
+    wide = (i for i, row in enumerate(sample) if width == 1 or len(row.cells) > 1)
+    named = [i for i in wide if any(starmap(same_name, product(sample[i].cells, expect)))]
     if named:  # the nearest above the data, since a title may mention the name too
-        index = max((i for i in named if i <= (first_data or 0)), default=named[0])
-        return _layout(sample, index, width, headed=True)
+        return layout(max((i for i in named if i <= (first_data or 0)), default=named[0]), True)
     end = len(sample) - 1 if first_data is None else first_data
     while start < end and _is_title(sample[start], sample[start + 1], width, numeric):
         start += 1
-    if start == first_data:
-        commas = [row for row in sample[start:] if "," in row.raw and marks(row.cells[0])]
-        if delimiter == ONE_COLUMN and commas and not (given.decimal or given.delimiter):
-            raise _one_or_two(commas[0])
-        return _without_clear_header(sample, start, width, numeric, delimiter)
-    top, below = sample[start], [row for row in sample[start + 1 :] if len(row.cells) == width]
-    if any(all(_holds_number(row, i) for row in below) for i in numeric):
-        return _layout(sample, start, width, headed=True)
-    recurs = any(a and a == b for r in below for a, b in zip(top.cells, r.cells, strict=False))
-    return _layout(sample, start, width, headed=not recurs, doubtful=not recurs)
+    top, *below = sample[start:]
+    columns = list(zip(*(r.cells for r in (top, *below) if len(r.cells) == width), strict=True))
+    if start != first_data:
+        sure = any(all(map(is_meant_as_number, {*columns[i]} - {top.cells[i]})) for i in numeric)
+        return layout(start, sure or not any(map(_begins_with_label, columns)), doubtful=not sure)
+    commas = [row for row in (top, *below) if "," in row.raw and marks(row.cells[0])]
+    if delimiter == ONE_COLUMN and commas and not (given.decimal or given.delimiter):
+        raise _one_or_two(commas[0])
+    above = sample[start - 1]
+    if start and delimiter != " " and above.filled > 1 and above.last_line + 1 == top.line:
+        return layout(start - 1, headed=True)  # a header, but of another width
+    words = any(top.cells[i] and not is_meant_as_number(top.cells[i]) for i in numeric)
+    if words or (0 in numeric and not top.cells[0]) or (below and _numbers_as_names(top, below)):
+        raise header_or_data(top.line, top.raw)
+    return layout(start, headed=False)
+
+
+def header_or_data(line: int, text: str) -> ValueError:
+    options = f"--header {line} or --header 0"
+    return ValueError(
+        f"line {line} is {text.strip()[:60]!r}: is this a header, or data? Say {options}"
+    )
 
 
 def ragged(row: Row, width: int) -> ValueError:
@@ -161,93 +169,69 @@ def ragged(row: Row, width: int) -> ValueError:
     )
 
 
-def _layout(
-    sample: list[Row], start: int, width: int, headed: bool, doubtful: bool = False
-) -> Layout:
-    top = sample[start]
-    if not headed:
-        return Layout(width, None, top.line, sample[:start])
-    if any(top.cells[width:]) or any(any(r.cells[len(top.cells) :]) for r in sample[start + 1 :]):
-        raise ragged(*((top, width) if len(top.cells) != width else _first_wider(sample, top)))
-    if width == 1 and re.search(r"\w,\w", top.cells[0]):
-        raise ValueError(f"line {top.line}: the header has more cells than most lines below it")
-    header = replace(top, cells=(*top.cells, *[""] * width)[:width])
-    return Layout(width, header, top.last_line + 1, sample[:start], doubtful)
+def _above_row_names(sample: list[Row], width: int, delimiter: str) -> list[Row]:
+    """R's write.table puts no cell above the row names, which it quotes, or else numbers."""
+    short = max((i for i, row in enumerate(sample) if len(row.cells) != width), default=0)
+    top, *below = sample[short:]
+    names = {row.cells[0] for row in below}
+    quoted = all(row.raw.startswith('"') for row in (top, *below))
+    # Where commas separate, a decimal comma makes the rows one cell longer too.
+    numbered = delimiter != "," and all(map(str.isdecimal, names))
+    fits = len(top.cells) == width - 1 and len(names) == len(below) > 0
+    if fits and (quoted or numbered) and not any(map(is_meant_as_number, top.cells)):
+        return [*sample[:short], replace(top, cells=("", *top.cells)), *below]
+    return sample
 
 
-def _first_wider(sample: list[Row], top: Row) -> tuple[Row, int]:
-    width = len(top.cells)
-    return next(row for row in sample if row.line > top.line and len(row.cells) > width), width
+def _begins_with_label(cells: tuple[str, ...]) -> bool:
+    """A header may recur too, where files were joined. But it is rare, and has rows below it."""
+    places = [*(i for i, cell in enumerate(cells) if cell and cell == cells[0]), len(cells)]
+    close = any(later - earlier < 3 for earlier, later in pairwise(places))
+    return len(places) > 2 and (close or len(places) - 1 > Counter(cells).most_common(2)[1][1])
 
 
-def _without_clear_header(
-    sample: list[Row], start: int, width: int, numeric: list[int], delimiter: str
-) -> Layout:
-    """The first row of the right width holds numbers. Make sure that it is data, and the first."""
-    top = sample[start]
-    above = sample[start - 1]
-    if start and delimiter != " " and above.filled > 1 and above.last_line + 1 == top.line:
-        return _layout(sample, start - 1, width, headed=True)  # a header, but of another width
-    partly_words = any(top.cells[i] and not _holds_number(top, i) for i in numeric)
-    if partly_words or (0 in numeric and not top.cells[0]) or _numbers_as_names(top, sample[-1]):
-        raise ValueError(
-            f"line {top.line}: is this a header, or data? Say --header {top.line} or --header 0"
-        )
-    return _layout(sample, start, width, headed=False)
-
-
-def _numbers_as_names(top: Row, other: Row) -> bool:
+def _numbers_as_names(top: Row, below: list[Row]) -> bool:
     """Years above measurements, or the 0, 1, 2 that pandas writes above unnamed columns."""
+    years = [sum(bool(re.fullmatch(r"(19|20)\d\d", c)) for c in r.cells) for r in (top, below[-1])]
+    if top.cells == ("0",) and all(row.cells[0].isdecimal() for row in below):
+        counts = [int(row.cells[0]) for row in below]  # 0 is a fair count, unless far from the rest
+        return min(counts) > max(5, max(counts) / 4)
+    return top.cells == tuple(map(str, range(len(top.cells)))) or years[0] > years[1] + 1
 
-    def years(row: Row) -> int:
-        return sum(bool(re.fullmatch(r"(19|20)\d\d", cell)) for cell in row.cells)
 
-    counted = top.cells == tuple(map(str, range(max(len(top.cells), 2))))
-    return years(top) > years(other) + 1 or (counted and not all(map(str.isdecimal, other.cells)))
-
-
-def _opens_with_title(sample: list[Row]) -> bool:
+def _is_prose_above_header(top: Row, below: Row) -> bool:
     """A title may hold numbers, as "2024 survey" does, if a blank line and a header follow it."""
-    if len(sample) < 3:
-        return False
-    top, below = sample[:2]
-    prose = len(top.raw.split()) > 1 and any(map(str.isalpha, top.raw.split()))
+    words = " ".join(top.cells).split()
+    prose = len(words) > 1 and any(map(str.isalpha, words))
+    alone = top.filled == 1 or top.raw.split() == words
     headed = not any(map(is_meant_as_number, below.cells))
-    alone = top.filled == 1 or top.raw.strip() == " ".join(top.cells)
     return prose and alone and headed and below.line > top.last_line + 1
+
+
+def _is_data(row: Row, width: int, numeric: list[int]) -> bool:
+    return len(row.cells) == width and any(is_meant_as_number(row.cells[i]) for i in numeric)
 
 
 def _is_title(row: Row, below: Row, width: int, numeric: list[int]) -> bool:
     """Whether a row that stands above the data is neither the header nor a damaged row of data."""
     if all(marks(cell) for cell in row.cells if cell):
-        raise ragged(row, width)
-    if _is_data(below, numeric, width):
+        raise ragged(row, width) if len(row.cells) != width else header_or_data(row.line, row.raw)
+    if _is_data(below, width, numeric):
         return len(row.cells) != width or 2 * row.filled < below.filled
-    if row.raw.startswith(("# ", "sep=")):
+    if row.raw.lstrip('"').startswith(("# ", "sep=")):
         return True
     apart = below.line > row.last_line + 1
     if width > 1:
         return len(row.cells) != width or row.filled < below.filled or (apart and bool(numeric))
-    if not numeric:
-        return apart and row.words > 1
-    return apart or (row.words > below.words and not re.search(r"\d", below.cells[0]))
-
-
-def _is_data(row: Row, numeric: list[int], width: int) -> bool:
-    return len(row.cells) == width and any(_holds_number(row, i) for i in numeric)
-
-
-def _holds_number(row: Row, column: int) -> bool:
-    return is_meant_as_number(row.cells[column])
+    longer = len(row.raw.split()) > (len(below.raw.split()) if numeric else 1)
+    return (apart or (longer and not re.search(r"\d", below.raw))) if numeric else apart and longer
 
 
 def _uncommented(row: Row, delimiter: str) -> Row:
     """NumPy puts "# " before a header."""
     if delimiter == " " and row.cells[0] == "#" and row.filled > 1:
         return replace(row, cells=row.cells[1:])
-    if re.match(r"# +[^\W\d]", row.cells[0]):
-        return replace(row, cells=(row.cells[0][1:].strip(), *row.cells[1:]))
-    return row
+    return replace(row, cells=(re.sub(r"^# +(?=[^\W\d])", "", row.cells[0]), *row.cells[1:]))
 
 
 def _commas_separate(sample: list[Row], width: int, given: Format, several: bool) -> bool:
@@ -259,11 +243,9 @@ def _commas_separate(sample: list[Row], width: int, given: Format, several: bool
         return True
     if given.decimal == "," or all(len(words) > 1 for words in lines):
         return False
-    if several or given.decimal == ".":
-        return several
-    if is_meant_as_number(sample[0].cells[0]):
+    if not (several or given.decimal) and is_meant_as_number(sample[0].cells[0]):
         raise _one_or_two(full[0])
-    return False  # a header of one cell stands above them
+    return several  # if not, a header of one cell stands above them, or they mark thousands
 
 
 def _one_or_two(row: Row) -> ValueError:
@@ -283,8 +265,4 @@ def _body(sample: list[Row]) -> list[Row]:
 
 
 def _widths(sample: list[Row]) -> list[int]:
-    return multimode(len(row.cells) for row in _body(sample))
-
-
-def _usual_width(sample: list[Row]) -> int:
-    return max(_widths(sample), default=0)
+    return multimode(len(row.cells) for row in _body(sample)) or [0]

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from bothways.cli.options import Json
-from bothways.cli.output import exit_status, progress, show, show_page
+from bothways.cli.output import exit_status, progress, show, show_csv, show_page
 from bothways.comparisons.catalog import NAMES, find_family
 
 
@@ -101,7 +101,7 @@ def _check_files(targets: list[str], timeout: float, as_csv: bool, as_json: bool
     if alone and files[0].error and not files[0].marks:
         raise ValueError(f"{files[0].file}: {files[0].error}")
     if as_csv:
-        print(class_csv(files), end="")
+        show_csv(class_csv(files))
     elif alone or as_json:
         show(files[0] if alone else files, as_json)
     else:

@@ -1,15 +1,14 @@
 """`bothways rank`."""
 
-import sys
+import re
 from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 
 from bothways.cli import options
-from bothways.cli.output import exit_status, progress, show
+from bothways.cli.output import exit_status, progress, remark, show, show_csv
 from bothways.closed_form.validate import unknown
-from bothways.display.page import printable
 
 
 def _column(text: str) -> Any:
@@ -48,6 +47,7 @@ def rank(
     seed: options.Seed = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print every row as CSV.")] = False,
     as_json: options.Json = False,
+    keep_all: options.KeepAll = False,
     delimiter: options.Delimiter = None,
     decimal: options.Decimal = None,
     header: options.Header = None,
@@ -64,7 +64,7 @@ def rank(
     """
     from bothways import applications
     from bothways.applications.votes import read_votes
-    from bothways.reading import read_table
+    from bothways.reading import Format, read_table
 
     if as_csv and as_json:
         raise ValueError("choose either --csv or --json")
@@ -72,9 +72,14 @@ def rank(
     roles |= {"rating": rating, "votes": votes}
     chosen = {role: column for role, column in roles.items() if column is not None}
     settings = None if prior == ["fit"] else options.parse_prior(prior)
-    given = options.parse_format(delimiter, decimal, header, encoding)
+    given = Format(delimiter, decimal, header, encoding, keep_all)
     table = read_table(file, given, expect=list(chosen.values()))
     data = read_votes(table, chosen)
+    read = sorted(table.read.values(), key=lambda column: column.position)
+    for column in read:
+        if "successes" in data and re.search(r"(?i)[%‰]|per ?cent|pct", column.name):
+            cause = f"{table.source}: {column.name!r} holds percentages, and not counts"
+            raise ValueError(f"{cause}. Add a column of counts, and name it with --successes")
 
     if hierarchical:
         if "ratings" in data or by != "mean":
@@ -88,13 +93,14 @@ def rank(
     else:
         result = applications.rank_sellers(**data, prior=settings or (prior and "fit"), by=by)
 
-    result = replace(result, shown=top, notes=(*table.notes, *result.notes))
+    notes = (*table.notes, *(f"Read {column}." for column in read), *result.notes)
+    result = replace(result, shown=top, notes=notes)
     if as_csv:
-        typer.echo(result.to_csv().encode(), nl=False)  # UTF-8, whatever the console shows
-        for note in result.notes:
-            print(f"Note: {printable(note)}", file=sys.stderr)
+        show_csv(result.to_csv())
+        for note in notes:
+            remark(note)
     else:
-        show(result, as_json)
+        show(result.to_dict() | {"read": read} if as_json else result, as_json)
     if hierarchical:
         raise typer.Exit(exit_status(result.verdict))
 
