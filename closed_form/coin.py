@@ -15,7 +15,15 @@ import numpy as np
 from scipy.special import xlog1py, xlogy
 
 from bothways.closed_form.distributions import Beta, BetaBinomial, Binomial
-from bothways.closed_form.family import ClosedForm, Data, count, join, log_uniform, whole_outcomes
+from bothways.closed_form.family import (
+    ClosedForm,
+    Data,
+    count,
+    join,
+    log_uniform,
+    too_little,
+    whole_outcomes,
+)
 from bothways.closed_form.flips import read_flips
 from bothways.closed_form.special import log_multinomial, log_polya, pair, quiet
 from bothways.closed_form.validate import Values, matching, require, single, whole
@@ -55,6 +63,19 @@ def observe(flips: Any = None, *, successes: Any = None, trials: Any = None) -> 
     matching(successes=successes, trials=trials)
     require("successes", successes, successes <= trials, "is more than the number of trials")
     return Flips(None, successes, trials)
+
+
+def conform(prior: Beta, data: Flips) -> tuple[Beta, Flips]:
+    if not prior.proper:
+        require_both(prior, data.successes, data.trials - data.successes, "head", "tail")
+    return prior, data
+
+
+def require_both(prior: Any, successes: Values, failures: Values, *nouns: str) -> None:
+    """A pseudo-count of 0 leaves the posterior improper until that outcome has been seen."""
+    for total, noun in zip((prior.a + successes, prior.b + failures), nouns, strict=True):
+        if np.any(total == 0):
+            raise too_little(prior, f"at least 1 {noun}")
 
 
 def update(prior: Beta, data: Flips) -> Beta:
@@ -104,6 +125,7 @@ FAMILY = ClosedForm(
     labels_ok=True,
     default_prior=lambda data: Beta(1, 1),
     default_name="flat",
+    conform=conform,
     update=update,
     ml=ml,
     log_likelihood=log_likelihood,

@@ -22,7 +22,7 @@ from bothways.closed_form.distributions import (
     Distribution,
     Multinomial,
 )
-from bothways.closed_form.family import ClosedForm, Data, Remarks, count, log_uniform
+from bothways.closed_form.family import ClosedForm, Data, Remarks, count, log_uniform, too_little
 from bothways.closed_form.labels import (
     alike,
     are_numbered,
@@ -117,6 +117,9 @@ def conform(prior: Dirichlet, data: Rolls) -> tuple[Dirichlet, Rolls]:
         )
     if size < 2:
         raise ValueError(f"a die needs at least 2 faces, but has {size}: list them all in `faces`")
+    if not prior.proper and (unseen := np.nonzero(prior.alpha + data.counts == 0)[-1]).size:
+        face = str(data.faces[unseen[0]])
+        raise too_little(prior, f"a roll of each face whose alpha is 0, and {face!r} has none")
     return Dirichlet(prior.alpha + np.zeros(size)), data
 
 

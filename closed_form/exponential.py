@@ -18,14 +18,15 @@ from bothways.closed_form import rate
 from bothways.closed_form.columns import alongside, sizes
 from bothways.closed_form.distributions import BetaPrime, Gamma
 from bothways.closed_form.family import count
-from bothways.closed_form.validate import Values, observations, require
+from bothways.closed_form.validate import Values, observations, positive, require
 
 
 @dataclass(frozen=True, eq=False)
 class Lifetimes(rate.Events):
     """x, or a rising function of it, is exponential. A subclass gives that change of variable."""
 
-    enough = "1 lifetime that is not censored, and a total time above 0"
+    event = "uncensored lifetime"
+    exposed = "at least 1 lifetime above 0"
     x: Values
     censored: Values
 
@@ -72,7 +73,7 @@ def predictive(belief: Gamma, data: Lifetimes, future: int) -> BetaPrime:
 
 
 def plug_in(data: Lifetimes, future: int, lam: Values) -> Gamma:
-    return Gamma(1, lam)
+    return Gamma(1, positive("lam", lam))
 
 
 def censor(rng: np.random.Generator, x: Values) -> dict[str, Any]:

@@ -65,6 +65,24 @@ def count(n: Values, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
+def too_little(prior: Distribution, needs: str) -> ValueError:
+    """The error for an improper prior whose posterior is improper too."""
+    return ValueError(
+        f"the prior {prior} is improper, and so is the posterior: it needs {needs}. "
+        f"Give more data, or a proper prior ({', '.join(prior.to_dict())})"
+    )
+
+
+def fewest(shape: Values, each: float = 1.0) -> int:
+    """How many observations lift a shape above 0, if each adds this much to it."""
+    return max(int(np.floor(-np.min(shape) / each)) + 1, 0)
+
+
+def require_enough(prior: Distribution, have: Values, need: int, noun: str) -> None:
+    if np.any(have < need):
+        raise too_little(prior, f"at least {count(need, noun)}, and has {np.min(have):,}")
+
+
 def only_the_next(future: Any, data: Data) -> int:
     if future is not None and not np.array_equal(future, 1):
         raise ValueError(f"future = {future}, but this family predicts one observation at a time")

@@ -27,6 +27,10 @@ class Amounts(rate.Events):
     x: Values
     alpha: float
 
+    @property
+    def per_event(self) -> float:
+        return self.alpha
+
     def gammas(self) -> Values:
         """What is Gamma-distributed: x or 1/x. Either way |d log(this)/dx| is 1/x."""
         return self.x

@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from bothways.closed_form.coin import require_both
 from bothways.closed_form.columns import alongside, count_outcomes, tallies
 from bothways.closed_form.distributions import BetaBinomial, Hypergeometric, Urn
 from bothways.closed_form.distributions.hypergeometric import log_hypergeometric
@@ -80,6 +81,7 @@ def conform(prior: Urn, data: Samples) -> tuple[Urn, Samples]:
     if prior.population is not None:
         same, complaint = prior.population == data.population, f"is not {data.population}"
         require("the prior's population", prior.population, same, complaint + ", as in the data")
+    require_both(prior, data.found, data.drawn - data.found, "marked item", "unmarked item")
     return replace(prior, population=data.population), data
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from bothways.closed_form import gamma, rate
 from bothways.closed_form.distributions import BetaPrime, InverseGamma
-from bothways.closed_form.validate import Values
+from bothways.closed_form.validate import Values, positive
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ FAMILY = rate.family(
     observe=observe,
     default_name="the reference prior 1/β",
     predictive=lambda belief, data, future: BetaPrime(belief.shape, data.alpha, 1 / belief.rate),
-    plug_in=lambda data, future, beta: InverseGamma(data.alpha, beta),
+    plug_in=lambda data, future, beta: InverseGamma(data.alpha, positive("beta", beta)),
     as_data=lambda data, future, x: observe([x], alpha=data.alpha),
     random_prior=rate.random_prior,
     simulate=simulate,

@@ -43,10 +43,15 @@ def observe(x: Any, *, names: Any = None) -> Vectors:
 
 def conform(prior: NormalInverseWishart, data: Vectors) -> tuple[NormalInverseWishart, Vectors]:
     prior, data = vectors.size_together(prior, data)
-    if not prior.proper and (dependence := first_dependence(data.root)):
+    if prior.proper:
+        return prior, data
+    vectors.require_rows(prior, data, prior.df - data.dimension + 1, for_mean=prior.nu == 0)
+    # The prior counts as further rows of [1 x]: μ₀ with weight ν, and the rows of Ψ's root.
+    pseudo = np.sqrt(prior.nu) * np.r_[1, prior.mu0], np.pad(prior.rows, ((0, 0), (1, 0)))
+    flat = not prior.definite and first_dependence(data.root)
+    if dependence := flat and first_dependence(stacked_root(data.root, *pseudo)):
         column, others = dependence[0] - 1, [j - 1 for j in dependence[1] if j]  # past the ones
-        cause = vectors.too_flat(data, data.dimension + 1, column, others, "is constant")
-        raise ValueError(f"{cause}, or give a proper prior (mu0, nu, df, psi)")
+        raise vectors.too_flat(prior, data, column, others, "is constant")
     return prior, data
 
 
@@ -56,7 +61,7 @@ def update(prior: NormalInverseWishart, data: Vectors) -> NormalInverseWishart:
     nu, gap = prior.nu + data.n, data.mean - prior.mu0
     # Step from whichever of μ₀ and x̄ weighs more, so that the other cannot swamp its digits.
     mu0 = data.mean - prior.nu / nu * gap if data.n > prior.nu else prior.mu0 + data.n / nu * gap
-    root = stacked_root(_deviations(prior, data), prior.root if prior.proper else prior.psi)
+    root = stacked_root(_deviations(prior, data), prior.rows)
     return NormalInverseWishart.from_root(root, mu0=mu0, nu=nu, df=prior.df + data.n)
 
 

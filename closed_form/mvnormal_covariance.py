@@ -68,10 +68,14 @@ def conform(prior: InverseWishart, data: AboutMean) -> tuple[InverseWishart, Abo
     prior, data = vectors.size_together(prior, data)
     if not np.ndim(data.mu):
         data = replace(data, mu=np.full(data.dimension, data.mu))
-    errors = ROUNDING * norm(data.root)[1:]  # those of x itself, which subtracting μ leaves behind
-    if not prior.proper and (dependence := first_dependence(stacked_root(data.deviations), errors)):
-        cause = vectors.too_flat(data, data.dimension, *dependence, "always equals its mean mu")
-        raise ValueError(f"{cause}, or give a proper prior (df, psi)")
+    if prior.proper:
+        return prior, data
+    vectors.require_rows(prior, data, prior.df - data.dimension + 1)
+    # Those of x itself, which subtracting μ leaves behind, and those of Ψ's root.
+    errors = ROUNDING * (norm(data.root)[1:] + norm(prior.rows))
+    root = stacked_root(data.deviations, prior.rows)
+    if dependence := not prior.definite and first_dependence(root, errors):
+        raise vectors.too_flat(prior, data, *dependence, "always equals its mean mu")
     return prior, data
 
 
@@ -81,8 +85,7 @@ def update(prior: InverseWishart, data: AboutMean) -> InverseWishart:
 
 def widen(prior: InverseWishart, n: int, deviations: Values) -> InverseWishart:
     """Add n to df, and the outer products of the rows of `deviations` to Ψ."""
-    root = stacked_root(deviations, prior.root) if prior.proper else stacked_root(deviations)
-    return InverseWishart.from_root(root, df=prior.df + n)
+    return InverseWishart.from_root(stacked_root(deviations, prior.rows), df=prior.df + n)
 
 
 @quiet

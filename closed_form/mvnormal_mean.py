@@ -26,7 +26,7 @@ from bothways.closed_form.distributions.multivariate import (
     require_order,
 )
 from bothways.closed_form.distributions.mv_normal import MvNormal
-from bothways.closed_form.family import ClosedForm, log_uniform
+from bothways.closed_form.family import ClosedForm, log_uniform, require_enough
 from bothways.closed_form.tables import read_table
 from bothways.closed_form.triangular import cholesky, inverse, least_squares, stacked_root
 from bothways.closed_form.validate import Values
@@ -56,11 +56,8 @@ def observe(x: Any, cov: Any, *, names: Any = None) -> WithCovariance:
 
 
 def conform(prior: MvNormal, data: WithCovariance) -> tuple[MvNormal, WithCovariance]:
-    if not prior.proper and not data.n:
-        raise ValueError(
-            "the flat prior needs at least 1 observation, and there are 0. "
-            "Give data, or a proper prior (mu0, cov0)"
-        )
+    if not prior.proper:
+        require_enough(prior, data.n, 1, "observation")
     prior, data = vectors.size_together(prior, data)
     if not np.ndim(data.cov):
         data = replace(data, cov=data.cov * np.eye(data.dimension))

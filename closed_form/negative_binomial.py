@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from bothways.closed_form.coin import require_both
 from bothways.closed_form.columns import constant, count_outcomes, tallies
 from bothways.closed_form.distributions import Beta, BetaNegativeBinomial, NegativeBinomial
 from bothways.closed_form.family import ClosedForm, Data, Remarks, count, log_uniform
@@ -55,6 +56,11 @@ def observe(failures: Any, *, r: Any = 1) -> Failures:
     geometric distribution, and `r` may be fractional.
     """
     return Failures(tallies("failures", failures), constant("r", r, limit=1e9))
+
+
+def conform(prior: Beta, data: Failures) -> tuple[Beta, Failures]:
+    require_both(prior, data.totals[..., 0], data.totals[..., 1], "count", "count above 0")
+    return prior, data
 
 
 def update(prior: Beta, data: Failures) -> Beta:
@@ -101,6 +107,7 @@ FAMILY = ClosedForm(
     observe=observe,
     default_prior=lambda data: Beta(1, 1),
     default_name="flat",
+    conform=conform,
     update=update,
     ml=ml,
     log_likelihood=log_likelihood,

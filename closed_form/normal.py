@@ -17,7 +17,15 @@ from typing import Any, Self
 import numpy as np
 
 from bothways.closed_form.distributions import Normal, NormalInverseGamma, StudentT
-from bothways.closed_form.family import ClosedForm, Data, count, join, log_uniform
+from bothways.closed_form.family import (
+    ClosedForm,
+    Data,
+    count,
+    fewest,
+    join,
+    log_uniform,
+    too_little,
+)
 from bothways.closed_form.special import LOG_2PI, log1p_ratio, log_rising, quiet
 from bothways.closed_form.validate import (
     MAX_REAL,
@@ -98,12 +106,20 @@ def observe(x: Any = None, *, n: Any = None, mean: Any = None, sd: Any = None) -
 
 
 def conform(prior: NormalInverseGamma, data: Sample) -> tuple[NormalInverseGamma, Sample]:
-    if not prior.proper and np.any(data.sd == 0):
-        have = "these are all equal" if np.min(data.n) > 1 else f"has {np.min(data.n)}"
-        raise ValueError(
-            f"the reference prior 1/σ² needs at least 2 observations that differ, and {have}. "
-            "Give more data, or a proper prior (mu0, nu, alpha, beta)"
-        )
+    """νₙ, αₙ and βₙ must all be positive. With β = 0, the last takes some spread."""
+    if prior.proper:
+        return prior, data
+    no_mean, no_scale = np.equal(prior.nu, 0), np.equal(prior.beta, 0)
+    enough = (prior.alpha + data.n / 2 > 0) & (data.n >= 1 * no_mean + no_scale)
+    if not np.all(enough):
+        need = max(fewest(prior.alpha, 0.5), int(np.max(1 * no_mean + no_scale)))
+        differ = " that differ" if np.any(no_mean & no_scale) else ""
+        have = np.min(data.n)
+        raise too_little(prior, f"at least {count(need, 'observation')}{differ}, and has {have}")
+    if np.any(prior.beta + _misfit(prior, data) == 0):
+        if np.any(no_mean):
+            raise too_little(prior, "at least 2 observations that differ, and these are all equal")
+        raise too_little(prior, "at least 1 observation that differs from mu0")
     return prior, data
 
 

@@ -18,8 +18,7 @@ import numpy as np
 from bothways.closed_form import normal
 from bothways.closed_form.columns import constant
 from bothways.closed_form.distributions import Normal
-from bothways.closed_form.family import ClosedForm, Data, log_uniform
-from bothways.closed_form.rate import too_little
+from bothways.closed_form.family import ClosedForm, Data, log_uniform, require_enough
 from bothways.closed_form.special import LOG_2PI, quiet
 from bothways.closed_form.validate import MAX_REAL, Values
 
@@ -53,8 +52,8 @@ def observe(x: Any = None, *, n: Any = None, mean: Any = None, var: Any) -> Read
 
 
 def conform(prior: Normal, data: Readings) -> tuple[Normal, Readings]:
-    if not prior.proper and np.any(data.sample.n == 0):
-        raise too_little("1 observation", "mu0, var0")
+    if not prior.proper:
+        require_enough(prior, data.sample.n, 1, "observation")
     return prior, data
 
 

@@ -33,8 +33,13 @@ from bothways.closed_form.validate import (
 @dataclass(frozen=True, eq=False)
 class Deviations(rate.Events):
     known = ("mu",)
+    exposed = "at least 1 observation that differs from mu"
     x: Values
     mu: float
+
+    @property
+    def per_event(self) -> float:
+        return 0.5
 
     def tally(self) -> tuple[Values, Values]:
         return self.x.shape[-1] / 2, np.square(self.x - self.mu).sum(axis=-1) / 2
@@ -53,8 +58,7 @@ def observe(x: Any, *, mu: Any) -> Deviations:
 
 
 def conform(prior: InverseGamma, data: Deviations) -> tuple[InverseGamma, Deviations]:
-    if not prior.proper and np.any(data.totals[1] == 0):
-        raise rate.too_little("1 observation that differs from mu", "alpha, beta")
+    rate.require_proper(prior, prior.alpha, prior.beta, data)
     return prior, data
 
 

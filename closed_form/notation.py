@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from bothways.closed_form.distributions import (
     Beta,
     Distribution,
@@ -17,11 +19,13 @@ from bothways.closed_form.distributions import (
     NormalInverseGamma,
 )
 from bothways.closed_form.distributions.gamma import Gamma
+from bothways.closed_form.distributions.limiting import positive_or_zero
 from bothways.closed_form.distributions.mixture import Mixture
-from bothways.closed_form.validate import Values, positive, real, unknown
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import Values, positive, real, require, unknown
 
-SIGNED = ("mu0", "m0", "mu", "delta", "mean")
-"""Every other symbol stands for a positive number."""
+SIGNED = ("mu0", "m0", "mu", "delta", "nu0", "alpha", "a", "a0", "shape")
+"""Locations, and shapes, which an improper prior may take below 0."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Notation:
     write: Callable[..., Any]
     """The reverse."""
     ambiguous: bool = False
+    spread: str | None = None
+    """The symbol that is infinite in the improper limit. The others are 0 there."""
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -44,8 +50,18 @@ class Notation:
                 f"in the notation {self.names[0]!r} the prior's keys are {', '.join(self.keys)}, "
                 f"but these are {', '.join(given)}"
             )
-        checked = ((real if k in SIGNED else positive)(k, values[k.lower()]) for k in self.keys)
-        return kind(*self.read(*checked))
+        checked = {key: self._checked(key, values[key.lower()]) for key in self.keys}
+        if "nu0" in checked:
+            scale = checked["sigma0_sq"]
+            require("sigma0_sq", scale, checked["nu0"] * scale >= 0, "must be 0 if nu0 is negative")
+        return kind(*quiet(self.read)(*checked.values()))
+
+    def _checked(self, key: str, value: Any) -> Values:
+        if key != self.spread:
+            return np.float64((real if key in SIGNED else positive_or_zero)(key, value))
+        # JSON has no infinity, and writes null in its place.
+        unbounded = value is None or (isinstance(value, float) and value == np.inf)
+        return np.inf if unbounded else positive(key, value)
 
     def matches(self, given: Mapping[str, Any]) -> bool:
         return sorted(map(str.lower, given)) == sorted(map(str.lower, self.keys))
@@ -68,6 +84,7 @@ NOTATIONS: dict[type[Distribution], tuple[Notation, ...]] = {
             ("murphy",),
             lambda m0, V0, a0, b0: (m0, 1 / V0, a0, b0),
             lambda mu0, nu, alpha, beta: (mu0, 1 / nu, alpha, beta),
+            spread="V0",
         ),
         Notation(
             ("bishop",),
@@ -78,8 +95,19 @@ NOTATIONS: dict[type[Distribution], tuple[Notation, ...]] = {
         Notation(("scipy",), lambda mu, lmbda, a, b: (mu, lmbda, a, b), lambda *fields: fields),
     ),
     Gamma: (
-        Notation(("scale",), lambda shape, scale: (shape, 1 / scale), lambda a, b: (a, 1 / b)),
-        Notation(("scale",), lambda alpha, beta: (alpha, 1 / beta), lambda a, b: (a, 1 / b), True),
+        Notation(
+            ("scale",),
+            lambda shape, scale: (shape, 1 / scale),
+            lambda a, b: (a, 1 / b),
+            spread="scale",
+        ),
+        Notation(
+            ("scale",),
+            lambda alpha, beta: (alpha, 1 / beta),
+            lambda a, b: (a, 1 / b),
+            ambiguous=True,
+            spread="beta",
+        ),
         Notation(("rate",), lambda shape, rate: (shape, rate), lambda *fields: fields),
         Notation(("rate",), lambda alpha, beta: (alpha, beta), lambda *fields: fields, True),
     ),
@@ -91,8 +119,15 @@ NOTATIONS: dict[type[Distribution], tuple[Notation, ...]] = {
         ),
     ),
     Normal: (
-        Notation(("sd",), lambda mu0, sd0: (mu0, sd0 * sd0), lambda m, v: (m, v**0.5)),
-        Notation(("gelman", "hoff"), lambda mu0, tau0_sq: (mu0, tau0_sq), lambda *fields: fields),
+        Notation(
+            ("sd",), lambda mu0, sd0: (mu0, sd0 * sd0), lambda m, v: (m, v**0.5), spread="sd0"
+        ),
+        Notation(
+            ("gelman", "hoff"),
+            lambda mu0, tau0_sq: (mu0, tau0_sq),
+            lambda *fields: fields,
+            spread="tau0_sq",
+        ),
         Notation(
             ("precision",), lambda mu0, precision0: (mu0, 1 / precision0), lambda m, v: (m, 1 / v)
         ),
@@ -127,12 +162,15 @@ def recognise(kind: type[Distribution], given: Mapping[str, Any], name: object) 
     return matching[0] if matching else None
 
 
+@quiet
 def written(belief: Distribution, name: str) -> dict[str, Values] | None:
-    """A prior or posterior in the named notation; None if it is improper."""
+    """A prior or posterior in the named notation; None if it has no finite symbols there."""
     if isinstance(belief, Mixture):
         components = [written(component, name) for component in belief.components]
         return {"components": components, "weights": belief.weights}
-    if not belief.proper:
-        return None
     notation = named(type(belief), name)[0]
-    return dict(zip(notation.keys, notation.write(*belief.to_dict().values()), strict=True))
+    values = notation.write(*map(np.float64, belief.to_dict().values()))
+    if not all(np.isfinite(value).all() for value in values):
+        return None
+    plain = (value + 0.0 if np.ndim(value) else float(value) + 0.0 for value in values)  # no −0
+    return dict(zip(notation.keys, plain, strict=True))

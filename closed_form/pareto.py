@@ -19,13 +19,14 @@ from bothways.closed_form.columns import constant, sizes
 from bothways.closed_form.distributions import Exponentiated, Gamma, Pareto
 from bothways.closed_form.distributions.pareto import log_ratio
 from bothways.closed_form.family import log_uniform
-from bothways.closed_form.validate import Values, require
+from bothways.closed_form.validate import Values, positive, require
 
 
 @dataclass(frozen=True, eq=False)
 class Exceedances(exponential.Lifetimes):
     known = ("minimum",)
-    enough = "1 observation above the minimum"
+    event = "observation"
+    exposed = "at least 1 observation above the minimum"
     minimum: float
 
     def as_given(self) -> dict[str, Any]:
@@ -64,7 +65,7 @@ FAMILY = rate.family(
     observe=observe,
     default_name="the reference prior 1/α",
     predictive=predictive,
-    plug_in=lambda data, future, alpha: Pareto(alpha, data.minimum),
+    plug_in=lambda data, future, alpha: Pareto(positive("alpha", alpha), data.minimum),
     as_data=lambda data, future, x: observe([x], minimum=data.minimum),
     # A much smaller index would give observations too large for a float.
     random_prior=lambda rng, scale: rate.random_prior(rng, 3, least_shape=4),

@@ -24,7 +24,8 @@ from bothways.closed_form.validate import Values
 
 @dataclass(frozen=True, eq=False)
 class Counts(rate.Events):
-    enough = "1 count (and 1 event, if its shape is 0)"
+    event = "event"
+    exposed = "at least 1 count"
     counts: Values
     exposure: Values
 

@@ -8,6 +8,7 @@ from bothways.closed_form.beliefs import BELIEFS, believed
 from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.distributions.mixture import Mixture
 from bothways.closed_form.notation import NOTATIONS, named, recognise
+from bothways.closed_form.validate import unknown
 
 
 def read_prior(kind: type[Distribution], prior: Any) -> tuple[Distribution, str | None]:
@@ -36,14 +37,33 @@ def read_prior(kind: type[Distribution], prior: Any) -> tuple[Distribution, str 
         return notation.prior(kind, given), notation.names[0]
     if belief := believed(kind, given):
         return belief, None
-    try:
-        return kind.from_dict(given), None
-    except ValueError as error:
-        raise ValueError(f"{error}{_other_ways(kind)}") from None
+    raise _no_such_prior(kind, list(given))
 
 
-def _other_ways(kind: type[Distribution]) -> str:
-    ways = [inspect.signature(belief).parameters for belief in BELIEFS.get(kind, ())]
-    keys = [", ".join(key for key, p in way.items() if p.default is p.empty) for way in ways]
-    keys += [", ".join(n.keys) for n in NOTATIONS.get(kind, ()) if not n.ambiguous]
-    return f". Or give one of these sets: ({'), ('.join(keys)})" if keys else ""
+def _no_such_prior(kind: type[Distribution], keys: list[str]) -> ValueError:
+    """Why these keys state no prior: one is unknown, some are missing, or they do not mix."""
+    functions = kind, *BELIEFS.get(kind, ()), *(n.read for n in NOTATIONS.get(kind, ()))
+    ways = [inspect.signature(function).parameters for function in functions]
+    needs = [[key for key, p in way.items() if p.default is p.empty] for way in ways]
+    sets = dict.fromkeys(
+        f"({', '.join(need or way)})" for need, way in zip(needs, ways, strict=True)
+    )
+    choices = f"Give one of these sets: {', '.join(sets)}"
+    if "weights" in keys:
+        return ValueError("the prior has weights, so it is a mixture, and also needs: components")
+    for key in keys:
+        if not any(key in way for way in ways):
+            error = unknown("prior key", key, ways[0])
+            return ValueError(f"{error}. {choices}") if len(sets) > 1 else error
+    missing = [
+        " and ".join(key for key in need if key not in keys)
+        for need, way in zip(needs, ways, strict=True)
+        if way.keys() >= set(keys)
+    ]
+    if missing:
+        rest = ", or else ".join(dict.fromkeys(missing))
+        return ValueError(f"a {kind.__name__} prior with {', '.join(keys)} also needs {rest}")
+    return ValueError(
+        f"the keys {', '.join(keys)} mix different ways of stating a {kind.__name__} prior, "
+        f"which could contradict each other. {choices}"
+    )

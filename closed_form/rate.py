@@ -12,9 +12,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bothways.closed_form.distributions import Gamma
+from bothways.closed_form.distributions import Distribution, Gamma
 from bothways.closed_form.distributions.pareto import log_ratio
-from bothways.closed_form.family import ClosedForm, Data, Remarks, log_uniform
+from bothways.closed_form.family import (
+    ClosedForm,
+    Data,
+    Remarks,
+    count,
+    fewest,
+    log_uniform,
+    too_little,
+)
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values, require
 
@@ -23,8 +31,15 @@ MAX_TOTAL = 1e200
 
 @dataclass(frozen=True, eq=False)
 class Events(Data):
-    enough: ClassVar[str] = "1 observation"
-    """The least data that make an improper prior's posterior proper."""
+    event: ClassVar[str] = "observation"
+    """What adds to K."""
+    exposed: ClassVar[str] = "at least 1 observation"
+    """The least data that make T positive."""
+
+    @property
+    def per_event(self) -> float:
+        """How much each adds to K."""
+        return 1.0
 
     @abstractmethod
     def tally(self) -> tuple[Values, Values]:
@@ -51,17 +66,19 @@ class Events(Data):
 
 
 def conform[D: Events](prior: Gamma, data: D) -> tuple[Gamma, D]:
-    events, total = data.totals
-    if not np.all((prior.shape + events > 0) & (prior.rate + total > 0)):
-        raise too_little(data.enough, "shape, rate")
+    require_proper(prior, prior.shape, prior.rate, data)
     return prior, data
 
 
-def too_little(enough: str, keys: str) -> ValueError:
-    return ValueError(
-        f"an improper prior, such as the default, needs at least {enough}. "
-        f"Give more data, or a proper prior ({keys})"
-    )
+def require_proper(prior: Distribution, shape: Values, rate: Values, data: Events) -> None:
+    """Both shape + K and rate + T must be positive."""
+    events, total = data.totals
+    if np.any(shape + events <= 0):
+        have = round(np.min(events) / data.per_event)
+        need = count(max(fewest(shape, data.per_event), have + 1), data.event)
+        raise too_little(prior, f"at least {need}, and has {have:,}")
+    if np.any(rate + total == 0):
+        raise too_little(prior, data.exposed)
 
 
 def update(prior: Gamma, data: Events) -> Gamma:

@@ -23,7 +23,7 @@ import numpy as np
 
 from bothways.closed_form.distributions import Normal, StudentT
 from bothways.closed_form.distributions.mv_normal_inverse_gamma import MvNormalInverseGamma
-from bothways.closed_form.family import ClosedForm, Data, Remarks, count, log_uniform
+from bothways.closed_form.family import ClosedForm, Data, Remarks, count, fewest, log_uniform
 from bothways.closed_form.special import LOG_2PI, log_rising, quiet
 from bothways.closed_form.tables import (
     Names,
@@ -39,6 +39,7 @@ from bothways.closed_form.triangular import (
     log_det,
     solve_upper,
     squared_distance,
+    stacked_root,
     table_root,
 )
 from bothways.closed_form.validate import Values, measurements, real
@@ -104,7 +105,7 @@ def conform(prior: MvNormalInverseGamma, data: Design) -> tuple[MvNormalInverseG
         data = Design(np.zeros((0, prior.dimension)), data.y, None)
     prior = prior.sized(data.X.shape[1], data.names)
     if not prior.proper:
-        _require_proper_posterior(data)
+        _require_proper_posterior(prior, data)
     return prior, data
 
 
@@ -178,7 +179,7 @@ def simulate(rng: np.random.Generator, n: int, coef: Values, var: float) -> dict
 
 def _fit(prior: MvNormalInverseGamma, data: Design) -> tuple[Values, Values, float]:
     """μₙ, the root of Λₙ, and S."""
-    root = prior.root if prior.proper else prior.precision
+    root = prior.rows
     return least_squares(
         np.vstack([data.root[:, :-1], root]),
         lambda coef: np.concatenate([data.residuals(coef), root @ (prior.mu0 - coef)]),
@@ -196,26 +197,31 @@ def _rank_deficient_variance(data: Design) -> float:
     return np.nan if not n else 0.0 if dependence else root[-1, -1] ** 2 / n
 
 
-def _require_proper_posterior(data: Design) -> None:
-    n, p = data.X.shape
-    if n <= p:
+def _require_proper_posterior(prior: MvNormalInverseGamma, data: Design) -> None:
+    """αₙ and βₙ must be positive, and the data must settle what the prior leaves free."""
+    (n, p), rows = data.X.shape, prior.rows
+    name = "the reference prior 1/σ²" if prior == prior.reference(p) else "this improper prior"
+    need = max(fewest(prior.alpha, 0.5), p - len(rows) + (prior.beta == 0))
+    if n < need:
         raise ValueError(
-            f"the reference prior 1/σ² needs at least {p + 1} observations for "
+            f"{name} needs at least {count(need, 'observation')} for "
             f"{count(p, 'coefficient')}, and there are {n}. Give more data, {OR_A_PRIOR}"
         )
-    if data.dependence is None:
+    with_prior = stacked_root(data.root, np.column_stack([rows, rows @ prior.mu0]))
+    dependence = data.dependence and first_dependence(with_prior)
+    if dependence is None or (dependence[0] == p and prior.beta > 0):
         return
-    column, others = data.dependence
+    column, others = dependence
     if column == p:
         raise ValueError(
-            "X fits y exactly, up to rounding, so under the reference prior 1/σ² the noise "
+            f"X fits y exactly, up to rounding, so under {name} the noise "
             f"variance has no posterior. Give data with some scatter, {OR_A_PRIOR}"
         )
     kind = "a linear combination" if len(others) > 1 else "a multiple"
     cause = f"{kind} of {name_columns(others, data.names)}" if others else "all zeros"
     raise ValueError(
-        f"X is rank-deficient: {name_columns([column], data.names)} is {cause}, so under the "
-        f"reference prior 1/σ² the coefficients have no posterior. Drop that column, {OR_A_PRIOR}"
+        f"X is rank-deficient: {name_columns([column], data.names)} is {cause}, so under "
+        f"{name} the coefficients have no posterior. Drop that column, {OR_A_PRIOR}"
     )
 
 

@@ -78,7 +78,8 @@ def first_dependence(root: Values, errors: Values = None) -> tuple[int, list[int
     unit = root / np.where(errors > 0, errors, 1)
     pivots = np.diag(unit)
     # Column j of `weights` combines the columns up to j, to leave a vector of length pivots[j].
-    weights = solve_lower((unit / pivots[:, None]).T, np.eye(len(root))).T
+    slopes = np.triu(unit / pivots[:, None], 1) + np.eye(len(root))  # a pivot may be exactly 0
+    weights = solve_lower(slopes.T, np.eye(len(root))).T
     for j, pivot in enumerate(pivots):
         sizes = np.abs(weights[:j, j])
         if not pivot > (noise := 1 + sizes.sum()):
@@ -86,6 +87,18 @@ def first_dependence(root: Values, errors: Values = None) -> tuple[int, list[int
             own_parts = sizes / norm((weights[:j, :j] / pivots[:j]).T) if j else sizes
             return j, np.flatnonzero(own_parts > noise).tolist()
     return None
+
+
+def singular_rows(matrix: Values) -> Values:
+    """Rows A with AᵀA = matrix, one for each direction in which it is above rounding error.
+
+    The matrix is first scaled to a unit diagonal, so units do not matter.
+    """
+    sd = np.sqrt(np.diag(matrix))
+    unit = np.where(sd > 0, sd, 1)
+    values, vectors = np.linalg.eigh(matrix / unit / unit[:, None])
+    kept = values > 4 * len(matrix) * np.finfo(float).eps
+    return np.sqrt(values[kept, None]) * vectors.T[kept] * sd
 
 
 @quiet

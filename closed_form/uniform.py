@@ -17,8 +17,15 @@ import numpy as np
 
 from bothways.closed_form.columns import sizes
 from bothways.closed_form.distributions import Pareto, Uniform, UniformPareto
-from bothways.closed_form.family import ClosedForm, Data, Remarks, log_uniform
-from bothways.closed_form.rate import too_little
+from bothways.closed_form.family import (
+    ClosedForm,
+    Data,
+    Remarks,
+    fewest,
+    log_uniform,
+    require_enough,
+    too_little,
+)
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values
 
@@ -42,8 +49,9 @@ def observe(x: Any) -> Draws:
 
 
 def conform(prior: Pareto, data: Draws) -> tuple[Pareto, Draws]:
-    if not prior.proper and np.any(data.largest == 0):
-        raise too_little("1 observation above 0", "shape, minimum")
+    require_enough(prior, data.n, fewest(prior.shape), "observation")
+    if np.any(np.maximum(prior.minimum, data.largest) == 0):
+        raise too_little(prior, "at least 1 observation above 0")
     return prior, data
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bothways.closed_form.distributions.inverse_wishart import on_support
 from bothways.closed_form.distributions.multivariate import Multivariate
-from bothways.closed_form.family import Data, count, log_uniform
+from bothways.closed_form.family import Data, count, fewest, log_uniform
 from bothways.closed_form.special import LOG_2PI, quiet
 from bothways.closed_form.tables import (
     Names,
@@ -99,17 +99,29 @@ def rows(at: Any, data: Vectors, future: int) -> Values:
     return read_rows("at", at, data.names, data.dimension)
 
 
-def too_flat(data: Vectors, needed: int, column: int, others: list[int], fixed: str) -> str:
-    """Why the data span too few dimensions for the reference prior."""
-    if data.n < needed:
-        return (
-            f"the reference prior needs at least {count(needed, 'observation')} in "
-            f"{count(data.dimension, 'dimension')}, and there are {data.n}. Give more data"
+def require_rows(prior: Multivariate, data: Vectors, spare: float, for_mean: int = 0) -> None:
+    """Each row adds 1 to `spare` = df − d + 1, which must end positive, and to the rank of Ψ.
+
+    With ν = 0, one row goes to settle the mean.
+    """
+    need = max(fewest(spare), data.dimension - len(prior.rows) + for_mean)
+    if data.n < need:
+        raise ValueError(
+            f"an improper prior such as this needs at least {count(need, 'observation')} in "
+            f"{count(data.dimension, 'dimension')}, and there are {data.n}. "
+            f"Give more data, or give a proper prior ({', '.join(prior.to_dict())})"
         )
+
+
+def too_flat(
+    prior: Multivariate, data: Vectors, column: int, others: list[int], fixed: str
+) -> ValueError:
+    """The error for data that span too few dimensions to make a singular Ψ definite."""
     cause = f"is a linear function of {name_columns(others, data.names)}" if others else fixed
-    return (
-        f"{name_columns([column], data.names)} of x {cause}, so under the reference prior "
-        "cov has no posterior. Drop that column"
+    return ValueError(
+        f"{name_columns([column], data.names)} of x {cause}, so under an improper prior such as "
+        f"this, cov has no posterior. Drop that column, or give a proper prior "
+        f"({', '.join(prior.to_dict())})"
     )
 
 

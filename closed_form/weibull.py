@@ -24,7 +24,6 @@ from bothways.closed_form.validate import Values, require
 @dataclass(frozen=True, eq=False)
 class WeibullLifetimes(exponential.Lifetimes):
     known = ("k",)
-    enough = "1 lifetime that is not censored"
     k: float
 
     def clock(self) -> Values:

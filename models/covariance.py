@@ -12,6 +12,9 @@ import pytensor.tensor as pt
 from pymc.distributions.shape_utils import rv_size_is_none
 from pymc.distributions.transforms import Transform
 
+from bothways.models import improper
+from bothways.models.recipe import Arguments
+
 
 def inverse_wishart(name: str, df: Any, psi: Any) -> Any:
     """Σ ~ InverseWishart(df, Ψ), for any real df > d − 1."""
@@ -28,17 +31,49 @@ def inverse_wishart(name: str, df: Any, psi: Any) -> Any:
     )
 
 
-def jeffreys(name: str, dimension: Any) -> Any:
-    """The improper prior p(Σ) ∝ |Σ|^(−(d + 1)/2)."""
+def improper_inverse_wishart(name: str, df: Any, psi: Any) -> Any:
+    """p(Σ) ∝ |Σ|^(−(df + d + 1)/2) exp(−tr(ΨΣ⁻¹)/2), for any df and a Ψ that may be singular."""
+
+    def logp(cov: Any, df: Any, psi: Any) -> Any:
+        lower, d = pt.linalg.cholesky(cov), psi.shape[-1]
+        inverse = pt.linalg.solve_triangular(lower, pt.eye(d), lower=True)
+        trace = (inverse @ psi * inverse).sum(axis=(-2, -1))
+        return -((df + d + 1) * _log_det(lower) + trace) / 2
+
     return pm.CustomDist(
         name,
-        pt.eye(dimension),
-        logp=lambda cov, identity: -(cov.shape[-1] + 1) / 2 * _log_det(pt.linalg.cholesky(cov)),
-        support_point=lambda rv, size, identity: identity,
-        signature="(d,d)->(d,d)",
+        df,
+        psi,
+        logp=logp,
+        support_point=lambda rv, size, df, psi: pt.eye(psi.shape[-1]),
+        signature="(),(d,d)->(d,d)",
         default_transform=Regressions(),
-        class_name="Jeffreys",
+        class_name="ImproperInverseWishart",
     )
+
+
+def improper_normal(name: str, mu0: Any, nu: Any, cov: Any, start: Any) -> Any:
+    """p(μ | Σ) ∝ |Σ|^(−1/2) exp(−ν(μ − μ₀)ᵀΣ⁻¹(μ − μ₀)/2). The first factor remains when ν = 0.
+
+    Searches begin at `start`: from far away the data look like a line, and they stall.
+    """
+    mu = pm.CustomDist(
+        name,
+        start,
+        logp=lambda value, start: pt.zeros_like(value).sum(axis=-1),
+        support_point=lambda rv, size, start: start,
+        signature="(d)->(d)",
+        class_name="Flat",
+    )
+    lower = pt.linalg.cholesky(cov)
+    squares = pt.square(pt.linalg.solve_triangular(lower, mu - mu0, lower=True)).sum()
+    return improper.times(mu, -(nu * squares + _log_det(lower)) / 2)
+
+
+def flag(prior: Arguments) -> Arguments:
+    """Proper takes df > d − 1, a definite Ψ and, if the mean is unknown too, ν > 0."""
+    spare, least = prior["df"] - (len(prior["psi"]) - 1), improper.least_eigenvalue(prior["psi"])
+    return improper.unless_positive(spare, least, prior.get("nu", 1))
 
 
 class Regressions(Transform):  # type: ignore[misc]

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
+from bothways.models import improper
 from bothways.models.recipe import Arguments, Recipe, distinct
 
 
-def model(alpha: Any, rolls: Any = None, counts: Any = None) -> pm.Model:
+def model(alpha: Any, rolls: Any = None, counts: Any = None, proper: bool = True) -> pm.Model:
     """p ~ Dirichlet(α); each roll ~ Categorical(p), so that their counts ~ Multinomial(n, p)."""
     with pm.Model() as die:
-        p = pm.Dirichlet("p", a=alpha)
+        p = pm.Dirichlet("p", a=alpha) if proper else improper.dirichlet("p", alpha)
         if counts is None:
             pm.Categorical("rolls", p=p, observed=rolls)
         else:
@@ -20,6 +21,7 @@ def model(alpha: Any, rolls: Any = None, counts: Any = None) -> pm.Model:
 
 
 def arguments(prior: Arguments, data: Arguments) -> Arguments:
+    prior = prior | improper.unless_positive(prior["alpha"])
     if "counts" in data:
         return prior | {"rolls": None, "counts": data["counts"][None]}
     order = np.argsort(data["faces"])

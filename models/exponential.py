@@ -9,11 +9,11 @@ from bothways.models.recipe import Recipe
 
 
 def model(
-    x: Any, censored: Any, shape: Any, rate: Any, reference: bool = False, censoring: bool = True
+    x: Any, censored: Any, shape: Any, rate: Any, proper: bool = True, censoring: bool = True
 ) -> pm.Model:
     """λ ~ Gamma(shape, rate); x ~ Exponential(λ). A censored lifetime exceeds its x."""
     with pm.Model() as exponential:
-        lam = gamma_prior("lam", shape, rate, reference)
+        lam = gamma_prior("lam", shape, rate, proper)
         if censoring:
             right_censored(
                 pm.Exponential.dist, lambda x, lam: -lam * x, lam, x=x, censored=censored

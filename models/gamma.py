@@ -8,10 +8,10 @@ from bothways.models.rate import arguments, averaged, gamma_prior
 from bothways.models.recipe import Recipe
 
 
-def model(x: Any, alpha: Any, shape: Any, rate: Any, reference: bool = False) -> pm.Model:
+def model(x: Any, alpha: Any, shape: Any, rate: Any, proper: bool = True) -> pm.Model:
     """λ ~ Gamma(shape, rate); x ~ Gamma(α, λ)."""
     with pm.Model() as gamma:
-        lam = gamma_prior("lam", shape, rate, reference)
+        lam = gamma_prior("lam", shape, rate, proper)
         pm.Gamma("x", alpha=alpha, beta=lam, observed=x)
     return gamma
 

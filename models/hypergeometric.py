@@ -5,19 +5,33 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
+from bothways.models import improper
 from bothways.models.recipe import Arguments, Recipe
 from bothways.models.started import started_at
 
 
 def model(
-    successes: Any, draws: Any, found: Any, drawn: Any, population: Any, a: Any, b: Any, start: Any
+    successes: Any,
+    draws: Any,
+    found: Any,
+    drawn: Any,
+    population: Any,
+    a: Any,
+    b: Any,
+    start: Any,
+    proper: bool = True,
 ) -> pm.Model:
     """M ~ BetaBinomial(population, a, b); each sample is hypergeometric, from what is left.
 
     Before each sample, `drawn` items had been taken, and `found` of those were marked.
     """
     with pm.Model() as hypergeometric:
-        marked = started_at(start, "marked", pm.BetaBinomial.dist, a, b, population, dtype="int64")
+        if proper:
+            marked = started_at(
+                start, "marked", pm.BetaBinomial.dist, a, b, population, dtype="int64"
+            )
+        else:
+            marked = improper.beta_binomial("marked", a, b, population, start)
         left, marked_left = population - drawn, marked - found
         pm.HyperGeometric("successes", N=left, k=marked_left, n=draws, observed=successes)
     return hypergeometric
@@ -25,13 +39,17 @@ def model(
 
 def arguments(prior: Arguments, data: Arguments) -> Arguments:
     successes, draws = data["successes"], data["draws"]
-    return data | {
-        "found": successes.cumsum() - successes,
-        "drawn": draws.cumsum() - draws,
-        "a": prior["a"],
-        "b": prior["b"],
-        "start": successes.sum() + (data["population"] - draws.sum()) // 2,
-    }
+    return (
+        data
+        | improper.unless_positive(prior["a"], prior["b"])
+        | {
+            "found": successes.cumsum() - successes,
+            "drawn": draws.cumsum() - draws,
+            "a": prior["a"],
+            "b": prior["b"],
+            "start": successes.sum() + (data["population"] - draws.sum()) // 2,
+        }
+    )
 
 
 def compress(arguments: Arguments) -> Arguments:

@@ -8,10 +8,10 @@ from bothways.models.rate import arguments, averaged, gamma_prior
 from bothways.models.recipe import Recipe
 
 
-def model(x: Any, alpha: Any, shape: Any, rate: Any, reference: bool = False) -> pm.Model:
+def model(x: Any, alpha: Any, shape: Any, rate: Any, proper: bool = True) -> pm.Model:
     """β ~ Gamma(shape, rate); x ~ InverseGamma(α, β)."""
     with pm.Model() as inverse_gamma:
-        beta = gamma_prior("beta", shape, rate, reference)
+        beta = gamma_prior("beta", shape, rate, proper)
         pm.InverseGamma("x", alpha=alpha, beta=beta, observed=x)
     return inverse_gamma
 

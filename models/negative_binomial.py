@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
+from bothways.models import improper
 from bothways.models.recipe import Arguments, Recipe
 
 
-def model(failures: Any, r: Any, a: Any, b: Any) -> pm.Model:
+def model(failures: Any, r: Any, a: Any, b: Any, proper: bool = True) -> pm.Model:
     """θ ~ Beta(a, b); failures ~ NegativeBinomial(r, θ)."""
     with pm.Model() as negative_binomial:
-        theta = pm.Beta("theta", alpha=a, beta=b)
+        theta = pm.Beta("theta", alpha=a, beta=b) if proper else improper.beta("theta", a, b)
         pm.NegativeBinomial("failures", n=r, p=theta, observed=failures)
     return negative_binomial
 
@@ -31,6 +32,7 @@ def compress(arguments: Arguments) -> Arguments:
 
 RECIPE = Recipe(
     model=model,
+    arguments=improper.arguments,
     per_observation=("failures",),
     compress=compress,
     unseen=lambda data, failures, future: {"failures": failures},

@@ -5,18 +5,19 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
+from bothways.models import improper
 from bothways.models.recipe import Arguments, Recipe
 
 
-def model(x: Any, mu0: Any, nu: Any, alpha: Any, beta: Any, reference: bool = False) -> pm.Model:
+def model(x: Any, mu0: Any, nu: Any, alpha: Any, beta: Any, proper: bool = True) -> pm.Model:
     """σ² ~ InverseGamma(α, β); μ ~ Normal(μ₀, σ²/ν); x ~ Normal(μ, σ²)."""
     with pm.Model() as normal:
-        if reference:  # p(μ, σ²) ∝ 1/σ²
-            var, mu = pm.HalfFlat("var"), pm.Flat("mu")
-            pm.Potential("reference", -pm.math.log(var))
-        else:
+        if proper:
             var = pm.InverseGamma("var", alpha=alpha, beta=beta)
             mu = pm.Normal("mu", mu=mu0, sigma=pm.math.sqrt(var / nu))
+        else:
+            var = improper.inverse_gamma("var", alpha, beta)
+            mu = improper.normal("mu", mu0, nu, var)
         pm.Normal("x", mu=mu, sigma=pm.math.sqrt(var), observed=x)
     return normal
 
@@ -25,7 +26,7 @@ def arguments(prior: Arguments, data: Arguments) -> Arguments:
     if "x" not in data:
         n = data["n"]
         data = stand_ins(n, data["mean"], 0.0, data["sd"] ** 2 * (n - 1) / max(n, 1))
-    return prior | data | {"reference": bool(prior["nu"] == 0)}
+    return prior | data | improper.unless_positive(prior["nu"], prior["alpha"], prior["beta"])
 
 
 def compress(arguments: Arguments) -> Arguments:

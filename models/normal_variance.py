@@ -4,25 +4,25 @@ from typing import Any
 
 import pymc as pm
 
+from bothways.models import improper
 from bothways.models.normal import compress
 from bothways.models.recipe import Recipe
 
 
-def model(x: Any, mu: Any, alpha: Any, beta: Any, reference: bool = False) -> pm.Model:
+def model(x: Any, mu: Any, alpha: Any, beta: Any, proper: bool = True) -> pm.Model:
     """σ² ~ InverseGamma(α, β); x ~ Normal(μ, σ²)."""
     with pm.Model() as normal_variance:
-        if reference:  # p(σ²) ∝ 1/σ²
-            var = pm.HalfFlat("var")
-            pm.Potential("reference", -pm.math.log(var))
-        else:
+        if proper:
             var = pm.InverseGamma("var", alpha=alpha, beta=beta)
+        else:
+            var = improper.inverse_gamma("var", alpha, beta)
         pm.Normal("x", mu=mu, sigma=pm.math.sqrt(var), observed=x)
     return normal_variance
 
 
 RECIPE = Recipe(
     model=model,
-    arguments=lambda prior, data: prior | data | {"reference": bool(prior["beta"] == 0)},
+    arguments=improper.arguments,
     per_observation=("x",),
     compress=compress,
     unseen=lambda data, x, future: {"x": x},

@@ -9,10 +9,10 @@ from bothways.models.rate import arguments, averaged, gamma_prior
 from bothways.models.recipe import Arguments, Recipe
 
 
-def model(x: Any, minimum: Any, shape: Any, rate: Any, reference: bool = False) -> pm.Model:
+def model(x: Any, minimum: Any, shape: Any, rate: Any, proper: bool = True) -> pm.Model:
     """α ~ Gamma(shape, rate); x ~ Pareto(α, minimum)."""
     with pm.Model() as pareto:
-        alpha = gamma_prior("alpha", shape, rate, reference)
+        alpha = gamma_prior("alpha", shape, rate, proper)
         pm.Pareto("x", alpha=alpha, m=minimum, observed=x)
     return pareto
 

@@ -9,10 +9,10 @@ from bothways.models.rate import arguments, gamma_prior
 from bothways.models.recipe import Arguments, Recipe
 
 
-def model(counts: Any, exposure: Any, shape: Any, rate: Any, reference: bool = False) -> pm.Model:
+def model(counts: Any, exposure: Any, shape: Any, rate: Any, proper: bool = True) -> pm.Model:
     """λ ~ Gamma(shape, rate); counts ~ Poisson(λ × exposure)."""
     with pm.Model() as poisson:
-        lam = gamma_prior("lam", shape, rate, reference)
+        lam = gamma_prior("lam", shape, rate, proper)
         pm.Poisson("counts", mu=lam * exposure, observed=counts)
     return poisson
 

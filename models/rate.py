@@ -6,23 +6,18 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
+from bothways.models import improper
 from bothways.models.recipe import Arguments
 
 
-def gamma_prior(name: str, shape: Any, rate: Any, reference: bool) -> Any:
-    """Gamma(shape, rate), or its improper limit at a rate of 0."""
-    if not reference:
-        return pm.Gamma(name, alpha=shape, beta=rate)
-    variable = pm.HalfFlat(name)
-    pm.Potential("reference", (shape - 1) * pm.math.log(variable))
-    return variable
+def gamma_prior(name: str, shape: Any, rate: Any, proper: bool) -> Any:
+    """Gamma(shape, rate), or its improper limit."""
+    return pm.Gamma(name, alpha=shape, beta=rate) if proper else improper.gamma(name, shape, rate)
 
 
 def arguments(prior: Arguments, data: Arguments) -> Arguments:
-    flags = {"reference": bool(prior["rate"] == 0)}
-    if "censored" in data:
-        flags["censoring"] = bool(data["censored"].any())
-    return prior | data | flags
+    flags = {"censoring": bool(data["censored"].any())} if "censored" in data else {}
+    return improper.arguments(prior, data) | flags
 
 
 def right_censored(

@@ -5,26 +5,29 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
+from bothways.models import improper
 from bothways.models.recipe import Arguments, Recipe
 
 
 def model(
-    X: Any, y: Any, mu0: Any, precision: Any, alpha: Any, beta: Any, reference: bool = False
+    X: Any, y: Any, mu0: Any, precision: Any, alpha: Any, beta: Any, proper: bool = True
 ) -> pm.Model:
     """σ² ~ InverseGamma(α, β); b ~ Normal(μ₀, σ² Λ⁻¹); y ~ Normal(Xb, σ²)."""
     with pm.Model() as regression:
-        if reference:  # p(b, σ²) ∝ 1/σ²
-            var, coef = pm.HalfFlat("var"), pm.Flat("coef", shape=mu0.shape)
-            pm.Potential("reference", -pm.math.log(var))
-        else:
+        if proper:
             var = pm.InverseGamma("var", alpha=alpha, beta=beta)
             coef = pm.MvNormal("coef", mu=mu0, tau=precision / var)
+        else:
+            var = improper.inverse_gamma("var", alpha, beta)
+            coef = improper.mv_normal("coef", mu0, precision, var)
         pm.Normal("y", mu=pm.math.dot(X, coef), sigma=pm.math.sqrt(var), observed=y)
     return regression
 
 
 def arguments(prior: Arguments, data: Arguments) -> Arguments:
-    return prior | {"X": data["X"], "y": data["y"], "reference": bool(prior["beta"] == 0)}
+    least = improper.least_eigenvalue(prior["precision"])
+    flag = improper.unless_positive(least, prior["alpha"], prior["beta"])
+    return prior | flag | {"X": data["X"], "y": data["y"]}
 
 
 def compress(arguments: Arguments) -> Arguments:

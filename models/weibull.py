@@ -15,12 +15,12 @@ def model(
     k: Any,
     shape: Any,
     rate: Any,
-    reference: bool = False,
+    proper: bool = True,
     censoring: bool = True,
 ) -> pm.Model:
     """λ ~ Gamma(shape, rate); x ~ Weibull(k, λ^(−1/k)). A censored lifetime exceeds its x."""
     with pm.Model() as weibull:
-        scale = gamma_prior("lam", shape, rate, reference) ** (-1 / k)
+        scale = gamma_prior("lam", shape, rate, proper) ** (-1 / k)
         if censoring:
             right_censored(pm.Weibull.dist, log_survival, k, scale, x=x, censored=censored)
         else:

@@ -4,15 +4,17 @@ As in SciPy, a quantity that diverges is `inf` and one that does not exist is `n
 array of distributions can answer at once. `solve` turns both into `null`, with the reason.
 """
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
-from typing import Any, ClassVar, Self, dataclass_transform
+from functools import wraps
+from typing import Any, ClassVar, Self, cast, dataclass_transform
 
 import numpy as np
 
 from bothways.closed_form.special import find_share, quiet
-from bothways.closed_form.validate import Values, unknown, whole
+from bothways.closed_form.validate import Values, single, unknown, whole
 
 type Seed = int | np.random.Generator | None
 
@@ -21,6 +23,18 @@ type Seed = int | np.random.Generator | None
 def distribution[T](cls: type[T]) -> type[T]:
     """A frozen dataclass that keeps the base class's `repr` and `==`, which cope with arrays."""
     return dataclass(frozen=True, repr=False, eq=False)(cls)
+
+
+def proper_only[F: Callable[..., Any]](method: F) -> F:
+    """An improper prior has a density up to a constant, and nothing that needs the constant."""
+
+    @wraps(method)
+    def checked(self: "Distribution", *args: Any, **keys: Any) -> Any:
+        if not self.proper:
+            raise ValueError(f"{self} is improper, so it has no moments, quantiles or draws")
+        return method(self, *args, **keys)
+
+    return cast(F, checked)
 
 
 @distribution
@@ -47,11 +61,13 @@ class Distribution(ABC):
     @abstractmethod
     def _draw(self, rng: np.random.Generator, size: int) -> Values: ...
 
-    def sample(self, size: int, seed: Seed = None) -> Values:
-        """Independent draws, along a new first axis."""
-        if not self.proper:
-            raise ValueError(f"{self} is improper, so it has no draws")
-        return self._draw(np.random.default_rng(seed), whole("size", size))
+    @proper_only
+    def sample(self, size: int | Sequence[int], seed: Seed = None) -> Values:
+        """Independent draws, along new leading axes: `size` is a number, or a shape."""
+        shape = [single("size", whole("size", n)) for n in (size if np.iterable(size) else [size])]
+        draws = self._draw(np.random.default_rng(seed), math.prod(shape))
+        parts = tuple(part.reshape((*shape, *part.shape[1:]))[()] for part in as_tuple(draws))
+        return parts if isinstance(draws, tuple) else parts[0]
 
     @property
     def proper(self) -> bool:
@@ -109,9 +125,9 @@ class Distribution(ABC):
 
     @classmethod
     def unchecked(cls, **values: Values) -> Self:
-        """From values that are valid by construction, without another pass over them."""
+        """A proper one, from values that are valid by construction and need no further pass."""
         derived = object.__new__(cls)
-        derived.__dict__.update(values)
+        derived.__dict__.update(values, proper=True)
         return derived
 
     def _store(self, **checked: Values) -> None:

@@ -1,19 +1,33 @@
 """The Beta distribution: θ^(a − 1) (1 − θ)^(b − 1) / B(a, b) on [0, 1]."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
-from scipy.special import betainc, betaincinv, betaln, expit, log_expit, logit, ndtr, ndtri
+from scipy.special import (
+    betainc,
+    betaincinv,
+    betaln,
+    expit,
+    log_expit,
+    logit,
+    ndtr,
+    ndtri,
+    xlog1py,
+    xlogy,
+)
 
 from bothways.closed_form.distributions.base import (
     Univariate,
     anywhere,
     distribution,
     outside,
+    proper_only,
     where,
 )
-from bothways.closed_form.special import find_root, log_dirichlet, pair, quiet
-from bothways.closed_form.validate import MAX_REAL, Values, matching, positive
+from bothways.closed_form.distributions.limiting import all_positive, positive_or_zero
+from bothways.closed_form.special import find_root, log_dirichlet, log_rising, pair, quiet
+from bothways.closed_form.validate import MAX_REAL, Values, matching
 
 HUGE = 1e10
 """With a and b above this, a Normal corrected for skew is exact to ten figures, and SciPy's
@@ -28,32 +42,50 @@ class Beta(Univariate):
     b: Values
 
     def __post_init__(self) -> None:
-        a, b = positive("a", self.a, limit=MAX_REAL), positive("b", self.b, limit=MAX_REAL)
+        a = positive_or_zero("a", self.a, limit=MAX_REAL)
+        b = positive_or_zero("b", self.b, limit=MAX_REAL)
         matching(a=a, b=b)
         self._store(a=a, b=b)
 
+    @cached_property
+    def proper(self) -> bool:
+        """Haldane's prior, Beta(0, 0), is not."""
+        return all_positive(self.a, self.b)
+
     def logpdf(self, theta: Values) -> Values:
+        if not self.proper:
+            kernel = xlogy(self.a - 1, theta) + xlog1py(self.b - 1, np.negative(theta))
+            return where(np.greater_equal(theta, 0) & np.less_equal(theta, 1), kernel, -np.inf)
         return log_dirichlet(pair(self.a, self.b), pair(theta, 1 - np.asarray(theta)))[()]
 
+    @proper_only
     def cdf(self, theta: Values) -> Values:
         return self._cdf(np.clip(theta, 0, 1))
 
+    @proper_only
     def quantile(self, q: Values) -> Values:
         if type(q) is float and self._many:
             return self._once_each(lambda distinct: distinct._quantile(q))
         return self._quantile(np.asarray(q)[()])
 
+    @proper_only
     def mean(self) -> Values:
         total = self.a + self.b
         return np.divide(self.a, total, out=total) if self._many else self.a / total
 
+    @proper_only
     def var(self) -> Values:
         total = self.a + self.b
         return (self.a / total) * (self.b / total) / (total + 1)
 
+    @proper_only
     def sd(self) -> Values:
         total = self.a + self.b  # the variance can underflow where the sd does not
         return (self.a / total) ** 0.5 * (self.b / total) ** 0.5 / (total + 1) ** 0.5
+
+    def log_moment(self, power: Values) -> Values:
+        """log E[θ^power], for a positive power."""
+        return log_rising(self.a, power) - log_rising(self.a + self.b, power)
 
     @quiet
     def mode(self) -> Values:
@@ -61,6 +93,7 @@ class Beta(Univariate):
         peak = np.divide(self.a - 1, (self.a - 1) + (self.b - 1))
         return where(np.minimum(self.a, self.b) >= 1, peak, np.nan)
 
+    @proper_only
     def hdi(self, mass: float = 0.95) -> Values:
         outside(mass)
         return tuple(self._once_each(lambda distinct: distinct._hdi(mass)))

@@ -1,11 +1,21 @@
 """The Dirichlet distribution: Π p_k^(α_k − 1) / B(α) on the simplex."""
 
-import numpy as np
+from functools import cached_property
 
-from bothways.closed_form.distributions.base import Distribution, Univariate, distribution, where
+import numpy as np
+from scipy.special import xlogy
+
+from bothways.closed_form.distributions.base import (
+    Distribution,
+    Univariate,
+    distribution,
+    proper_only,
+    where,
+)
 from bothways.closed_form.distributions.beta import Beta
+from bothways.closed_form.distributions.limiting import all_positive, positive_or_zero
 from bothways.closed_form.special import log_dirichlet, quiet
-from bothways.closed_form.validate import MAX_REAL, Values, is_labelled_series, positive
+from bothways.closed_form.validate import MAX_REAL, Values, is_labelled_series
 
 
 @distribution
@@ -23,13 +33,22 @@ class Dirichlet(Distribution):
                 "alpha is matched to the faces by position, and not by its index. Give it as a "
                 "list, and give the die the same order in `faces`"
             )
-        self._store(alpha=positive("alpha", self.alpha, limit=MAX_REAL))
+        self._store(alpha=positive_or_zero("alpha", self.alpha, limit=MAX_REAL))
 
+    @cached_property
+    def proper(self) -> bool:
+        return all_positive(self.alpha)
+
+    @quiet
     def logpdf(self, p: Values) -> Values:
         p = np.asarray(p, dtype=float)
         on_simplex = np.abs(p.sum(axis=-1) - 1) < 1e-6
+        if not self.proper:
+            on_simplex &= (p >= 0).all(axis=-1)
+            return where(on_simplex, xlogy(self.alpha - 1, p).sum(axis=-1), -np.inf)
         return where(on_simplex, log_dirichlet(self.alpha + np.zeros(p.shape[-1]), p), -np.inf)
 
+    @proper_only
     def marginals(self) -> tuple[Univariate, ...]:
         """Each face against all the others: p_k ~ Beta(α_k, Σα − α_k)."""
         return (Beta.unchecked(a=self._faces, b=others(self._faces)),)

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from scipy.special import gammainc, gammaincinv, xlogy
 
-from bothways.closed_form.distributions.base import distribution, where
+from bothways.closed_form.distributions.base import distribution, proper_only, where
 from bothways.closed_form.distributions.limiting import Limiting
 from bothways.closed_form.special import log_gamma_kernel, log_rising, quiet
 from bothways.closed_form.validate import Values
@@ -15,7 +15,6 @@ from bothways.closed_form.validate import Values
 class Gamma(Limiting):
     """Belief about a rate, worth `shape` events in an exposure of `rate` (which is 1/scale)."""
 
-    limits = ((0, 0), (0.5, 0))
     shape: Values
     rate: Values
 
@@ -34,18 +33,21 @@ class Gamma(Limiting):
         x = np.asarray(x, dtype=float)
         power = xlogy(self.shape - 1, x)
         if not self.proper:
-            return where(x > 0, power, -np.inf)
+            return where(x > 0, power - self.rate * x, -np.inf)
         inside = log_gamma_kernel(self.shape, self.rate * x) - np.log(x)
         return where(x > 0, inside, where(x == 0, power + np.log(self.rate), -np.inf))
 
+    @proper_only
     @quiet
     def cdf(self, x: Values) -> Values:
         return gammainc(self.shape, self.rate * np.maximum(x, 0))
 
+    @proper_only
     @quiet
     def quantile(self, q: Values) -> Values:
         return gammaincinv(self.shape, q) / self.rate
 
+    @proper_only
     @quiet
     def mean(self) -> Values:
         return np.divide(self.shape, self.rate)
@@ -54,6 +56,7 @@ class Gamma(Limiting):
     def var(self) -> Values:
         return self.mean() / self.rate
 
+    @proper_only
     @quiet
     def sd(self) -> Values:
         return np.sqrt(self.shape) / self.rate
@@ -65,7 +68,8 @@ class Gamma(Limiting):
     @quiet
     def mode(self) -> Values:
         """(shape − 1)/rate. Below a shape of 1 the density is unbounded, and has no mode."""
-        return where(self.shape >= 1, np.divide(self.shape - 1, self.rate), np.nan)
+        peaked = (self.shape >= 1) & (self.rate > 0)
+        return where(peaked, np.divide(self.shape - 1, self.rate), np.nan)
 
     def _draw(self, rng: np.random.Generator, size: int) -> Values:
         return rng.gamma(self.shape, size=(size, *self.batch_shape)) / self.rate

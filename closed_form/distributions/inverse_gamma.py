@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from scipy.special import gammaincc, gammainccinv
 
-from bothways.closed_form.distributions.base import distribution, where
+from bothways.closed_form.distributions.base import distribution, proper_only, where
 from bothways.closed_form.distributions.limiting import Limiting
-from bothways.closed_form.special import log_gamma_kernel, quiet
+from bothways.closed_form.special import log_gamma_kernel, log_rising, quiet
 from bothways.closed_form.validate import Values
 
 
@@ -15,7 +15,6 @@ from bothways.closed_form.validate import Values
 class InverseGamma(Limiting):
     """Belief about a variance, worth 2·`alpha` observations whose squares sum to 2·`beta`."""
 
-    limits = ((0, 0),)
     alpha: Values
     beta: Values
 
@@ -26,17 +25,23 @@ class InverseGamma(Limiting):
 
     @quiet
     def logpdf(self, x: Values) -> Values:
-        kernel = log_gamma_kernel(self.alpha, np.divide(self.beta, x)) if self.proper else 0
+        if self.proper:
+            kernel = log_gamma_kernel(self.alpha, np.divide(self.beta, x))
+        else:
+            kernel = -self.alpha * np.log(x) - np.divide(self.beta, x)
         return where(np.greater(x, 0), kernel - np.log(x), -np.inf)
 
+    @proper_only
     @quiet
     def cdf(self, x: Values) -> Values:
         return gammaincc(self.alpha, self.beta / np.maximum(x, 0))
 
+    @proper_only
     @quiet
     def quantile(self, q: Values) -> Values:
         return self.beta / gammainccinv(self.alpha, q)
 
+    @proper_only
     @quiet
     def mean(self) -> Values:
         return self.beta / np.maximum(self.alpha - 1, 0)
@@ -47,6 +52,12 @@ class InverseGamma(Limiting):
     @quiet
     def sd(self) -> Values:
         return self.mean() / np.sqrt(np.maximum(self.alpha - 2, 0))
+
+    @quiet
+    def log_moment(self, power: Values) -> Values:
+        """log E[x^power], for a positive power."""
+        finite = power * np.log(self.beta) - log_rising(self.alpha - power, power)
+        return where(self.alpha > power, finite, np.inf)
 
     def mode(self) -> Values:
         return self.beta / (self.alpha + 1) if self.proper else np.nan

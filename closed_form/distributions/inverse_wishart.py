@@ -7,18 +7,18 @@ import numpy as np
 
 from bothways.closed_form.distributions.base import Univariate, distribution, where
 from bothways.closed_form.distributions.inverse_gamma import InverseGamma
-from bothways.closed_form.distributions.multivariate import Multivariate, is_zero
+from bothways.closed_form.distributions.multivariate import Multivariate
 from bothways.closed_form.special import log_gamma_kernel, quiet
 from bothways.closed_form.triangular import cholesky, diagonal, log_det, norm, solve_lower
-from bothways.closed_form.validate import Values, real, require, single
+from bothways.closed_form.validate import Values, real, single
 
 
 @distribution
 class InverseWishart(Multivariate):
     """Belief about a covariance, worth `df` observations whose outer products sum to `psi`.
 
-    `psi` may be one number, a diagonal or a matrix. In d dimensions `df` must exceed d − 1, and
-    need not be whole. With d = 1 this is InverseGamma(df/2, psi/2).
+    `psi` may be one number, a diagonal or a matrix. In d dimensions it is proper if `df`, which
+    need not be whole, exceeds d − 1. With d = 1 this is InverseGamma(df/2, psi/2).
     """
 
     df: float
@@ -26,12 +26,11 @@ class InverseWishart(Multivariate):
 
     vector_field = None
     matrix_field = "psi"
+    may_be_singular = True
 
     def __post_init__(self) -> None:
         self._store(df=single("df", real("df", self.df)))
         self._store_arrays()
-        if self.proper:
-            require_df(self.df, self.dimension)
 
     @classmethod
     def reference(cls) -> Self:
@@ -40,7 +39,7 @@ class InverseWishart(Multivariate):
 
     @property
     def proper(self) -> bool:
-        return not is_zero(self.df, self.psi)
+        return bool(self.df > (self.dimension or 1) - 1 and self.definite)
 
     def logpdf(self, cov: Values) -> Values:
         """The density over the d(d + 1)/2 free entries."""
@@ -52,7 +51,8 @@ class InverseWishart(Multivariate):
         d, i = lower.shape[-1], np.arange(lower.shape[-1])
         jeffreys = -(d + 1) / 2 * log_det(lower)
         if not self.proper:
-            return jeffreys
+            trace = np.square(solve_lower(lower, self.sized(d).rows.T)).sum(axis=(-2, -1))
+            return jeffreys - (self.df * log_det(lower) + trace) / 2
         # These sum to tr(ΨΣ⁻¹)/2, and their diagonal multiplies to |Ψ/2|/|Σ|. Pairing each one on
         # the diagonal with a factor of Γ_d cancels the large terms on paper, whatever df is.
         halves = solve_lower(lower, self.root.T) ** 2 / 2
@@ -133,11 +133,6 @@ class CovarianceEntries(Univariate):
     def _spread(self, values: Values) -> Values:
         """Along the diagonal, with `nan` elsewhere."""
         return np.where(np.eye(len(self.psi)), np.asarray(values)[..., None], np.nan)
-
-
-def require_df(df: float, dimension: int | None) -> None:
-    d = dimension or 1
-    require("df", df, df > d - 1, f"must exceed {d - 1}, one less than the number of dimensions")
 
 
 def on_support(log_density: Values) -> Values:

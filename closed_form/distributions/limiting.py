@@ -1,21 +1,38 @@
-"""Priors with an improper limit, which has a log density up to a constant, and no draws."""
+"""Priors with an improper limit, which has a log density up to a constant, and no draws.
 
-from typing import ClassVar
+A prior's formula, less its normalising constant, still makes sense where that constant is infinite:
+with a pseudo-count of 0, say. Bayes' rule then holds as usual, if the posterior is proper.
+"""
+
+from functools import cached_property
+
+import numpy as np
 
 from bothways.closed_form.distributions.base import Univariate
-from bothways.closed_form.validate import positive, real
+from bothways.closed_form.validate import MAX_FLOAT, Values, matching, real, require
+
+
+def all_positive(*fields: Values) -> bool:
+    return all(v > 0 if type(v) is float else bool(np.all(np.greater(v, 0))) for v in fields)
+
+
+def positive_or_zero(name: str, value: object, *, limit: float = MAX_FLOAT) -> Values:
+    number = real(name, value, limit=limit)
+    require(name, number, number >= 0, "must be positive, or 0 for an improper prior")
+    return number + 0.0  # −0.0 would print with its sign
 
 
 class Limiting(Univariate):
-    """A distribution whose fields are positive, except in a few named `limits`."""
+    """A shape and then a scale or rate. It is proper if both are positive.
 
-    limits: ClassVar[tuple[tuple[float, ...], ...]]
+    The shape may be negative, as it is in the flat prior on a variance.
+    """
 
     def __post_init__(self) -> None:
-        check = positive if self.proper else real
-        self._store(**{name: check(name, value) for name, value in self.to_dict().items()})
+        (first, shape), (second, scale) = self.to_dict().items()
+        self._store(**{first: real(first, shape), second: positive_or_zero(second, scale)})
+        matching(**self.to_dict())
 
-    @property
+    @cached_property
     def proper(self) -> bool:
-        values = tuple(self.to_dict().values())
-        return not (all(isinstance(v, int | float) for v in values) and values in self.limits)
+        return all_positive(*self.to_dict().values())

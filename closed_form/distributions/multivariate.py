@@ -6,8 +6,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from bothways.closed_form.distributions.base import Distribution, distribution
-from bothways.closed_form.triangular import cholesky, first_dependence, symmetric
+from bothways.closed_form.distributions.base import Distribution, distribution, proper_only
+from bothways.closed_form.distributions.limiting import positive_or_zero
+from bothways.closed_form.triangular import cholesky, first_dependence, singular_rows, symmetric
 from bothways.closed_form.validate import Values, positive, real, require
 
 
@@ -17,19 +18,33 @@ class Multivariate(Distribution):
 
     vector_field: ClassVar[str | None] = "mu0"
     matrix_field: ClassVar[str]
+    may_be_singular: ClassVar[bool] = False
+    """Whether a singular matrix, such as 0, makes an improper prior rather than an error."""
 
     @classmethod
     def from_root(cls, root: Values, **others: Values) -> Self:
         """With the matrix RᵀR. R itself is kept, as it holds digits that the product has lost."""
         self = object.__new__(cls)
-        self._store(**{cls.matrix_field: root.T @ root}, root=root, **others)
+        self._store(**{cls.matrix_field: root.T @ root}, root=root, definite=True, **others)
         return self
 
     @cached_property
+    def definite(self) -> bool:
+        matrix = getattr(self, self.matrix_field)
+        return len(singular_rows(matrix)) == len(matrix) if np.ndim(matrix) else bool(matrix > 0)
+
+    @property
+    def rows(self) -> Values:
+        """Rows whose outer products sum to the matrix, even if the prior is improper."""
+        if self.proper:
+            return self.root
+        matrix = getattr(self, self.matrix_field)
+        return cholesky(matrix).T if self.definite else singular_rows(matrix)
+
+    @cached_property
+    @proper_only
     def root(self) -> Values:
         """The upper triangular R for which RᵀR is the matrix."""
-        if not self.proper:
-            raise ValueError(f"{self} is improper, so it has no moments or quantiles")
         if self.dimension is None:
             raise ValueError(
                 f"{self} does not say how many dimensions it has: "
@@ -74,7 +89,8 @@ class Multivariate(Distribution):
         """Validate the vector and the matrix, and spell both out if either gives the dimension."""
         name, matrix = self.matrix_field, getattr(self, self.matrix_field)
         self._store(_labels={key: labels_of(value) for key, value in self.to_dict().items()})
-        if matrix is not None or self.proper:
+        flat = matrix is None and not self.may_be_singular and not self.proper
+        if not flat:
             self._store(**{name: real(name, matrix)})
         if field := self.vector_field:
             vector = real(field, getattr(self, field))
@@ -83,17 +99,18 @@ class Multivariate(Distribution):
             self._store(**{field: vector})
             if self.dimension is not None:
                 self._store(**{field: vector + np.zeros(self.dimension)})
-        if self.proper:
-            self._store(**{name: positive_definite(name, matrix, self.dimension)})
-        elif matrix is not None and self.dimension is not None:
-            self._store(**{name: np.zeros((self.dimension, self.dimension))})
+        if not flat:
+            full = positive_definite(name, matrix, self.dimension, self.may_be_singular)
+            self._store(**{name: full})
 
 
-def positive_definite(name: str, value: object, dimension: int | None) -> Values:
+def positive_definite(
+    name: str, value: object, dimension: int | None, or_singular: bool = False
+) -> Values:
     """A full matrix from a number, a diagonal or a matrix. A number needs a dimension."""
-    matrix = real(name, value)
+    matrix, check = real(name, value), positive_or_zero if or_singular else positive
     if dimension is None and np.ndim(matrix) == 0:
-        return positive(name, matrix)
+        return check(name, matrix)
     d = len(matrix) if dimension is None else dimension
     if d == 0:
         raise ValueError(f"{name} is empty")
@@ -103,10 +120,14 @@ def positive_definite(name: str, value: object, dimension: int | None) -> Values
             f"but has shape {np.shape(matrix)}"
         )
     if np.ndim(matrix) < 2:
-        return positive(name, matrix) * np.eye(d)
+        return check(name, matrix) * np.eye(d)
     require(name, matrix, symmetric(matrix), "differs from its mirror image: it must be symmetric")
-    require(name, matrix, (matrix > 0) | ~np.eye(d, dtype=bool), "must be positive")
+    check(name, np.where(np.eye(d), matrix, 1))
     matrix = matrix / 2 + matrix.T / 2
+    if or_singular and len(rows := singular_rows(matrix)) < d:
+        sd = np.sqrt(np.diag(matrix))
+        if np.all(np.abs(rows.T @ rows - matrix) <= 1e-12 * np.outer(sd, sd)):
+            return matrix
     # Cholesky's method can get through a singular matrix on rounding error alone.
     if first_dependence(cholesky(matrix).T, np.sqrt(4 * np.finfo(float).eps * np.diag(matrix))):
         raise ValueError(
@@ -128,7 +149,3 @@ def require_order(name: str, labels: tuple[str, ...], names: tuple[str, ...] | N
             f"{name} is in the order {', '.join(labels)}, "
             f"but the data's columns are {', '.join(names)}"
         )
-
-
-def is_zero(*values: Any) -> bool:
-    return not any(value is None or np.any(value) for value in values)

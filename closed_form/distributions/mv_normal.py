@@ -17,7 +17,7 @@ class MvNormal(Multivariate):
     """A Normal vector with mean `mu0` and covariance `cov0`.
 
     `cov0` may be one number, a diagonal or a matrix, and `mu0` one number or a list.
-    A `cov0` of None makes the flat, improper prior.
+    A `cov0` of None or `inf` makes the flat, improper prior.
     """
 
     mu0: Values
@@ -26,6 +26,8 @@ class MvNormal(Multivariate):
     matrix_field = "cov0"
 
     def __post_init__(self) -> None:
+        if isinstance(self.cov0, float) and self.cov0 == np.inf:
+            self._store(cov0=None)
         self._store_arrays()
 
     @classmethod

@@ -6,11 +6,12 @@ import numpy as np
 
 from bothways.closed_form.distributions.base import Univariate, distribution, where
 from bothways.closed_form.distributions.inverse_gamma import InverseGamma
-from bothways.closed_form.distributions.multivariate import Multivariate, is_zero
+from bothways.closed_form.distributions.limiting import positive_or_zero
+from bothways.closed_form.distributions.multivariate import Multivariate
 from bothways.closed_form.distributions.student_t import StudentT
 from bothways.closed_form.special import LOG_2PI, quiet
 from bothways.closed_form.triangular import inverse, log_det, norm
-from bothways.closed_form.validate import Values, positive, real, single
+from bothways.closed_form.validate import Values, real, single
 
 
 @distribution
@@ -27,17 +28,12 @@ class MvNormalInverseGamma(Multivariate):
     beta: float
 
     matrix_field = "precision"
+    may_be_singular = True
 
     def __post_init__(self) -> None:
-        self._store(**{k: single(k, real(k, getattr(self, k))) for k in ("alpha", "beta")})
+        alpha, beta = real("alpha", self.alpha), positive_or_zero("beta", self.beta)
+        self._store(alpha=single("alpha", alpha), beta=single("beta", beta))
         self._store_arrays()
-        if self.proper:
-            self._store(alpha=positive("alpha", self.alpha), beta=positive("beta", self.beta))
-        elif self.dimension not in (None, -2 * self.alpha):
-            raise ValueError(
-                f"alpha = {self.alpha:g}, but the reference prior has {-self.dimension / 2:g}: "
-                "minus half the number of coefficients"
-            )
 
     @classmethod
     def reference(cls, columns: int) -> Self:
@@ -46,15 +42,15 @@ class MvNormalInverseGamma(Multivariate):
 
     @property
     def proper(self) -> bool:
-        return not (self.alpha < 0 and is_zero(self.beta, self.precision))
+        return bool(self.alpha > 0 and self.beta > 0 and self.definite)
 
     @quiet
     def logpdf(self, coef: Values, var: Values) -> Values:
         gap = self._shaped(coef) - self.mu0
-        if not self.proper:
-            return where(np.greater(var, 0), -np.log(var) + 0 * gap.sum(axis=-1), -np.inf)
-        squares = np.square(gap @ self.root.T).sum(axis=-1) / var
-        given_var = -(squares + len(self.root) * (np.log(var) + LOG_2PI) - log_det(self.root)) / 2
+        p = gap.shape[-1]
+        squares = np.square(gap @ self.sized(p).rows.T).sum(axis=-1) / var
+        constant = p * LOG_2PI - log_det(self.root) if self.proper else 0
+        given_var = -(squares + p * np.log(var) + constant) / 2
         joint = given_var + InverseGamma(self.alpha, self.beta).logpdf(var)
         return where(np.greater(var, 0), joint, -np.inf)
 

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from bothways.closed_form.distributions.base import Univariate, distribution
+from bothways.closed_form.distributions.base import Univariate, distribution, proper_only
 from bothways.closed_form.special import LOG_2PI, quiet
 from bothways.closed_form.validate import Values, positive, real
 
@@ -40,17 +40,20 @@ class Normal(Univariate):
     def cdf(self, x: Values) -> Values:
         return ndtr(np.subtract(x, self.mu0) / self.sd())
 
+    @proper_only
     def quantile(self, q: Values) -> Values:
         return self.mu0 + self.sd() * ndtri(q)
 
+    @proper_only
     def mean(self) -> Values:
         return self.mu0 + 0 * self.var0
 
+    @proper_only
     def var(self) -> Values:
         return self.var0 + 0 * self.mu0
 
     def mode(self) -> Values:
-        return self.mean()
+        return self.mean() if self.proper else np.nan
 
     def hdi(self, mass: float = 0.95) -> Values:
         return self.interval(mass)

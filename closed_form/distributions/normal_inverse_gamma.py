@@ -1,11 +1,23 @@
-"""The Normal-inverse-Gamma: σ² ~ InverseGamma(α, β) and μ | σ² ~ Normal(μ₀, σ²/ν)."""
+"""The Normal-inverse-Gamma: σ² ~ InverseGamma(α, β) and μ | σ² ~ Normal(μ₀, σ²/ν).
 
+Its density is proportional to (σ²)^(−α − 3/2) exp(−[2β + ν(μ − μ₀)²]/(2σ²)). With ν = 0 it is flat
+in μ, but keeps the factor 1/σ from μ's Normal. That is why the prior 1/σ² has α = −½, and not 0.
+"""
+
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from bothways.closed_form.distributions.base import Distribution, Univariate, distribution, where
+from bothways.closed_form.distributions.base import (
+    Distribution,
+    Univariate,
+    distribution,
+    proper_only,
+    where,
+)
 from bothways.closed_form.distributions.inverse_gamma import InverseGamma
+from bothways.closed_form.distributions.limiting import all_positive, positive_or_zero
 from bothways.closed_form.distributions.student_t import StudentT
 from bothways.closed_form.special import LOG_2PI, quiet
 from bothways.closed_form.validate import MAX_REAL, Values, matching, positive, real
@@ -21,12 +33,11 @@ class NormalInverseGamma(Distribution):
     beta: Values
 
     def __post_init__(self) -> None:
-        check = positive if self.proper else real
         self._store(
             mu0=real("mu0", self.mu0, limit=MAX_REAL),
-            nu=check("nu", self.nu),
-            alpha=check("alpha", self.alpha),
-            beta=check("beta", self.beta),
+            nu=positive_or_zero("nu", self.nu),
+            alpha=real("alpha", self.alpha),
+            beta=positive_or_zero("beta", self.beta),
         )
         matching(**self.to_dict())
 
@@ -40,25 +51,20 @@ class NormalInverseGamma(Distribution):
         """The prior whose joint mode is (mu, var)."""
         return cls(mu, nu, alpha, beta=positive("var", var) * (positive("alpha", alpha) + 1.5))
 
-    @property
+    @cached_property
     def proper(self) -> bool:
-        fields = (self.nu, self.alpha, self.beta)
-        return not (
-            all(isinstance(value, int | float) for value in fields) and fields == (0, -0.5, 0)
-        )
+        return all_positive(self.nu, self.alpha, self.beta)
 
     @quiet
     def logpdf(self, mu: Values, var: Values) -> Values:
-        if not self.proper:
-            return where(np.greater(var, 0), -np.log(var) + 0 * np.asarray(mu), -np.inf)
         squares = self.nu * (np.subtract(mu, self.mu0) / np.sqrt(var)) ** 2
-        given_var = -(squares + np.log(var) - np.log(self.nu) + LOG_2PI) / 2
+        constant = LOG_2PI - np.log(self.nu) if self.proper else 0
+        given_var = -(squares + np.log(var) + constant) / 2
         joint = given_var + InverseGamma(self.alpha, self.beta).logpdf(var)
         return where(np.greater(var, 0), joint, -np.inf)
 
+    @proper_only
     def marginals(self) -> tuple[Univariate, ...]:
-        if not self.proper:
-            raise ValueError("the reference prior is improper, so it has no marginals")
         mu = StudentT(2 * self.alpha, self.mu0, self.beta**0.5 / self.alpha**0.5 / self.nu**0.5)
         return mu, InverseGamma(self.alpha, self.beta)
 

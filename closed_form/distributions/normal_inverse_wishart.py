@@ -5,17 +5,14 @@ from typing import Self
 import numpy as np
 
 from bothways.closed_form.distributions.base import Univariate, distribution
-from bothways.closed_form.distributions.inverse_wishart import (
-    InverseWishart,
-    on_support,
-    require_df,
-)
-from bothways.closed_form.distributions.multivariate import Multivariate, is_zero
+from bothways.closed_form.distributions.inverse_wishart import InverseWishart, on_support
+from bothways.closed_form.distributions.limiting import positive_or_zero
+from bothways.closed_form.distributions.multivariate import Multivariate
 from bothways.closed_form.distributions.mv_normal import log_normal
 from bothways.closed_form.distributions.student_t import StudentT
 from bothways.closed_form.special import quiet
-from bothways.closed_form.triangular import cholesky, norm
-from bothways.closed_form.validate import Values, positive, real, single
+from bothways.closed_form.triangular import cholesky, log_det, norm, squared_distance
+from bothways.closed_form.validate import Values, real, single
 
 
 @distribution
@@ -24,7 +21,7 @@ class NormalInverseWishart(Multivariate):
 
     cov ~ InverseWishart(`df`, `psi`), and mu is Normal about `mu0` with covariance cov/`nu`.
     `psi` may be one number, a diagonal or a matrix, and `mu0` one number or a list. In d dimensions
-    `df` must exceed d − 1. Gelman et al. write κ₀ for `nu`, ν₀ for `df` and Λ₀ for `psi`.
+    it is proper if `df` > d − 1. Gelman et al. write κ₀ for `nu`, ν₀ for `df` and Λ₀ for `psi`.
     """
 
     mu0: Values
@@ -33,13 +30,12 @@ class NormalInverseWishart(Multivariate):
     psi: Values
 
     matrix_field = "psi"
+    may_be_singular = True
 
     def __post_init__(self) -> None:
-        self._store(**{k: single(k, real(k, getattr(self, k))) for k in ("nu", "df")})
+        nu, df = positive_or_zero("nu", self.nu), real("df", self.df)
+        self._store(nu=single("nu", nu), df=single("df", df))
         self._store_arrays()
-        if self.proper:
-            positive("nu", self.nu)
-            require_df(self.df, self.dimension)
 
     @classmethod
     def reference(cls) -> Self:
@@ -48,7 +44,7 @@ class NormalInverseWishart(Multivariate):
 
     @property
     def proper(self) -> bool:
-        return not is_zero(self.nu, self.df + 1, self.psi)
+        return bool(self.nu > 0 and self.df > (self.dimension or 1) - 1 and self.definite)
 
     @property
     def of_cov(self) -> InverseWishart:
@@ -58,8 +54,9 @@ class NormalInverseWishart(Multivariate):
     def logpdf(self, mu: Values, cov: Values) -> Values:
         """The density over mu and the d(d + 1)/2 free entries of cov."""
         lower, gap = cholesky(self._shaped(cov, 2)), self._shaped(mu) - self.mu0
-        if not self.proper:
-            return InverseWishart.reference().logpdf(cov) + 0 * gap.sum(axis=-1)
+        if not self.proper:  # even with ν = 0, μ's Normal leaves its factor |Σ|^(−1/2)
+            given_cov = -(self.nu * squared_distance(lower, gap) + log_det(lower)) / 2
+            return on_support(given_cov + InverseWishart(self.df, self.psi).logpdf_of_factor(lower))
         given_cov = log_normal(lower / np.sqrt(self.nu), gap)
         return on_support(given_cov + self.of_cov.logpdf_of_factor(lower))
 

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from bothways.closed_form.distributions.base import distribution, outside, where
+from bothways.closed_form.distributions.base import distribution, outside, proper_only, where
 from bothways.closed_form.distributions.limiting import Limiting
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values
@@ -14,7 +14,6 @@ from bothways.closed_form.validate import Values
 class Pareto(Limiting):
     """Belief about an upper bound, worth `shape` observations of which the largest is `minimum`."""
 
-    limits = ((0, 0),)
     shape: Values
     minimum: Values
 
@@ -26,10 +25,12 @@ class Pareto(Limiting):
     @quiet
     def logpdf(self, x: Values) -> Values:
         if not self.proper:
-            return where(np.greater(x, 0), -np.log(x), -np.inf)
+            possible = np.greater(x, 0) & np.greater_equal(x, self.minimum)
+            return where(possible, -(self.shape + 1) * np.log(x), -np.inf)
         inside = np.log(self.shape) - np.log(x) + self.log_sf(x)
         return where(np.greater_equal(x, self.minimum), inside, -np.inf)
 
+    @proper_only
     def log_sf(self, x: Values) -> Values:
         """log P(X > x)."""
         return -self.shape * log_ratio(np.maximum(x, self.minimum), self.minimum)
@@ -37,10 +38,12 @@ class Pareto(Limiting):
     def cdf(self, x: Values) -> Values:
         return -np.expm1(self.log_sf(x))
 
+    @proper_only
     @quiet
     def quantile(self, q: Values) -> Values:
         return self.minimum * np.exp(-np.log1p(np.negative(q)) / self.shape)
 
+    @proper_only
     @quiet
     def mean(self) -> Values:
         return self.minimum * (self.shape / np.maximum(self.shape - 1, 0))
@@ -52,6 +55,12 @@ class Pareto(Limiting):
     @quiet
     def sd(self) -> Values:
         return self.mean() / np.sqrt(self.shape * np.maximum(self.shape - 2, 0))
+
+    @quiet
+    def log_moment(self, power: Values) -> Values:
+        """log E[x^power], for a positive power."""
+        finite = power * np.log(self.minimum) - np.log1p(-power / self.shape)
+        return where(self.shape > power, finite, np.inf)
 
     def mode(self) -> Values:
         return self.minimum + 0 * self.shape if self.proper else np.nan

@@ -16,10 +16,11 @@ from bothways.closed_form.distributions.base import (
     at_levels,
     distribution,
     outside,
+    proper_only,
     where,
 )
 from bothways.closed_form.special import find_root, log_rising, quiet
-from bothways.closed_form.validate import MAX_WHOLE, Values, non_negative, require, single, whole
+from bothways.closed_form.validate import MAX_WHOLE, Values, real, require, single, whole
 
 HEAD = 2048
 """Terms added one by one. What the correction then leaves out is below 1e-15 of the sum."""
@@ -49,8 +50,9 @@ class PowerLaw(Discrete):
         unbounded = self.upper is None or np.array_equal(self.upper, np.inf)
         upper = None if unbounded else single("upper", whole("upper", self.upper))
         require("upper", upper, upper is None or upper >= lower, f"is below lower = {lower}")
-        power = single("power", non_negative("power", self.power))
-        require("power", power, power <= MAX_WHOLE, f"is past the limit of {MAX_WHOLE:.0e}")
+        power = single("power", real("power", self.power, limit=MAX_WHOLE))
+        falls = power + drawn >= 0 or upper is None
+        require("power", power, falls, "cannot be negative in a prior with an upper bound")
         self._store(power=power, lower=lower, upper=upper, drawn=drawn)
 
     def to_dict(self) -> dict[str, Any]:
@@ -78,6 +80,7 @@ class PowerLaw(Discrete):
     def cdf(self, theta: Values) -> Values:
         return 1 - self.sf(theta)
 
+    @proper_only
     @quiet
     def sf(self, theta: Values) -> Values:
         """P(Θ > θ), summed from the far end so that small tails keep their digits."""
@@ -89,6 +92,7 @@ class PowerLaw(Discrete):
             above[beyond] = self._sum_above(theta[beyond])
         return (above / self._total).reshape(shape)[()]
 
+    @proper_only
     @quiet
     def quantile(self, q: Values) -> Values:
         levels = np.clip(np.nan_to_num(np.ravel(q)), 0, 1)
@@ -107,11 +111,13 @@ class PowerLaw(Discrete):
         return self.expect(lambda theta: (theta - self.lower - shift) ** 2, growth=2)
 
     def mode(self) -> Values:
-        return float(self.lower) if self._one_peak() else np.nan
+        return float(self.lower) if self.proper and self._one_peak() else np.nan
 
+    @proper_only
     def hdi(self, mass: float = 0.95) -> Values:
         return self.mode(), self.quantile(1 - outside(mass)) if self._one_peak() else np.nan
 
+    @proper_only
     @quiet
     def expect(self, g: Callable[[Values], Values], growth: int) -> float:
         """E g(θ), for a smooth g that grows like θ^growth."""

@@ -33,6 +33,10 @@ class Uniform(Univariate):
     def var(self) -> Values:
         return np.square(self.theta) / 12
 
+    def log_moment(self, power: Values) -> Values:
+        """log E[x^power], for a positive power."""
+        return power * np.log(self.theta) - np.log1p(power)
+
     def mode(self) -> Values:
         return np.nan * self.theta
 

@@ -4,10 +4,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import gammaln
 
-from bothways.closed_form.distributions.base import Discrete, distribution, where
+from bothways.closed_form.distributions.base import Discrete, distribution, proper_only, where
 from bothways.closed_form.distributions.beta_binomial import BetaBinomial
-from bothways.closed_form.validate import Values, positive, require, whole
+from bothways.closed_form.distributions.limiting import all_positive, positive_or_zero
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import Values, require, whole
 
 
 @distribution
@@ -27,7 +30,8 @@ class Urn(Discrete):
     def __post_init__(self) -> None:
         drawn, found = whole("drawn", self.drawn), whole("found", self.found)
         require("found", found, found <= drawn, "is more than were drawn")
-        self._store(a=positive("a", self.a), b=positive("b", self.b), drawn=drawn, found=found)
+        a, b = positive_or_zero("a", self.a), positive_or_zero("b", self.b)
+        self._store(a=a, b=b, drawn=drawn, found=found)
         if self.population is not None:
             self._store(population=whole("population", self.population, minimum=1))
             require("drawn", drawn, drawn <= self.population, "is more than the population")
@@ -36,18 +40,34 @@ class Urn(Discrete):
         seen = () if np.any(self.drawn) else ("drawn", "found")
         return {key: value for key, value in super().to_dict().items() if key not in seen}
 
+    @property
+    def proper(self) -> bool:
+        """With a = 0 there is infinite weight on none being marked, and with b = 0 on all."""
+        return all_positive(self.a, self.b)
+
     @cached_property
+    @proper_only
     def unseen(self) -> BetaBinomial:
         """The marked items among those not drawn."""
+        return BetaBinomial(self._left, self.a, self.b)
+
+    @property
+    def _left(self) -> Values:
         if self.population is None:
             raise ValueError(f"{self} has no population yet")
-        return BetaBinomial(self.population - self.drawn, self.a, self.b)
+        return self.population - self.drawn
 
     def support(self) -> tuple[Values, Values]:
-        return self.found, self.found + self.unseen.n
+        return self.found, self.found + self._left
 
+    @quiet
     def logpdf(self, marked: Values) -> Values:
-        return self.unseen.logpdf(np.subtract(marked, self.found))
+        k = np.subtract(marked, self.found)
+        if self.proper:
+            return self.unseen.logpdf(k)
+        rest = self._left - k
+        kernel = gammaln(k + self.a) - gammaln(k + 1) + gammaln(rest + self.b) - gammaln(rest + 1)
+        return where(self._in_support(np.asarray(marked)), kernel, -np.inf)
 
     def cdf(self, marked: Values) -> Values:
         return self.unseen.cdf(np.subtract(marked, self.found))
@@ -60,6 +80,8 @@ class Urn(Discrete):
 
     def mode(self) -> Values:
         """The larger, where two neighbours tie."""
+        if not self.proper:
+            return np.nan
         return self.found + where(self.unseen.n == 0, 0.0, self.unseen.mode())
 
     def _one_peak(self) -> Values:
