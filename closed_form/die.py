@@ -7,6 +7,7 @@ ML is c/N, and MAP is (α + c − 1)/Σ(α + c − 1) if no α_k + c_k is below 
 face k with probability (α_k + c_k)/Σ(α + c): the posterior mean, not the mode.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -33,6 +34,7 @@ from bothways.closed_form.labels import (
 )
 from bothways.closed_form.special import log_multinomial, log_polya, quiet
 from bothways.closed_form.validate import Values, is_labelled_series, observations, whole
+from bothways.closed_form.value_counts import are_group_sizes, is_tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,7 @@ class Rolls(Data):
     counts: Values
     faces: Values
     declared: bool
-    """Whether the faces were stated, or are merely those that came up."""
+    """Whether the faces were stated, or were inferred from those that came up."""
     unlabelled: bool = False
     """Whether the counts came as a bare list, which follows the order of any earlier faces."""
     run: str | None = None
@@ -57,8 +59,10 @@ class Rolls(Data):
             more = observe([more.run])  # type: ignore[assignment]
         if more.unlabelled and (self.declared or len(more.faces) == len(self.faces)):
             more = observe(counts=more.counts, faces=self.faces)  # type: ignore[assignment]
-        old, new = alike(self.faces, more.faces)
-        widened = more.declared and len(new) > len(old) and np.isin(old, new).all()
+        old, new = alike(self.faces if self.declared else self.seen, more.faces)
+        # New data may state the faces: more of them, or the numbered ones that were only inferred.
+        states = len(new) > len(old) or (not self.declared and new.dtype.kind == "i")
+        widened = more.declared and states and np.isin(old, new).all()
         faces = new if widened else self.faces if self.declared else np.union1d(old, new)
         counts = _limited(self._counts_on(faces) + more._counts_on(faces))
         rolls = None
@@ -72,9 +76,15 @@ class Rolls(Data):
     def labels(self, parameter: str) -> tuple[str, ...]:
         return tuple(map(str, self.faces.tolist()))
 
+    @property
+    def seen(self) -> Values:
+        """The faces that came up, in data whose faces were not stated."""
+        return self.faces[self.counts > 0]
+
     def _counts_on(self, faces: Values) -> Values:
         counts = np.zeros((*self.counts.shape[:-1], len(faces)), dtype=np.int64)
-        counts[..., positions("rolls", self.faces, faces)] = self.counts
+        kept = slice(None) if self.declared else self.counts > 0
+        counts[..., positions("rolls", self.faces[kept], faces)] = self.counts[..., kept]
         return counts
 
 
@@ -82,21 +92,22 @@ def observe(rolls: Any = None, *, counts: Any = None, faces: Any = None) -> Roll
     """A die with unknown probabilities `p`, and a Dirichlet prior.
 
     Give `rolls` (any labels), or `counts` (one for each face, or a dict by label). `faces` lists
-    the labels, or says how many there are; it is needed where a face never came up in `rolls`.
+    the labels, or says how many there are. Without it, a list of `alpha` gives their number.
+    Failing that, rolls from 1 to 6 are of a six-faced die, and other labels must all have come up.
     """
     if (rolls is None) == (counts is None):
         raise ValueError("a die needs either rolls or counts")
     if faces is None:  # a pandas Categorical knows its faces
         faces = getattr(getattr(rolls, "dtype", None), "categories", None)
     faces = None if faces is None else read_faces(faces)
-    if isinstance(rolls, Mapping) or _is_tally(rolls):
+    if isinstance(rolls, Mapping):
         raise ValueError(
             f"rolls must be a list of labels, not a {type(rolls).__name__} of counts: "
             "pass that as counts="
         )
     if counts is None:
         data = _read_rolls(rolls, faces)
-    elif _is_tally(counts):
+    elif is_tally(counts) and counts.ndim == 1:
         data = _read_tally(counts)
     elif isinstance(counts, Mapping) or is_labelled_series(counts):
         data = _read_by_label(counts)
@@ -106,10 +117,12 @@ def observe(rolls: Any = None, *, counts: Any = None, faces: Any = None) -> Roll
 
 
 def conform(prior: Dirichlet, data: Rolls) -> tuple[Dirichlet, Rolls]:
-    size = np.shape(prior.alpha)[-1] if np.ndim(prior.alpha) else len(data.faces)
-    numbers = np.arange(1, size + 1)
-    if size > len(data.faces) and not data.declared and np.isin(data.faces, numbers).all():
-        data = _on_faces(data, numbers)
+    stated = np.shape(prior.alpha)[-1] if np.ndim(prior.alpha) else None
+    if not data.declared and data.faces.dtype.kind == "i" and len(data.faces):
+        data = _on_numbered_faces(data, stated)
+    size = stated or len(data.faces)
+    if not len(data.faces):
+        data = _on_faces(data, np.arange(1, size + 1))
     if size != len(data.faces):
         raise ValueError(
             f"alpha has {size} entries, but the data have {len(data.faces)} faces. "
@@ -162,11 +175,16 @@ def as_data(data: Rolls, future: int, outcome: Values) -> Rolls:
 def remarks(prior: Dirichlet, data: Rolls) -> Remarks:
     if data.declared:
         return Remarks()
-    gaps = len(data.faces) < 6 and np.isin(data.faces, np.arange(1, 7)).all()
-    notes = [
-        f"The faces are the {len(data.faces)} that came up. If there are more, list all in `faces`"
-        + (": for an ordinary die, give faces=6." if gaps else ".")
-    ]
+    if len(data.seen) < len(data.faces):
+        notes = [
+            "The rolls lie in 1 … 6, so the die is taken to have six faces (faces=6). "
+            "If it has others, give `faces`."
+        ]
+    else:
+        notes = [
+            f"The faces are the {len(data.faces)} that came up. "
+            "If there are more, list all in `faces`."
+        ]
     if pair := lookalikes(data.faces):
         notes.append(f"{pair[0]!r} and {pair[1]!r} count as two faces. If one, spell them alike.")
     return Remarks(notes=tuple(notes))
@@ -211,20 +229,39 @@ def _limited(counts: Values) -> Values:
 
 
 def _read_by_label(counts: Any) -> Rolls:
-    return _read_counts([n for _, n in counts.items()], read_faces(list(counts.keys())))
-
-
-def _is_tally(series: Any) -> bool:
-    """Whether it came from pandas's `value_counts()`, which names its result."""
-    return is_labelled_series(series) and series.name == "count"
+    """Labels state the faces, unless they are numbers that look like just those that came up."""
+    data = _read_counts([n for _, n in counts.items()], read_faces(list(counts.keys())))
+    if data.faces.dtype.kind != "i" or data.counts.ndim > 1 or not data.counts.all():
+        return data
+    skips = len(data.faces) and np.ptp(data.faces) >= len(data.faces)
+    inferred = skips or isinstance(counts, Counter) or are_group_sizes(counts)
+    return replace(data, declared=not inferred)
 
 
 def _read_tally(counts: Any) -> Rolls:
     """It lists the commonest face first, but a list of alpha follows the order of the faces."""
     if hasattr(counts.index, "categories"):
-        return _read_by_label(counts.sort_index())
+        return replace(_read_by_label(counts.sort_index()), declared=True)
     data = _read_by_label(counts)
-    return replace(_on_faces(data, np.sort(data.faces)), declared=False)
+    return replace(_on_faces(data, np.sort(data.faces)), declared=not data.counts.all())
+
+
+def _on_numbered_faces(data: Rolls, stated: int | None) -> Rolls:
+    """The faces of a die whose rolls are whole numbers. `stated` is the length of the prior."""
+    seen = data.seen
+    if stated is not None:
+        extends = stated > len(seen) and seen.min() >= 1 and seen.max() <= stated
+        return _on_faces(data, np.arange(1, stated + 1) if extends else seen)
+    if seen.min() >= 1 and seen.max() <= 6:
+        ordinary = _on_faces(data, np.arange(1, 7)) if len(seen) < 6 else data
+        return replace(ordinary, declared=False)
+    if seen.max() - min(seen.min(), 1) >= len(seen):  # counting from 1, or from any lower number
+        shown = ", ".join(map(str, np.sort(seen)[:8])) + ", …" * (len(seen) > 8)
+        raise ValueError(
+            f"the rolls ({shown}) skip some numbers, so they do not tell which faces the die has. "
+            "Give `faces`: their number, such as 20 for 1 … 20, or a list of them all"
+        )
+    return data
 
 
 def _has_long_label(faces: Values | None) -> bool:

@@ -10,7 +10,7 @@ ML is d/Σx, and MAP is (a − 1)/b if a ≥ 1. The next lifetime is Lomax: a·b
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from bothways.closed_form.validate import Values, observations, positive, requir
 class Lifetimes(rate.Events):
     """x, or a rising function of it, is exponential. A subclass gives that change of variable."""
 
+    companions: ClassVar = {"censored": 0}
     event = "uncensored lifetime"
     exposed = "at least 1 lifetime above 0"
     x: Values

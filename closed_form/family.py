@@ -1,6 +1,6 @@
 """The shape that every closed-form family has. Each family's file ends by filling one in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.validate import Values, real, whole
+from bothways.closed_form.value_counts import refuse_tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,18 @@ class Data:
 
     known: ClassVar[tuple[str, ...]] = ()
     """The fields that are settings, not observations: further data inherit them."""
+
+    companions: ClassVar[Mapping[str, Any]] = {}
+    """The optional fields that have an entry for each observation, with their defaults."""
+
+    def require_companions(self, keys: Collection[str]) -> None:
+        """Once the data have departed from a default, it is no safe guess for further data."""
+        for name, default in self.companions.items():
+            if name not in keys and np.any(getattr(self, name) != default):
+                raise ValueError(
+                    f"the earlier data came with {name}, so the new data need {name}= too. "
+                    f"Without it, each new observation would have {name} = {default}"
+                )
 
     def as_given(self) -> dict[str, Any]:
         """The `data` of a problem file. This, and nothing derived from it, goes to PyMC."""
@@ -158,3 +171,9 @@ class ClosedForm[P: Distribution, D: Data]:
     """(rng, scale) → a proper prior, for observations of about that size where they have one."""
     simulate: Callable[..., dict[str, Any]]
     """(rng, n, *parameters) → keyword arguments for `observe`, with n observations."""
+
+    def refuse_tallies(self, keys: Collection[str], given: Mapping[str, Any]) -> None:
+        """The observations, which are the first of the data keys, must not be their frequencies."""
+        name = "y" if self.table == "design" else next(iter(keys))
+        instead = "that as counts=" if name == "rolls" else None
+        refuse_tally(name, given.get(name), labels_ok=self.labels_ok, instead=instead)

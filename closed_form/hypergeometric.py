@@ -12,7 +12,7 @@ the possible range. The marked items in m further draws are BetaBinomial(m, a + 
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -31,6 +31,7 @@ RANDOM_POPULATION = 400
 @dataclass(frozen=True, eq=False)
 class Samples(Data):
     known = ("population",)
+    companions: ClassVar = {"draws": 1}
     successes: Values
     draws: Values
     population: int

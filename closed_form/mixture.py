@@ -37,7 +37,8 @@ def mixed[D: Data](form: ClosedForm[Any, D]) -> ClosedForm[Mixture, D]:
             except RuledOut:
                 return component, data
 
-        for component in prior.components:  # any of them may settle how many faces a die has
+        # Any of them may settle how many faces a die has, so those with lists go first.
+        for component in sorted(prior.components, key=_sizes, reverse=True):
             data = sized(component)[1]
         return prior.each(lambda component: sized(component)[0]), data
 

@@ -10,7 +10,7 @@ binomial, with r = a and mean at/b.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from bothways.closed_form.validate import Values
 
 @dataclass(frozen=True, eq=False)
 class Counts(rate.Events):
+    companions: ClassVar = {"exposure": 1}
     event = "event"
     exposed = "at least 1 count"
     counts: Values

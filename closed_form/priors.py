@@ -42,7 +42,8 @@ def read_prior(kind: type[Distribution], prior: Any) -> tuple[Distribution, str 
 
 def _no_such_prior(kind: type[Distribution], keys: list[str]) -> ValueError:
     """Why these keys state no prior: one is unknown, some are missing, or they do not mix."""
-    functions = kind, *BELIEFS.get(kind, ()), *(n.read for n in NOTATIONS.get(kind, ()))
+    functions: list[Any] = [kind, *BELIEFS.get(kind, ())]
+    functions += [notation.read for notation in NOTATIONS.get(kind, ())]
     ways = [inspect.signature(function).parameters for function in functions]
     needs = [[key for key, p in way.items() if p.default is p.empty] for way in ways]
     sets = dict.fromkeys(
@@ -53,7 +54,7 @@ def _no_such_prior(kind: type[Distribution], keys: list[str]) -> ValueError:
         return ValueError("the prior has weights, so it is a mixture, and also needs: components")
     for key in keys:
         if not any(key in way for way in ways):
-            error = unknown("prior key", key, ways[0])
+            error = unknown("prior key", key, dict.fromkeys(k for way in ways for k in way))
             return ValueError(f"{error}. {choices}") if len(sets) > 1 else error
     missing = [
         " and ".join(key for key in need if key not in keys)
@@ -63,6 +64,9 @@ def _no_such_prior(kind: type[Distribution], keys: list[str]) -> ValueError:
     if missing:
         rest = ", or else ".join(dict.fromkeys(missing))
         return ValueError(f"a {kind.__name__} prior with {', '.join(keys)} also needs {rest}")
+    strangers, absent = [k for k in keys if k not in ways[0]], [k for k in ways[0] if k not in keys]
+    if len(strangers) == len(absent) == 1:
+        choices = f"Did you mean {absent[0]!r} for {strangers[0]!r}? {choices}"
     return ValueError(
         f"the keys {', '.join(keys)} mix different ways of stating a {kind.__name__} prior, "
         f"which could contradict each other. {choices}"

@@ -1,5 +1,6 @@
 """What must hold in every family. A new family is covered as soon as it is in the catalog."""
 
+import math
 from dataclasses import replace
 from itertools import pairwise
 
@@ -85,10 +86,16 @@ def test_steps_equal_one_batch(name, seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_evidence_is_the_product_of_one_step_predictives(name, seed):
     steps = list(one_at_a_time(name, seed))
-    orders = np.exp(steps[-1][2].log_evidence() - sum(step[3] for step in steps))
-    # Data that are kept as counts could have come in a whole number of other orders too.
-    counted = name in ("coin", "die", "hypergeometric")
-    assert orders == pytest.approx(np.clip(np.round(orders), 1, 24) if counted else 1, rel=1e-8)
+    problem = steps[-1][2]
+    # A coin's or a die's steps are kept as counts, which could have come in other orders too.
+    counts = []
+    if name == "coin":
+        counts = [problem.data.successes, problem.data.trials - problem.data.successes]
+    elif name == "die":
+        counts = problem.data.counts
+    orders = math.factorial(sum(counts)) // math.prod(map(math.factorial, counts))
+    product = sum(step[3] for step in steps) + math.log(orders)
+    assert problem.log_evidence() == pytest.approx(product, rel=0, abs=1e-8)
 
 
 def test_a_problem_file_gives_the_same_problem(name):

@@ -157,7 +157,7 @@ def counted(die):
     [
         ({"rolls": "red blue"}, {"rolls": "green"}, {"blue": 1, "green": 1, "red": 1}),
         ({"rolls": "AC"}, {"rolls": "GGA"}, {"A": 2, "C": 1, "G": 2}),
-        ({"rolls": [9, 12]}, {"rolls": "12"}, {"9": 1, "12": 2}),
+        ({"rolls": [9, 12], "faces": [9, 12]}, {"rolls": "12"}, {"9": 1, "12": 2}),
         ({"rolls": [1.5, 2.0]}, {"rolls": [2]}, {"1.5": 1, "2": 2}),
         ({"rolls": [1, 2]}, {"rolls": ["x", 1]}, {"1": 2, "2": 1, "x": 1}),
         ({"rolls": [1, 3]}, {"counts": [1, 1, 0]}, {"1": 2, "2": 1, "3": 1}),
@@ -187,7 +187,7 @@ def test_pandas_keeps_its_labels():
 )
 def test_any_container_gives_the_same_posterior(wrap):
     for make, values in [(bw.coin, [1, 0, 1])] + [
-        (f, [4, 9, 7]) for f in (bw.die, bw.normal, bw.tank)
+        (f, [4, 6, 2]) for f in (bw.die, bw.normal, bw.tank)
     ]:
         assert make(wrap(values)).posterior == make(values).posterior
 

@@ -198,11 +198,11 @@ def test_bad_data_are_explained(X, y, message):
     [
         ({"precision": [[1, 2, 0], [2, 1, 0], [0, 0, 1]]}, "positive definite"),
         ({"precision": [[1, 0.5, 0], [0, 1, 0], [0, 0, 1]]}, "symmetric"),
-        ({"precision": [0, 1, 1]}, "must be positive"),
+        ({"precision": [-1, 1, 1]}, "must be positive"),
         ({"precision": [1, 1]}, "a diagonal of 3"),
         ({"mu0": [0, 0], "precision": 1}, "has dimension 2, but the data have 3 columns"),
         ({"alpha": [1, 2]}, "one number"),
-        ({"precision": 0, "alpha": -1, "beta": 0}, r"the reference prior has -1\.5"),
+        ({"beta": -1}, "must be positive"),
     ],
 )
 def test_bad_priors_are_explained(change, message):

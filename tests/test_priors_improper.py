@@ -143,6 +143,13 @@ def test_it_is_the_limit_of_proper_priors(case):
         np.testing.assert_allclose(mine, limit, rtol=1e-6)
 
 
+@pytest.mark.parametrize("case", {case[0]: case for case in CASES}.values(), ids=lambda c: c[0])
+def test_it_can_be_drawn(case):
+    from bothways import plots
+
+    plots.plot_update(problem_of(*case)).draw_without_rendering()
+
+
 def test_haldanes_posterior_mean_is_the_ml_estimate():
     assert bw.coin("HHTH", prior=bw.Beta(0, 0)).posterior == bw.Beta(3, 1)
     assert bw.poisson([3, 5, 2], prior=bw.Gamma(1, 0)).posterior == bw.Gamma(11, 3)

@@ -241,7 +241,7 @@ def test_rows_of_data_are_separate_problems(family):
         ("poisson", {"counts": [1.5]}, "whole number"),
         ("poisson", {"counts": [1, 2, 3], "exposure": [1, 2]}, "2 entries, but counts has 3"),
         ("poisson", {"counts": [1], "exposure": [0]}, "must be positive"),
-        ("exponential", {"x": [3, 4], "censored": [1, 1]}, "1 lifetime that is not censored"),
+        ("exponential", {"x": [3, 4], "censored": [1, 1]}, "1 uncensored lifetime"),
         ("exponential", {"x": [3, 4], "censored": [1]}, "for each x"),
         ("exponential", {"x": [3, 4], "censored": [0, 2]}, "is not 1 or 0"),
         ("exponential", {"x": [3, -4]}, "cannot be negative"),

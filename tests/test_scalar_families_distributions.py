@@ -163,7 +163,7 @@ def test_an_improper_limit_survives_json(prior):
 
 
 @pytest.mark.parametrize("kind", [bw.Gamma, bw.Pareto, bw.InverseGamma, bw.Normal])
-@pytest.mark.parametrize("fields", [(2, 0), (-1, -1), (0, -1), (np.zeros(2), np.zeros(2))])
-def test_other_non_positive_values_are_refused(kind, fields):
+@pytest.mark.parametrize("fields", [(2, -0.5), (-1, -1), (0, -1), (np.zeros(2), -np.ones(2))])
+def test_a_negative_scale_is_refused(kind, fields):
     with pytest.raises(ValueError, match="must be positive"):
         kind(*fields)

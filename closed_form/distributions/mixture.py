@@ -133,7 +133,7 @@ class Mixture(Distribution):
 
     def _draw(self, rng: np.random.Generator, size: int) -> Values:
         each = [as_tuple(component.sample(size, rng)) for component in self.components]
-        problems = np.shape(self.logpdf(*(part[0] for part in each[0])))
+        problems = np.shape(self.logpdf(*as_tuple(self.components[0].sample((), seed=0))))
         # The Gumbel trick picks component k with probability w_k.
         noisy = [w + rng.gumbel(size=(size, *problems)) for w in self.log_weights]
         chosen, draws = np.argmax(noisy, axis=0), []
