@@ -71,6 +71,7 @@ class Problem:
 
     def update(self, *args: Any, **keys: Any) -> Self:
         """The same problem with more data, given as to the family's function."""
+        self.data.require_companions(keys)
         given = self.data.as_given()
         known = {key: given[key] for key in self.data.known if key in given}
         more = read_data(self.family, *args, **{**known, **keys})
@@ -198,7 +199,9 @@ def read_data(family: Family, /, *args: Any, **keys: Any) -> Data:
                 f"{key} is a key of the prior, so it belongs in prior. "
                 f"The data keys are: {', '.join(family.data_keys)}"
             )
-    same_rows(dict(zip(by_position, args, strict=False)) | keys)
+    given = dict(zip(by_position, args, strict=False)) | keys
+    family.closed_form.refuse_tallies(family.data_keys, given)
+    same_rows(given)
     return family.observe(*args, **keys)
 
 
