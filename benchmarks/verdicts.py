@@ -43,9 +43,7 @@ def right_problems(name, seeds):
 
 
 def _sort(check):
-    if check.kind == "mean" or check.name.startswith("at "):
-        return "mean" if check.kind == "mean" else "predictive density"
-    return f"{check.name.split()[0]}{' of new data' if check.kind == 'predictive' else ''}"
+    return check.test.name.lower().replace("_", " ").replace("cdf", "CDF")
 
 
 def planted_faults(name, seeds):

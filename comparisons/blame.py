@@ -3,52 +3,103 @@
 import numpy as np
 
 from bothways.closed_form.special import quiet
-from bothways.comparisons.checks.check import Check
+from bothways.closed_form.validate import Values
+from bothways.comparisons.checks.check import Check, Test
 from bothways.comparisons.checks.density import MIN_POINTS, Probes
 from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.engine.target import Target
 
 _WORDS = {
-    "density": "the posterior density",
-    "evidence": "the evidence",
-    "map": "the MAP",
-    "mean": "the mean",
-    "distribution": "the shape of the draws",
-    "predictive": "the predictive",
+    Test.LIKELIHOOD: "the likelihood",
+    Test.EVIDENCE: "the evidence",
+    Test.ML: "the ML estimate",
+    Test.MAP: "the MAP",
+    Test.INTEGRATED_MEAN: "the mean",
+    Test.MEAN: "the mean",
+    Test.INTEGRATED_SD: "the sd",
+    Test.SD: "the sd",
+    Test.QUANTILES: "the quantiles",
+    Test.HDI: "the HDI",
+    Test.EXACT_DRAWS: "drawing from the posterior",
+    Test.PLUG_IN: "the ML or MAP predictive",
 }
+"""What each check tests of the closed form. The others test its predictive."""
+
 _SURE = 5
 """An error of this many standard errors is caught nearly every time."""
 
+_CLEAR = 3
+"""In a check that has failed, an entry this many standard errors off is worth naming."""
+
 
 def agreement(checks: list[Check], who: str) -> str:
-    passed = sum(check.verdict == "agree" for check in checks)
+    passed, others = (
+        sum(len(check.rows) for check in checks if (check.verdict == "agree") == wanted)
+        for wanted in (True, False)
+    )
+    if others:
+        return f"{who} and the closed form agree in all {passed} checks that could be made."
     return f"{who} and the closed form give the same answer in all {passed} checks."
 
 
+def what_could_be_missed(resolution: dict[str, float], only_draws: bool) -> str:
+    """For a verdict that rests on draws alone."""
+    sizes = [
+        phrase.format(resolution[key])
+        for key, phrase in (
+            ("mean_in_sds", "{:.2f} sd in a mean"),
+            ("spread", "{:.0%} in a spread"),
+        )
+        if np.isfinite(resolution[key])
+    ]
+    reason = "Only its draws could be compared, so an" if only_draws else "With these draws, an"
+    return f" {reason} error below {' or '.join(sizes)} could have been missed."
+
+
+def is_unnormalised(checks: list[Check]) -> bool:
+    """Whether the exact density has the right shape, but does not integrate to one."""
+    failed = {check.test for check in checks if check.verdict == "disagree"}
+    if any(check.test is Test.TOTAL and check.sampled for check in checks):
+        return Test.TOTAL in failed and (Test.SLOPE in failed or _draws_fit(checks))
+    return Test.SLOPE in failed
+
+
 def disagreement(
-    checks: list[Check], own_part: str | None, own_draws: bool, in_catalog: bool
+    checks: list[Check], exact: Exact, own_part: str | None, own_draws: bool
 ) -> tuple[str, str]:
     """The side at fault, and a sentence. `own_part` is the suspect part of a user's model."""
     failed = [check for check in checks if check.verdict == "disagree"]
-    kinds = {check.kind for check in failed}
-    if "density" in kinds and own_part:
+    tests = {check.test for check in failed}
+    if Test.DENSITY in tests and own_part:
         part = "" if own_part == "model" else f" The difference is in its {own_part}."
         return own_part, f"Your model and the closed form describe different posteriors.{part}"
-    if "density" in kinds:
+    if Test.DENSITY in tests:
         return "derivation", (
             "The closed form is not the posterior of this model: their log densities differ by "
             "more than a constant. No draws are involved in that, so the sampler is not at fault."
         )
-    if formulas := {check.kind for check in failed if check.p_value is None}:
-        names = " and ".join(words for kind, words in _WORDS.items() if kind in formulas)
-        return "derivation", f"The posterior is right, but the closed form for {names} is not."
-    densities_match = any(c.kind == "density" and c.verdict == "agree" for c in checks)
-    draws_fit = all(c.verdict == "agree" for c in checks if c.kind == "distribution")
-    if draws_fit and not own_draws:
-        names = " and ".join(words for kind, words in _WORDS.items() if kind in kinds)
-        return "derivation", f"The draws fit the posterior, but not the closed form for {names}."
-    symptom = _symptom(failed)
-    if densities_match or (own_draws and in_catalog):
+    if Test.TOTAL in tests and is_unnormalised(checks):
+        return "derivation", (
+            "The closed form of the posterior is at fault. Its density has the right shape, but "
+            "does not integrate to one, so its normalising constant is wrong."
+        )
+    if Test.SLOPE in tests:
+        return "derivation", (
+            "The closed form of the posterior is at fault: its density is not the slope of its CDF."
+        )
+    if formulas := [check for check in failed if not check.sampled]:
+        return (
+            "derivation",
+            f"The posterior is right, but the closed form for {_words(formulas)} is not.",
+        )
+    densities_match = any(c.test is Test.DENSITY and c.verdict == "agree" for c in checks)
+    if densities_match and _draws_fit(checks) and not (own_draws or own_part):
+        return (
+            "derivation",
+            f"The draws fit the posterior, but not the closed form for {_words(failed)}.",
+        )
+    symptom = _symptom(checks, exact)
+    if densities_match or (own_draws and exact.problem and not own_part):
         whose = "Your" if own_draws else "The"
         return "sampler", f"{whose} sampler is at fault. Its draws miss the posterior: {symptom}."
     if own_part:
@@ -56,24 +107,37 @@ def disagreement(
     return "unknown", f"The draws miss your closed form: {symptom}. Either may be at fault."
 
 
-def _symptom(failed: list[Check]) -> str:
-    def direction(check: Check, above: str, below: str) -> str:
-        z = np.ravel(np.nan_to_num((check.estimate - check.exact) / check.error))
-        return above if z[np.abs(z).argmax()] > 0 else below
+def _draws_fit(checks: list[Check]) -> bool:
+    return all(check.verdict == "agree" for check in checks if check.kind == "distribution")
 
-    symptoms = {}
+
+def _words(checks: list[Check]) -> str:
+    return " and ".join(dict.fromkeys(_WORDS.get(c.test, "the predictive") for c in checks))
+
+
+def _symptom(checks: list[Check], exact: Exact) -> str:
+    failed = [check for check in checks if check.verdict == "disagree"]
+    tests = {check.test for check in failed}
+    if Test.SUPPORT in tests:
+        return "some of them are impossible values"
+    faults: dict[str, list[str]] = {}
     for check in failed:
-        if check.name == "support":
-            return "some of them are impossible values"
-        if check.kind == "mean":
-            symptoms[check.name] = f"{check.name} is too {direction(check, 'high', 'low')}"
-        elif check.kind == "distribution" and check.name.startswith("spread"):
-            symptoms["spread"] = f"they are spread too {direction(check, 'widely', 'narrowly')}"
-    if symptoms:
-        return ", and ".join(symptoms.values())
-    if any(check.name.startswith("CDF") and check.kind == "distribution" for check in failed):
-        return "their distribution has the wrong shape"
-    if any(check.name == "dependence" for check in failed):
+        index = check.worst_entry
+        name, gap = exact.entry_name(check.subject or exact.names[0], index), check.scores[index]
+        alone = check.test is Test.OVERALL_SPREAD and not any(c.test is Test.SPREAD for c in checks)
+        if check.test is Test.MEAN and abs(gap) > _CLEAR:
+            faults.setdefault(name, []).append("too high" if gap > 0 else "too low")
+        elif check.test is Test.SPREAD or alone:
+            faults.setdefault(name, []).append(f"spread too {'widely' if gap > 0 else 'narrowly'}")
+    if faults:
+        return "; ".join(f"{name} is {', and '.join(words)}" for name, words in faults.items())
+    for check in failed:
+        name = exact.entry_name(check.subject, check.worst_entry)
+        if check.test is Test.OVERALL_SPREAD:
+            return f"they are spread too {'widely' if check.gaps > 0 else 'narrowly'}"
+        if check.test in (Test.CDF, Test.MEAN, Test.SD):
+            return f"the distribution of {name} has the wrong shape"
+    if Test.DEPENDENCE in tests:
         return "each parameter looks right alone, but they depend on each other wrongly"
     return "they predict new data wrongly"
 
@@ -104,15 +168,22 @@ def faulty_part(exact: Exact, probes: Probes, target: Target) -> str:
     return "likelihood" if likelihood and not prior else "model"
 
 
+@quiet
 def resolution(checks: list[Check], exact: Exact, rounding: float) -> dict[str, float]:
-    """The smallest errors that the run would have caught: absolute, in sds, and relative."""
-    found = {"log_density": rounding}
-    for key, kind in (("map_in_sds", "map"), ("mean_in_sds", "mean")):
-        with np.errstate(all="ignore"):
-            sizes = [
-                np.ravel(c.error / exact.marginals[c.name].sd()) for c in checks if c.kind == kind
-            ]
-        known = [size for size in np.concatenate([[], *sizes]) if 0 < size < np.inf]
-        found[key] = float(np.median(known)) * (_SURE if kind == "mean" else 1) if known else np.nan
-    spreads = (_SURE * check.error for check in checks if check.name == "spread")
-    return found | {"spread": next(spreads, np.nan)}
+    """The errors that the run would have caught in any entry: absolute, in sds, and relative."""
+
+    def largest(sizes: list[Values]) -> float:
+        every = np.concatenate([[], *map(np.ravel, sizes)])
+        return float(max(every[(every > 0) & (every < np.inf)], default=np.nan))
+
+    def in_sds(test: Test) -> float:
+        sds = exact.each("sd")
+        return largest([check.error / sds[check.subject] for check in checks if check.test is test])
+
+    spreads = [check.error for check in checks if check.test in (Test.SPREAD, Test.OVERALL_SPREAD)]
+    return {
+        "log_density": rounding,
+        "map_in_sds": in_sds(Test.MAP),
+        "mean_in_sds": _SURE * in_sds(Test.MEAN),
+        "spread": _SURE * largest(spreads),
+    }

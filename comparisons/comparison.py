@@ -5,19 +5,26 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 
 from bothways.comparisons import blame
-from bothways.comparisons.checks.check import KINDS, Check
-from bothways.comparisons.checks.density import Probes, density_checks
+from bothways.comparisons.checks.check import Check, Test, find, in_order
+from bothways.comparisons.checks.density import (
+    Probes,
+    density_checks,
+    likelihood_check,
+    with_true_total,
+)
 from bothways.comparisons.checks.exact import Exact
-from bothways.comparisons.checks.mode import map_checks
+from bothways.comparisons.checks.optimum import map_checks, ml_checks
 from bothways.comparisons.checks.predictive import NewData, Prediction
+from bothways.comparisons.checks.summaries import Summaries
 from bothways.comparisons.engine.coordinates import Unsupported
 from bothways.comparisons.engine.fit import Fit
 from bothways.comparisons.judging import Judgement, overall
 from bothways.comparisons.limits import MAX_UNCOMPRESSED
+from bothways.comparisons.own.judging import judge_given
 from bothways.comparisons.report import Report
 from bothways.comparisons.settings import OWN_SAMPLER, Given, Settings
 from bothways.comparisons.solution import problem_notes
-from bothways.comparisons.trials import RESCALE, Bench, judge_given, judge_ours, no_draws
+from bothways.comparisons.trials import RESCALE, Bench, judge_ours, no_draws, preparation
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,8 @@ class Formulas:
     rounding: float = np.nan
     """The smallest error in a log density that would have shown."""
     faulty_part: str = "model"
+    constant: float = np.nan
+    """The model's log density less the exact log posterior, if that is the same everywhere."""
 
 
 def compare(exact: Exact, settings: Settings, given: Given) -> Report:
@@ -48,21 +57,26 @@ def compare(exact: Exact, settings: Settings, given: Given) -> Report:
     formulas = _formulas(exact, fit, given.own_model, rng) if fit else Formulas()
     checks = formulas.checks
     too_coarse = bool(checks) and checks[0].verdict == "inconclusive"
-    if problem and settings.at is not None and len(settings.at) and not (failure or too_coarse):
-        new_data = NewData(problem, arguments, settings.future)
-        prediction = Prediction.of(new_data, settings.at, np.nan_to_num(formulas.rounding), rng)
-        if not given.own_model:  # it would test the catalog's likelihood, not the user's
-            checks = [*checks, prediction.identity_check()]
+    kurtosis = {}
+    if problem and not (failure or too_coarse):
+        summaries = Summaries.of(exact, rng)
+        checks, kurtosis = checks + summaries.checks, summaries.kurtosis
+        if settings.at is not None and len(settings.at):
+            new_data = NewData(problem, arguments, settings.future)
+            prediction = Prediction.of(new_data, settings.at, np.nan_to_num(formulas.rounding), rng)
+            if not given.own_model:  # they would test the catalog's likelihood, not the user's
+                checks += prediction.formula_checks()
 
-    bench = Bench(exact, prediction, rng)
+    bench, steps = Bench(exact, prediction, kurtosis, rng), []
     if given.draws is not None:
         judgement = judge_given(bench, given)
     elif fit is None:
         judgement = no_draws(bench, settings, failure)
     else:
-        judgement = judge_ours(bench, fit, settings, checks, given.own_model)
-    checks = sorted(checks + judgement.checks, key=lambda check: KINDS.index(check.kind))
-    return _report(exact, settings, given, judgement, replace(formulas, checks=checks))
+        judgement = judge_ours(bench, fit, settings, checks, formulas.constant, given.own_model)
+        steps = preparation(fit) if judgement.trials else []
+    checks = in_order(_with_true_evidence(checks + judgement.checks))
+    return _report(exact, settings, given, judgement, replace(formulas, checks=checks), steps)
 
 
 def _formulas(exact: Exact, fit: Fit, own_model: bool, rng: np.random.Generator) -> Formulas:
@@ -70,31 +84,52 @@ def _formulas(exact: Exact, fit: Fit, own_model: bool, rng: np.random.Generator)
         why = "the model's free variables do not map one to one onto the parameters"
         why = why if exact.joint else "marginals alone do not make a joint density"
         detail = f"The density, evidence and MAP were not compared: {why}."
-        return Formulas([Check("density", "log density", verdict="undefined", detail=detail)])
+        return Formulas([Check(Test.DENSITY, verdict="undefined", detail=detail)])
     probes = Probes.of(exact, fit, rng)
     checks = density_checks(exact, probes, fit.target, own_model)
-    if checks[0].verdict == "inconclusive":
+    verdict = checks[0].verdict
+    if verdict == "inconclusive":
         return Formulas(checks)
-    at_fault = own_model and checks[0].verdict == "disagree"
+    checks += map_checks(exact, fit)
+    # In a user's model, a Potential may belong to the prior or to the likelihood.
+    if exact.problem and not own_model and probes.usable.any():
+        checks += [likelihood_check(exact.problem, probes, fit.target)]
+        checks += ml_checks(exact, exact.problem, fit)
+    at_fault = own_model and verdict == "disagree"
     part = blame.faulty_part(exact, probes, fit.target) if at_fault else "model"
     rounding = 3 * np.median(probes.tolerance[probes.usable]) if probes.usable.any() else np.nan
-    return Formulas(checks + map_checks(exact, fit), float(rounding), part)
+    return Formulas(
+        checks, float(rounding), part, probes.constant[0] if verdict == "agree" else np.nan
+    )
+
+
+def _with_true_evidence(checks: list[Check]) -> list[Check]:
+    """The evidence check divides by the exact posterior, so it relies on that being normalised."""
+    if not blame.is_unnormalised(checks):
+        return checks
+    total = find(checks, Test.TOTAL)
+    return [with_true_total(c, total) if c.test is Test.EVIDENCE else c for c in checks]
 
 
 def _report(
-    exact: Exact, settings: Settings, given: Given, judgement: Judgement, found: Formulas
+    exact: Exact,
+    settings: Settings,
+    given: Given,
+    judgement: Judgement,
+    found: Formulas,
+    steps: list[str],
 ) -> Report:
     checks, trial, fault = found.checks, judgement.trial, None
     verdict, own_draws = overall(checks), given.source == OWN_SAMPLER
+    resolution = blame.resolution(checks, exact, found.rounding)
     if verdict == "agree":
         who = "Your draws" if own_draws else "Your model" if given.own_model else "PyMC"
-        theirs = [c for c in checks if c.p_value is not None or given.own_model or not own_draws]
-        summary = blame.agreement(theirs, who)
-        if given.own_model and np.isnan(found.rounding):
-            summary += " Only its draws could be compared, so a small error would not show."
+        summary = blame.agreement(checks, who)
+        if own_draws or np.isnan(found.rounding):
+            summary += blame.what_could_be_missed(resolution, only_draws=not own_draws)
     elif verdict == "disagree":
         own_part = found.faulty_part if given.own_model and exact.problem else None
-        fault, summary = blame.disagreement(checks, own_part, own_draws, exact.problem is not None)
+        fault, summary = blame.disagreement(checks, exact, own_part, own_draws)
     else:
         details = (check.detail for check in checks if check.verdict == "inconclusive")
         summary = judgement.doubt or f"{next(filter(None, details), '')} {RESCALE}".strip()
@@ -103,6 +138,7 @@ def _report(
     runs = [
         f"{t.diagnostics.chains} × {t.diagnostics.draws:,} ({t.method})" for t in judgement.trials
     ]
+    method = trial.method + " after a change of variables" * bool(steps)
     return Report(
         exact=exact,
         verdict=verdict,
@@ -113,8 +149,8 @@ def _report(
         seed=settings.seed,
         asked=(settings.chains, settings.draws),
         own_draws=own_draws,
-        sampler={"method": trial.method, **asdict(trial.diagnostics), "runs": runs},
-        resolution=blame.resolution(checks, exact, found.rounding),
+        sampler={"method": method, "steps": steps, **asdict(trial.diagnostics), "runs": runs},
+        resolution=resolution,
         notes=tuple(dict.fromkeys(note for note in notes if note and note not in summary)),
         draws=trial.draws,
         statistics=trial.statistics,

@@ -10,12 +10,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from bothways.closed_form.validate import Values
-from bothways.comparisons.checks.check import Check, Verdict
+from bothways.comparisons.checks.check import Check, Test, Verdict
 from bothways.comparisons.checks.diagnostics import Diagnostics
-from bothways.comparisons.checks.draws import OVERALL_SPREAD
 from bothways.comparisons.checks.exact import Draws
 from bothways.comparisons.engine.samplers import Method
 
@@ -56,10 +54,12 @@ class Judgement:
     """Why the draws settle nothing, if they do not, and what to try."""
 
 
-def adjusted(checks: list[Check]) -> dict[tuple[str, str], float]:
+def adjusted(checks: list[Check]) -> dict[tuple[Test, str], float]:
     """P-values corrected for the number of checks. The overall spread gets half of the budget."""
     tested = [check for check in checks if check.p_value is not None]
-    weights = [2 if check.name == OVERALL_SPREAD else 2 * (len(tested) - 1) for check in tested]
+    weights = [
+        2 if check.test is Test.OVERALL_SPREAD else 2 * (len(tested) - 1) for check in tested
+    ]
     return {
         _key(check): float(
             np.nan_to_num(min(weight * (check.p_value or 0.0), 1), nan=SUSPICIOUS / 2)
@@ -72,7 +72,7 @@ def judge_sampler(
     run: Callable[[Method, int], Trial], draws: int, longest: int, methods: list[Method]
 ) -> Judgement:
     """Sample until the draws clearly agree, clearly disagree, or cannot be improved."""
-    strikes: Counter[tuple[str, str]] = Counter()
+    strikes: Counter[tuple[Test, str]] = Counter()
     trials: list[Trial] = []
     shown, doubt, stage = None, "", 0
     while len(trials) < len(LENGTHS):
@@ -84,34 +84,33 @@ def judge_sampler(
         if not trouble and suspicious and diagnostics.divergences:
             trouble = "the sampler diverged, which may explain why its draws look wrong"
         if trouble and diagnostics.is_stuck():  # more of the same would not help
-            doubt, methods = _advise(trouble, "Try a less extreme prior"), methods[1:]
+            doubt, methods = advise(trouble, "Try a less extreme prior"), methods[1:]
             if not methods:
                 break
             continue
         stage += 1
         if trouble:
-            doubt = _advise(trouble)
+            doubt = advise(trouble)
             continue
         strikes.update(key for key, value in p.items() if value < STRIKE)
         if failed := {key for key, value in p.items() if value < STRIKE and strikes[key] > 1}:
             return Judgement(trial, _decide(trial.checks, failed, SUSPICIOUS), trials)
         if suspicious:
-            doubt = _advise("the draws look slightly off, but not so in two separate runs")
+            doubt = advise("the draws look slightly off, but not so in two separate runs")
             continue
         shown = shown or trial
-        spread = next(check for check in trial.checks if check.name == OVERALL_SPREAD)
+        spread = next(check for check in trial.checks if check.test is Test.OVERALL_SPREAD)
         if np.log(spread.estimate / NARROW) > (2.0 if len(trials) == 1 else 2.5) * spread.error:
             checks = _decide(shown.checks, set(), SUSPICIOUS)
             final = replace(spread, verdict="agree")
             return Judgement(
-                shown, [final if c.name == OVERALL_SPREAD else c for c in checks], trials
+                shown, [final if c.test is Test.OVERALL_SPREAD else c for c in checks], trials
             )
-        doubt = _advise(f"there are too few draws to rule out a spread {1 - NARROW:.0%} too small")
+        doubt = advise(f"there are too few draws to rule out a spread {1 - NARROW:.0%} too small")
     return Judgement(trials[-1], trials[-1].checks, trials, doubt)
 
 
 def judge_once(trial: Trial) -> Judgement:
-    trial = _with_caution(trial)
     p = adjusted(trial.checks)
     if doubt := trial.diagnostics.trouble():
         # Too few draws can never agree, but a gross error shows even through a rough error bar.
@@ -122,30 +121,11 @@ def judge_once(trial: Trial) -> Judgement:
             "Check the step size and drop any warm-up" if trial.diagnostics.is_stuck() else MORE
         )
         advice = "Give each chain its own" if "seed" in doubt else advice
-        return Judgement(trial, trial.checks, [trial], _advise(doubt, advice))
+        return Judgement(trial, trial.checks, [trial], advise(doubt, advice))
     failed = {key for key, value in p.items() if value < SINGLE_RUN}
     if not failed and min(p.values(), default=0) < SINGLE_RUN_SUSPICIOUS:
-        doubt = _advise("the draws look off, but right ones do so in one run of a few hundred")
+        doubt = advise("the draws look off, but right ones do so in one run of a few hundred")
     return Judgement(trial, _decide(trial.checks, failed, SINGLE_RUN_SUSPICIOUS), [trial], doubt)
-
-
-def _with_caution(trial: Trial) -> Trial:
-    """Widen the error bars of autocorrelated draws that come from a sampler we know nothing about.
-
-    A random walk that has yet to reach a long tail mixes more slowly than its draws can show. The
-    variance grows by up to a half, and not at all for independent draws.
-    """
-    d = trial.diagnostics
-    factor = np.sqrt(1 + np.clip((d.chains * d.draws / d.ess - 1.3) / 4, 0, 0.5))
-    checks = [
-        check
-        if check.p_value is None
-        else replace(
-            check, error=check.error * factor, p_value=2 * ndtr(ndtri(check.p_value / 2) / factor)
-        )
-        for check in trial.checks
-    ]
-    return replace(trial, checks=checks)
 
 
 def overall(checks: list[Check]) -> Verdict:
@@ -155,7 +135,7 @@ def overall(checks: list[Check]) -> Verdict:
     return "agree" if "agree" in verdicts and "inconclusive" not in verdicts else "inconclusive"
 
 
-def _decide(checks: list[Check], failed: set[tuple[str, str]], suspicious: float) -> list[Check]:
+def _decide(checks: list[Check], failed: set[tuple[Test, str]], suspicious: float) -> list[Check]:
     p = adjusted(checks)
 
     def verdict(check: Check) -> Verdict:
@@ -170,9 +150,9 @@ def _decide(checks: list[Check], failed: set[tuple[str, str]], suspicious: float
     return [replace(check, verdict=verdict(check)) for check in checks]
 
 
-def _advise(reason: str, advice: str = MORE) -> str:
+def advise(reason: str, advice: str = MORE) -> str:
     return f"{reason[0].upper()}{reason[1:]}. {advice}."
 
 
-def _key(check: Check) -> tuple[str, str]:
-    return check.kind, check.name
+def _key(check: Check) -> tuple[Test, str]:
+    return check.test, check.subject

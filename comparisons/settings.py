@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from bothways.closed_form.validate import Values
-from bothways.comparisons.checks.exact import Draws
+from bothways.comparisons.checks.exact import Cells, Draws
 from bothways.comparisons.engine.target import Target
 
 OWN_SAMPLER = "your sampler"
@@ -30,6 +30,8 @@ class Given:
     own_model: bool = False
     """True also for a model that the engine cannot compile, of which there are only draws."""
     draws: Draws | None = None
+    cells: Cells | None = None
+    """For draws that were rounded: the least and the greatest value that each may have had."""
     statistics: dict[str, Values] = field(default_factory=dict)
     source: str | None = None
     """Who made the draws."""

@@ -1,23 +1,23 @@
-"""Get draws, from our sampler or from the user, and have them judged."""
+"""Get draws from our sampler, and have them judged."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bothways.closed_form.validate import Values
-from bothways.comparisons.checks.check import Check
-from bothways.comparisons.checks.density import TOO_COARSE
+from bothways.comparisons.checks.check import Check, Test
+from bothways.comparisons.checks.density import TOO_COARSE, total_check
 from bothways.comparisons.checks.diagnostics import MIN_DRAWS, Diagnostics
 from bothways.comparisons.checks.draws import posterior_checks
-from bothways.comparisons.checks.exact import Draws, Exact, columns, pooled, representable
+from bothways.comparisons.checks.exact import Draws, Exact, pooled, representable
 from bothways.comparisons.checks.predictive import Prediction
-from bothways.comparisons.checks.series import normal_scores
+from bothways.comparisons.engine.bridge import log_integral
 from bothways.comparisons.engine.fit import Fit
 from bothways.comparisons.engine.samplers import Method
 from bothways.comparisons.engine.search import LARGEST_INTEGER
-from bothways.comparisons.judging import Judgement, Trial, judge_once, judge_sampler, overall
+from bothways.comparisons.judging import Judgement, Trial, judge_sampler, overall
 from bothways.comparisons.limits import MAX_NUMBERS
-from bothways.comparisons.settings import Given, Settings
+from bothways.comparisons.settings import Settings
 
 RESCALE = "Try rescaling the data, or a less extreme prior."
 
@@ -28,28 +28,49 @@ class Bench:
 
     exact: Exact
     prediction: Prediction | None
+    kurtosis: Draws
     rng: np.random.Generator
 
     def trial(
-        self, method: str, draws: Draws, statistics: dict[str, Values], scores: Values
+        self,
+        method: str,
+        draws: Draws,
+        statistics: dict[str, Values],
+        diagnostics: Diagnostics,
+        caution: float = 1.0,
     ) -> Trial:
-        diagnostics = Diagnostics.of(scores, int(np.sum(statistics.get("diverging", 0))))
-        draws = self.exact.wrap(draws)
+        """`caution` multiplies the variance of every estimate."""
+        draws, rng = self.exact.wrap(draws), self.rng
         if diagnostics.draws < MIN_DRAWS or not representable(pooled(draws)).all():
-            unjudged = [Check("mean", name, m.mean()) for name, m in self.exact.marginals.items()]
+            unjudged = [Check(Test.MEAN, *pair) for pair in self.exact.each("mean").items()]
             return Trial(method, draws, statistics, diagnostics, unjudged, None)
-        checks = posterior_checks(self.exact, draws, self.rng)
-        predicted, new = self.prediction.checks(draws, self.rng) if self.prediction else ([], None)
-        return Trial(method, draws, statistics, diagnostics, checks + predicted, new)
+        checks, new = posterior_checks(self.exact, draws, self.kurtosis, rng, caution), None
+        if self.prediction:
+            predicted, new = self.prediction.checks(draws, rng, caution)
+            checks += predicted
+        return Trial(method, draws, statistics, diagnostics, checks, new)
 
 
 def judge_ours(
-    bench: Bench, fit: Fit, settings: Settings, formulas: list[Check], own_model: bool
+    bench: Bench,
+    fit: Fit,
+    settings: Settings,
+    formulas: list[Check],
+    constant: float,
+    own_model: bool,
 ) -> Judgement:
+    """`constant` is the model's log density less the exact log posterior, if that is constant."""
+
     def run(method: Method, draws: int) -> Trial:
         settings.progress(f"sampling {settings.chains} × {draws:,} draws ({method})")
         made = fit.sample(method, draws, settings.chains, bench.rng, settings.native)
-        return bench.trial(method, made.draws, made.statistics, made.z)
+        diagnostics = Diagnostics.of(made.z, int(np.sum(made.statistics.get("diverging", 0))))
+        trial = bench.trial(method, made.draws, made.statistics, diagnostics)
+        # A user's own transforms may leave constants out of their Jacobians.
+        if np.isnan(constant) or own_model or not any(c.sampled for c in trial.checks):
+            return trial
+        total = total_check(constant, *log_integral(fit, made.z, bench.rng))
+        return replace(trial, checks=[total, *trial.checks])
 
     if formulas[0].verdict == "inconclusive" or not fit.steady:
         return no_draws(bench, settings, f"{TOO_COARSE.capitalize()}. {RESCALE}")
@@ -62,7 +83,7 @@ def judge_ours(
     # Unless the formulas are known to be wrong, wrong draws that we can explain are no verdict.
     verdicts = {check.verdict for check in formulas}
     doubt = _excuse(fit, own_model and formulas[0].verdict == "agree" and not judgement.doubt)
-    if "inconclusive" in verdicts:
+    if any(check.test is Test.MAP and check.verdict == "inconclusive" for check in formulas):
         doubt = f"The optimiser missed the peak, so the sampler began in the wrong place. {RESCALE}"
     if doubt and "disagree" not in verdicts and overall(judgement.checks) != "agree":
         return replace(judgement, checks=judgement.trial.checks, doubt=doubt)
@@ -72,26 +93,18 @@ def judge_ours(
 def no_draws(bench: Bench, settings: Settings, doubt: str) -> Judgement:
     shapes = {name: np.shape(m.mean()) for name, m in bench.exact.marginals.items()}
     empty = {name: np.empty((settings.chains, 0, *shape)) for name, shape in shapes.items()}
-    trial = bench.trial("no sampler", empty, {}, np.empty((settings.chains, 0, 1)))
+    trial = bench.trial("no sampler", empty, {}, Diagnostics.of(np.empty((settings.chains, 0, 1))))
     return Judgement(trial, trial.checks, [], doubt)
 
 
-def judge_given(bench: Bench, given: Given) -> Judgement:
-    assert given.draws is not None
-    exact = bench.exact
-    flat = exact.wrap(pooled(given.draws))
-    table = columns(flat)
-    if exact.posterior.discrete:  # a posterior on one value is not a stuck chain
-        table = table + bench.rng.random(table.shape)
-    scores = normal_scores(table.reshape(*next(iter(given.draws.values())).shape[:2], -1))
-    impossible = _impossible_share(exact, flat) if exact.joint else 0.0
-    bench = replace(bench, prediction=None) if impossible else bench
-    judgement = judge_once(bench.trial(str(given.source), given.draws, given.statistics, scores))
-    if not impossible:
-        return judgement
-    detail = f"{impossible:.2%} of the draws are values that the posterior rules out."
-    support = Check("distribution", "support", 0.0, impossible, 0.0, "disagree", 0.0, detail)
-    return replace(judgement, checks=[support, *judgement.checks])
+def preparation(fit: Fit) -> list[str]:
+    """What was done to the model before it was sampled."""
+    steps = ["a change of variables, built from the model's density, that makes it nearly N(0, 1)"]
+    if fit.target.compiled.coordinates.discrete:
+        steps.insert(0, "noise added to the discrete variable to make it continuous")
+    if fit.target.offset_error:
+        steps.insert(0, "the data reduced to a few weighted observations")
+    return steps
 
 
 def _excuse(fit: Fit, unknown_model: bool) -> str:
@@ -114,11 +127,3 @@ def _excuse(fit: Fit, unknown_model: bool) -> str:
 def _beyond_floats(exact: Exact) -> bool:
     limit = LARGEST_INTEGER if exact.posterior.discrete else 1e300
     return any(np.any(m.cdf(-limit) + 1 - m.cdf(limit) > 1e-4) for m in exact.marginals.values())
-
-
-def _impossible_share(exact: Exact, draws: Draws) -> float:
-    """Draws with no density, other than those that have only been rounded onto an edge."""
-    table = columns(draws)
-    rounded = ((table == 0) | (table == 1)).any(axis=1) & (not exact.posterior.discrete)
-    inside = np.abs(np.clip(table, 0, 1) - table).max(axis=1) == 0
-    return float(np.mean(np.isneginf(exact.logpdf(draws)) & ~(rounded & inside)))

@@ -1,7 +1,6 @@
 """Numbers with as many digits as a reader needs."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -32,10 +31,3 @@ def outcome(value: Values) -> str:
     if np.ndim(value):
         return np.array2string(np.asarray(value), threshold=12, precision=4, separator=", ")
     return value if isinstance(value, str) else f"{value:.15g}"
-
-
-def entry_name(name: str, index: tuple[int, ...], labels: Sequence[str] | None) -> str:
-    """`p[4]`: an entry of a parameter, by its label or else counted from 1."""
-    if not index:
-        return name
-    return f"{name}[{', '.join(labels[i] if labels else str(i + 1) for i in index)}]"

@@ -6,9 +6,10 @@ import numpy as np
 
 from bothways.closed_form.family import free_entries
 from bothways.closed_form.validate import Values
+from bothways.comparisons.checks.check import entry_name
 from bothways.comparisons.problem import Problem
 from bothways.comparisons.solution import Solution
-from bothways.display.numbers import MISSING, entry_name, number, outcome
+from bothways.display.numbers import MISSING, number, outcome
 from bothways.display.page import Page, Table, Text
 
 MAX_ROWS = 20

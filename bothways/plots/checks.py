@@ -1,6 +1,5 @@
 """Each check's error against the band that it is allowed."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,9 @@ from scipy.special import ndtri
 
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values
-from bothways.comparisons.checks.check import Check
+from bothways.comparisons.checks.check import Check, Test
 from bothways.comparisons.checks.draws import LEVELS
 from bothways.comparisons.report import Report
-from bothways.display.report import title
 from bothways.plots import canvas
 from bothways.plots.canvas import FAINT, GREY, INK, SMALL, WIDE, Picture, literal
 from bothways.plots.scale import SYMBOLS
@@ -54,27 +52,20 @@ def draw_checks(figure: Figure | SubFigure, report: Report) -> None:
         _draw_sampled(axes[-1], sampled, report)
 
 
-@quiet
-def gaps(check: Check) -> Values:
-    """In units of the check's own error."""
-    gap = np.subtract(check.estimate, check.exact)
-    return np.where(gap == 0, 0.0, gap / np.asarray(check.error, dtype=float))
-
-
 def _groups(report: Report) -> tuple[list[Check], list[Check]]:
     def few(checks: list[Check]) -> list[Check]:
         kept = sorted(checks, key=lambda check: check.verdict == "agree")[:MAX_ROWS]
         return [check for check in checks if check in kept]
 
     made = [check for check in report.checks if check.verdict != "undefined"]
-    formulas = [c for c in made if c.p_value is None and not np.isnan(gaps(c)).all()]
+    formulas = [c for c in made if c.p_value is None and not np.isnan(c.gaps).all()]
     return few(formulas), few([check for check in made if check.p_value is not None])
 
 
 @quiet
 def _draw_formulas(ax: Axes, checks: list[Check]) -> None:
     for row, check in enumerate(checks):
-        worst = np.nanmax(np.abs(gaps(check)))
+        worst = np.nanmax(np.abs(check.gaps))
         ax.barh(row, EDGE + 0.6, min(0.72, len(checks) / 12), left=-EDGE - 0.6, color=FAINT)
         _dots(ax, row, np.log10([worst]), check.verdict, f"{worst:.0e}" * bool(worst > 10**EDGE))
     ax.set_xticks([-8, -4, 0, 4, 8], ["≤ 10⁻⁸", "10⁻⁴", "1", "10⁴", "10⁸"])
@@ -91,11 +82,11 @@ def _draw_sampled(ax: Axes, checks: list[Check], report: Report) -> None:
     given = report.own_draws or report.sampler["method"] == GENERAL_SAMPLER
     level, names = (SINGLE_RUN if given else STRIKE) / (2 * len(checks)), []
     for row, check in enumerate(checks):
-        z, name = np.ravel(gaps(check)), _name(check)
+        z, name = np.ravel(check.gaps), _name(check)
         if (check.kind == "mean" and check.detail) or np.isnan(z).all():
             # No standard error exists, so show the gap that would be as surprising.
             z, name = -ndtri(np.array([check.p_value]) / 2), f"{name} (by rank)"
-        tests = z.size * (len(LEVELS) if check.name.startswith("CDF") else 1)
+        tests = z.size * (len(LEVELS) if check.test in (Test.CDF, Test.NEW_CDF) else 1)
         band, worst = -ndtri(level / tests / 2), z[np.abs(np.nan_to_num(z)).argmax()]
         ax.barh(row, 2 * band, min(0.72, len(checks) / 8), left=-band, color=FAINT)
         _dots(ax, row, z, check.verdict, f"{worst:+.3g}" * bool(EDGE < abs(worst) < np.inf))
@@ -126,5 +117,5 @@ def _finish(ax: Axes, names: list[str]) -> None:
 
 
 def _name(check: Check) -> str:
-    name = title(check).replace(", worst gap", "").replace(", sampled/exact", ", overall")
-    return literal(re.sub(r"(?<= of )\w+$", lambda m: SYMBOLS.get(m[0], m[0]), name), 34)
+    title = check.test.title.format(SYMBOLS.get(check.subject, check.subject))
+    return literal(title.split(", worst")[0].replace(", sampled/exact", ", overall"), 34)

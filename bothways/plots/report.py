@@ -14,7 +14,7 @@ from bothways.comparisons.checks.check import Check
 from bothways.comparisons.report import Report
 from bothways.plots import canvas
 from bothways.plots.canvas import COLOURS, GREY, INK, NORMAL, WIDE, Picture, literal
-from bothways.plots.checks import checks_height, draw_checks, gaps
+from bothways.plots.checks import checks_height, draw_checks
 from bothways.plots.marks import draws_under, entries, symmetric_matrices
 from bothways.plots.predictive import Outcome
 from bothways.plots.scale import Entry, Scale, landmarks, symbol
@@ -75,7 +75,7 @@ def shown_entries(
     scores = {name: np.zeros(draws.shape[2:]) for name, draws in report.draws.items()}
     for name in scores:
         if check := _check(report, "mean", name):
-            scores[name] = scores[name] + np.abs(gaps(check))
+            scores[name] = scores[name] + np.abs(check.gaps)
     medians = {name: marginal.median() for name, marginal in report.exact.marginals.items()}
     return entries(scores, symmetric_matrices(medians), limit)
 

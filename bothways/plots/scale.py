@@ -15,7 +15,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values
-from bothways.display.numbers import entry_name
+from bothways.comparisons.checks.check import entry_name
 from bothways.plots.canvas import literal
 
 LEVELS = np.array([0, 0.001, 0.02, 0.1, 0.25, 0.75, 0.9, 0.98, 0.999, 1])

@@ -1,1 +1,1 @@
-"""The six kinds of check. Those in `density` and `mode` use no draws, and are sharp."""
+"""The checks. Those in `density`, `optimum` and `summaries` use no draws."""

@@ -4,19 +4,22 @@ Bayes' rule says that log prior + log likelihood − log posterior is the same n
 the log evidence. PyMC supplies the first two terms and the closed form the third.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.special import ndtr
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values
-from bothways.comparisons.checks.check import Check, within
-from bothways.comparisons.checks.exact import Draws, Exact, columns, representable
+from bothways.comparisons.checks.check import Check, Test, within
+from bothways.comparisons.checks.exact import Draws, Exact, columns, ordinary, representable
+from bothways.comparisons.engine.compiled import Goal
 from bothways.comparisons.engine.fit import Fit
 from bothways.comparisons.engine.search import LARGEST_INTEGER
 from bothways.comparisons.engine.target import EPSILON, Point, Target
+from bothways.comparisons.problem import Problem
 from bothways.comparisons.solution import NO_EVIDENCE
 
 MAX_ROUNDING = 0.5
@@ -82,54 +85,48 @@ class Probes:
 
     @property
     def _ordinary(self) -> Values:
-        """Not a draw that has rounded onto the edge of floating-point range, or of (0, 1)."""
-        table = np.abs(columns(self.draws))
-        if all(values.dtype.kind != "f" for values in self.point):
-            return (table < 2**53).all(axis=1)
-        return ((table > 1e-250) & (table < 1e250) & (np.abs(table - 1) > 1e-14)).all(axis=1)
+        return ordinary(self.draws, all(values.dtype.kind != "f" for values in self.point))
+
+    @property
+    @quiet
+    def constant(self) -> tuple[float, float]:
+        """The gap between the two log densities where rounding is least, and its own rounding."""
+        gaps, tolerance = (self.joint - self.exact)[self.usable], self.tolerance[self.usable]
+        best = np.argsort(tolerance)[: len(gaps) // 2]
+        return float(np.median(gaps[best])), 2 * float(np.median(tolerance))
 
 
 @quiet
 def density_checks(exact: Exact, probes: Probes, target: Target, own_model: bool) -> list[Check]:
-    usable, name = probes.usable, "log density"
+    usable = probes.usable
     if probes.one_sided.any():
         i = int(probes.one_sided.argmax())
         side = "The model" if np.isneginf(probes.joint[i]) else "The closed form"
         detail = f"{side} rules out {_describe(probes.draws, i)}, and the other side does not."
-        return [Check("density", name, 0.0, np.inf, 0.0, "disagree", detail=detail), _NO_CONSTANT]
+        return [Check(Test.DENSITY, "", 0.0, np.inf, 0.0, "disagree", detail=detail), _NO_CONSTANT]
     if usable.sum() < MIN_POINTS:
         detail = f"Too few points can be used: {TOO_COARSE}."
-        return [
-            Check("density", name, detail=detail),
-            Check("evidence", "log evidence", detail=detail),
-        ]
+        return [Check(Test.DENSITY, detail=detail), Check(Test.EVIDENCE, detail=detail)]
 
-    gaps, tolerance = (probes.joint - probes.exact)[usable], probes.tolerance[usable]
-    tolerance = tolerance + np.median(tolerance)
-    best = np.argsort(tolerance)[: len(gaps) // 2]
-    constant, slack = np.median(gaps[best]), np.median(tolerance)
-    worst = np.argmax(np.abs(gaps - constant) / (tolerance + slack))
-    gap, allowed = gaps[worst] - constant, tolerance[worst] + slack
-    verdict = within(gap, allowed)
-    where = _describe(probes.draws, np.flatnonzero(usable)[worst])
-    detail = f"The gap is widest at {where}." if verdict == "disagree" else ""
-    density = Check("density", name, 0.0, gap, allowed, verdict, detail=detail)
-    if verdict == "disagree":
-        return [density, _NO_CONSTANT]
+    constant, slack = probes.constant
+    gaps, allowed = probes.joint - probes.exact - constant, probes.tolerance + 1.5 * slack
+    worst = np.argmax(np.where(usable, np.abs(gaps) / allowed, -1))
+    density = Check(Test.DENSITY, "", 0.0, gaps[worst], allowed[worst], "agree")
+    if within(gaps[worst], allowed[worst]) == "disagree":
+        detail = f"The gap is widest at {_describe(probes.draws, int(worst))}."
+        return [replace(density, verdict="disagree", detail=detail), _NO_CONSTANT]
     return [density, _evidence(exact, constant, 2 * slack + target.offset_error, own_model)]
 
 
-_NO_CONSTANT = Check(
-    "evidence", "log evidence", detail="The two densities differ, so no constant relates them."
-)
+_NO_CONSTANT = Check(Test.EVIDENCE, detail="The two densities differ, so no constant relates them.")
 
 
 def _evidence(exact: Exact, constant: float, rounding: float, own_model: bool) -> Check:
     if np.isnan(exact.log_evidence):
         why = NO_EVIDENCE if exact.problem else "no closed form for it was given"
         detail = f"There is no evidence to compare: {why}."
-        return Check("evidence", "log evidence", verdict="undefined", detail=detail)
-    tolerance = rounding + 64 * EPSILON * abs(exact.log_evidence)
+        return Check(Test.EVIDENCE, verdict="undefined", detail=detail)
+    tolerance = rounding + 64 * EPSILON * abs(constant)
     verdict, detail = within(constant - exact.log_evidence, tolerance), ""
     if verdict == "disagree" and own_model and exact.problem:
         verdict = "undefined"
@@ -137,9 +134,49 @@ def _evidence(exact: Exact, constant: float, rounding: float, own_model: bool) -
             f"Your model's log density is off by the constant {constant - exact.log_evidence:.6g}. "
             "That changes no posterior, but it is not the evidence of the data as given."
         )
-    return Check(
-        "evidence", "log evidence", exact.log_evidence, constant, tolerance, verdict, None, detail
-    )
+    return Check(Test.EVIDENCE, "", exact.log_evidence, constant, tolerance, verdict, None, detail)
+
+
+@quiet
+def likelihood_check(problem: Problem, probes: Probes, target: Target) -> Check:
+    """The closed form's own likelihood, on which Bayes factors and calibration rest."""
+    theirs, rounding = (values[probes.usable] for values in target.joint(probes.point, Goal.ML))
+    mine = problem.log_likelihood(*(values[probes.usable] for values in probes.draws.values()))
+    mine = np.broadcast_to(mine, theirs.shape)
+    allowed = 4 * (rounding + np.median(rounding)) + target.offset_error + 256 * EPSILON
+    worst = np.argmax(np.abs(theirs - mine) / allowed)
+    verdict = within(theirs[worst] - mine[worst], allowed[worst])
+    return Check(Test.LIKELIHOOD, "", mine[worst], theirs[worst], allowed[worst], verdict)
+
+
+@quiet
+def total_check(constant: float, log_integral: float, error: float) -> Check:
+    """The integral of the exact density, which is PyMC's joint density divided by e^constant."""
+    log_total = log_integral - constant
+    if not error < 0.2:
+        return Check(Test.TOTAL, verdict="undefined", detail=_NO_INTEGRAL)
+    p_value = float(2 * ndtr(-abs(log_total) / error))
+    total = np.exp(log_total)
+    return Check(Test.TOTAL, "", 1.0, total, error * total, p_value=p_value)
+
+
+_NO_INTEGRAL = "The model's density could not be integrated, so the posterior's total is unchecked."
+
+
+def with_true_total(evidence: Check, total: Check | None) -> Check:
+    """The evidence check, for a posterior whose density is known not to integrate to one.
+
+    The constant is then not PyMC's evidence, which can only come from integrating its density.
+    """
+    if np.isnan(evidence.estimate):
+        return evidence
+    if total is None or not 0 < total.estimate < np.inf:
+        detail = "The evidence cannot be checked until the posterior's density integrates to one."
+        return Check(Test.EVIDENCE, "", evidence.exact, detail=detail)
+    estimate, error = evidence.estimate + np.log(total.estimate), total.error / total.estimate
+    p_value = float(2 * ndtr(-abs(estimate - evidence.exact) / error))
+    verdict = within(estimate - evidence.exact, 5 * error)
+    return Check(Test.EVIDENCE, "", evidence.exact, estimate, error, verdict, p_value)
 
 
 def _exact_points(exact: Exact, rng: np.random.Generator) -> Draws:

@@ -1,5 +1,6 @@
 """The predictive: PyMC's own likelihood for new data, against the Student t, Beta-binomial, …"""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,13 +10,15 @@ from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.special import quiet
 from bothways.closed_form.validate import Values
-from bothways.comparisons.checks.check import Check, within
+from bothways.comparisons.checks.check import Check, Test, within
 from bothways.comparisons.checks.draws import Ranked, cdf_check, spread_check
-from bothways.comparisons.checks.exact import Draws, pooled
+from bothways.comparisons.checks.exact import Draws, ordinary, pooled
 from bothways.comparisons.checks.series import Average
-from bothways.comparisons.engine.target import EPSILON, Target
+from bothways.comparisons.engine.target import EPSILON, Target, largest_move, nudged
 from bothways.comparisons.problem import Problem
 from bothways.models.recipe import Arguments
+
+NEW = "new data"
 
 MAX_RELATIVE_VARIANCE = 20
 """Past this, a few rare draws make up the whole average, and it has no usable error bar."""
@@ -25,13 +28,18 @@ MAX_RELATIVE_VARIANCE = 20
 class Outcome:
     """What is known about the predictive at one outcome before any draw is made."""
 
-    name: str
+    label: str
     density: float
     by_bayes_rule: float = np.nan
     tolerance: float = np.nan
     """Of `by_bayes_rule`, in logs."""
     relative_variance: float = np.nan
     """Of the likelihood over the posterior."""
+
+    @property
+    def is_far(self) -> bool:
+        """Whether it depends on parameter values too rare for an average over draws to find."""
+        return self.relative_variance > MAX_RELATIVE_VARIANCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,81 +81,113 @@ class Prediction:
         predictive = problem.predictive(future)
         labels = problem.closed_form.outcome_labels(problem.data, future, at) or at
         outcomes = [
-            Outcome(f"at {_label(label)}", density, *_bayes_rule(new_data, y, rounding, rng))
+            Outcome(_label(label), density, *_bayes_rule(new_data, y, density, rounding, rng))
             for label, y, density in zip(labels, at, predictive.pdf(at), strict=True)
         ]
         return cls(new_data, at, predictive, outcomes)
 
     @quiet
-    def identity_check(self) -> Check:
-        """The sharp test of the formula, as `density` is of the update, at its worst outcome."""
-        known = [o for o in self.outcomes if 1e-300 < o.by_bayes_rule < np.inf]
-        if not known:
-            return Check("predictive", "by Bayes' rule", verdict="undefined")
-        gaps = [np.log(o.by_bayes_rule) - np.log(o.density) for o in known]
-        worst = int(np.argmax([abs(gap) / o.tolerance for gap, o in zip(gaps, known, strict=True)]))
-        o = known[worst]
-        verdict = within(gaps[worst], o.tolerance)
-        detail = f"The predictive {o.name} breaks Bayes' rule." if verdict == "disagree" else ""
-        error = o.tolerance * o.by_bayes_rule
-        return Check(
-            "predictive", "by Bayes' rule", o.density, o.by_bayes_rule, error, verdict, None, detail
-        )
+    def formula_checks(self) -> list[Check]:
+        """The sharp tests of the predictive's formula, and of the ML and MAP predictives."""
+        checks = [_by_bayes_rule(Test.FAR_PREDICTIVE, o) for o in self.outcomes if o.is_far]
+        known = [o for o in self.outcomes if 1e-300 < o.by_bayes_rule < np.inf and not o.is_far]
+        if near := [_by_bayes_rule(Test.BAYES_RULE, outcome) for outcome in known]:
+            checks.append(max(near, key=lambda check: np.nan_to_num(abs(check.gaps), nan=np.inf)))
+        return checks + self._plug_in_checks()
+
+    def _plug_in_checks(self) -> list[Check]:
+        problem, claims, estimates = self.new_data.problem, {}, []
+        for name, estimate in ("ML", problem.ml()), ("MAP", problem.map()):
+            with suppress(ValueError):  # there is no estimate, or it is no valid parameter
+                claims[name] = problem.plug_in(estimate, self.new_data.future).logpdf(self.at)
+                estimates.append(as_tuple(estimate))
+        if not claims:
+            return []
+        by_parameter = zip(problem.parameters, zip(*estimates, strict=True), strict=True)
+        kind = int if problem.posterior.discrete else float
+        draws = {name: nudged(np.array(values, dtype=kind)) for name, values in by_parameter}
+        results = self.new_data.log_likelihood(self.at, draws)
+        logs, sizes = (each.reshape(5, len(claims), -1) for each in results)
+        tolerances = 1e-9 + 16 * EPSILON * np.nan_to_num(sizes[0], posinf=0) + largest_move(logs)
+        return [
+            _plug_in(name, claims[name], logs[0, i], tolerances[i]) for i, name in enumerate(claims)
+        ]
 
     @quiet
-    def checks(self, draws: Draws, rng: np.random.Generator) -> tuple[list[Check], Values]:
-        """The checks, and the predictive draws that they used, shaped (chain, draw, ...)."""
+    def checks(
+        self, draws: Draws, rng: np.random.Generator, caution: float
+    ) -> tuple[list[Check], Values]:
+        """The checks on draws, and the predictive draws that they used, as (chain, draw, ...)."""
         flat, shape = pooled(draws), next(iter(draws.values())).shape[:2]
         likelihood = np.exp(self.new_data.log_likelihood(self.at, flat)[0])
         units = np.array([o.density if 0 < o.density < np.inf else 1.0 for o in self.outcomes])
-        average = Average.of(np.nan_to_num(likelihood / units, posinf=0).reshape(*shape, -1))
-        checks = [_averaged(o, average, i, units[i]) for i, o in enumerate(self.outcomes)]
+        average = Average.of(
+            np.nan_to_num(likelihood / units, posinf=0).reshape(*shape, -1), caution
+        )
+        checks = [
+            _averaged(o, average, i, units[i]) for i, o in enumerate(self.outcomes) if not o.is_far
+        ]
 
         try:
             new = self.new_data.simulate(self.at[:1], flat, rng)
         except ValueError:  # as for a Poisson count too large for 64 bits
             detail = "PyMC cannot draw new data at parameter values as extreme as these."
-            return [
-                *checks,
-                Check("predictive", "new data", verdict="undefined", detail=detail),
-            ], None
+            return [*checks, Check(Test.NEW_CDF, NEW, verdict="undefined", detail=detail)], None
         (marginal,) = self.predictive.marginals()
         new = marginal.wrap(new).reshape(*shape, *new.shape[1:])
-        ranked = Ranked.of("new data", marginal, new, None, rng)
-        return [*checks, cdf_check(ranked, "predictive"), spread_check(ranked, "predictive")], new
+        ranked = Ranked.of(NEW, marginal, new, None, rng, caution)
+        return [
+            *checks,
+            cdf_check(ranked, Test.NEW_CDF),
+            spread_check(ranked, Test.NEW_SPREAD),
+        ], new
+
+
+def _by_bayes_rule(test: Test, outcome: Outcome) -> Check:
+    exact, estimate = outcome.density, outcome.by_bayes_rule
+    error = np.expm1(outcome.tolerance) * estimate + 1e-300
+    verdict, detail = within(estimate - exact, error), ""
+    if verdict == "disagree":
+        detail = f"The predictive at {outcome.label} breaks Bayes' rule."
+    return Check(test, outcome.label, exact, estimate, error, verdict, None, detail)
+
+
+def _plug_in(name: str, mine: Values, theirs: Values, tolerance: Values) -> Check:
+    """From log densities. At a cliff the last bit decides, so the tolerance there is infinite."""
+    usable = (tolerance < 0.5) & (theirs < np.inf)
+    if not usable.any():
+        return Check(Test.PLUG_IN, name, verdict="undefined")
+    exact, estimate = np.exp(mine[usable]), np.exp(theirs[usable])
+    error = np.expm1(tolerance[usable]) * estimate + 1e-300
+    i = np.argmax(np.abs(estimate - exact) / error)
+    verdict = within(estimate[i] - exact[i], error[i])
+    return Check(Test.PLUG_IN, name, exact[i], estimate[i], error[i], verdict)
 
 
 def _averaged(outcome: Outcome, average: Average, i: int, unit: float) -> Check:
-    name, exact, estimate = outcome.name, outcome.density, average.mean[i] * unit
+    label, exact, estimate = outcome.label, outcome.density, average.mean[i] * unit
     if exact == 0 and not outcome.by_bayes_rule > 1e-300:
-        # Impossible, or below the smallest float.
-        return Check("predictive", name, exact, estimate, 0.0, within(estimate, 1e-300))
+        # The outcome is impossible, or its density is below the smallest float.
+        return Check(Test.PREDICTIVE, label, exact, estimate, 0.0, p_value=float(estimate < 1e-300))
     if not np.isfinite(exact):
-        detail = f"The predictive density {name} is unbounded."
-        return Check("predictive", name, verdict="undefined", detail=detail)
-    if outcome.relative_variance > MAX_RELATIVE_VARIANCE:
-        detail = (
-            f"The predictive {name} depends on parameter values too rare to draw, so its estimate "
-            "is PyMC's likelihood put through Bayes' rule, not an average over the draws."
-        )
-        error = outcome.tolerance * outcome.by_bayes_rule + 1e-300
-        verdict = within(outcome.by_bayes_rule - exact, error)
-        return Check("predictive", name, exact, outcome.by_bayes_rule, error, verdict, None, detail)
+        detail = f"The predictive density at {label} is unbounded."
+        return Check(Test.PREDICTIVE, label, verdict="undefined", detail=detail)
     # As for a mean, the larger of the two variances is safe on both sides.
     variance = np.fmax(average.var[i], outcome.relative_variance)
     error = np.sqrt(variance / average.size[i]) + np.fmax(outcome.tolerance, 1e-9)
     if np.isnan(outcome.relative_variance):  # allow for an event that no draw has met
         error += 3 / average.size[i] / min(unit, 1)
     p = average.p_value((estimate - exact) / unit / error)[i]
-    return Check("predictive", name, exact, estimate, error * unit, p_value=float(p))
+    return Check(Test.PREDICTIVE, label, exact, estimate, error * unit, p_value=float(p))
 
 
 @quiet
 def _bayes_rule(
-    new_data: NewData, outcome: Values, rounding: float, rng: np.random.Generator
+    new_data: NewData, outcome: Values, claimed: float, rounding: float, rng: np.random.Generator
 ) -> tuple[float, ...]:
     """p(y | x) = p(y | θ) p(θ | x) / p(θ | x, y) at any θ, with p(y | θ) from PyMC.
 
+    It must hold at every θ, so the value returned is that of nine which is furthest from `claimed`.
     Seeing y twice gives the likelihood's second moment over the posterior in the same way.
     """
     problem, form = new_data.problem, new_data.problem.closed_form
@@ -156,24 +196,28 @@ def _bayes_rule(
         once = form.update(problem.posterior, more)
     except ValueError:  # an outcome that cannot happen
         return ()
-    values = as_tuple(once.sample(9, rng))
+    values, discrete = as_tuple(once.sample(9, rng)), once.discrete
     draws = dict(zip(problem.parameters, values, strict=True))
     log_likelihood, size = (t[:, 0] for t in new_data.log_likelihood(np.array([outcome]), draws))
-    before, after = problem.posterior.logpdf(*values), once.logpdf(*values)
-    logs = log_likelihood + before - after
-    good = np.isfinite(logs)
+    copies = [np.tile(each, 5) if discrete else nudged(each) for each in values]
+    before, after = (belief.logpdf(*copies).reshape(5, -1) for belief in (problem.posterior, once))
+    logs = log_likelihood + before[0] - after[0]
+    # Only rounding is allowed for: that of the sum, and the effect of the last bits of θ.
+    tolerance = 1e-10 + 16 * EPSILON * (size + np.abs(before[0]) + np.abs(after[0]))
+    tolerance += 4 * (rounding + largest_move(before) + largest_move(after))
+    good = np.isfinite(logs + tolerance) & ordinary(draws, discrete)
     if good.sum() < 3:
         return ()
-    sizes = np.median((size + np.abs(before) + np.abs(after))[good])
-    low, middle, high = np.quantile(logs[good], [0.25, 0.5, 0.75])
-    tolerance = 1e-10 + 16 * EPSILON * sizes + 4 * (rounding + high - low)
+    logs, tolerance = logs[good], tolerance[good] + np.median(tolerance[good])
+    worst = np.argmax(np.abs(logs - np.log(claimed)) / tolerance)
     try:
         twice = form.update(once, more).logpdf(*values)
     except ValueError:  # an outcome that cannot happen twice
-        return np.exp(middle), tolerance
-    second = (2 * after - before - twice)[good]
+        return np.exp(logs[worst]), tolerance[worst]
+    second = (2 * after[0] - before[0] - twice)[good]
     second = second[np.isfinite(second)]
-    return np.exp(middle), tolerance, np.expm1(np.median(second)) if second.size else np.nan
+    relative_variance = np.expm1(np.median(second)) if second.size else np.nan
+    return np.exp(logs[worst]), tolerance[worst], relative_variance
 
 
 def _label(outcome: Values) -> str:

@@ -23,14 +23,15 @@ class Average:
     """The degrees of freedom in `size`, which is itself an estimate."""
 
     @classmethod
-    def of(cls, series: Values) -> Self:
+    def of(cls, series: Values, caution: float = 1.0) -> Self:
+        """`caution` divides the size, to allow for dependence that this series does not show."""
         total = series.shape[0] * series.shape[1]
         step = max(2**21 // total, 1)  # a few columns at a time, to bound the memory
         parts = [
             _autocorrelation(series[..., i : i + step]) for i in range(0, series.shape[2], step)
         ]
         mean, var, time, lags = map(np.concatenate, zip(*parts, strict=True))
-        return cls(mean, var, total / time, total / (2 * lags + 1))
+        return cls(mean, var, total / time / caution, total / (2 * lags + 1))
 
     def p_value(self, z: Values) -> Values:
         return 2 * stdtr(self.dof, -np.abs(z))

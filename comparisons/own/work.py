@@ -20,7 +20,7 @@ from bothways.comparisons.report import Report
 from bothways.comparisons.settings import GENERAL_SAMPLER, OWN_SAMPLER, Given, Settings
 
 _NOT_YOURS = (
-    "The density, evidence, MAP and Bayes' rule rows use no draws: they confirm the closed form "
+    "The checks without draws say nothing of your sampler: they confirm the closed form "
     "against the family's own PyMC model."
 )
 
@@ -55,7 +55,8 @@ def compare(
     if not isinstance(model, pm.Model):
         raise ValueError(f"model must be a pm.Model, not {type(model).__name__}")
     variables = {v.name: v for v in (*model.free_RVs, *model.deterministics)}
-    expressions, notes = resolve(exact, variables, parameters, "model")
+    match = resolve(exact, variables, parameters, "model")
+    expressions, notes = match.found, match.notes
     if not model.observed_RVs and not model.potentials:
         notes += ("Your model has no observed variable, so it sees no data.",)
     for name, expression in expressions.items():

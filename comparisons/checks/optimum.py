@@ -1,0 +1,122 @@
+"""The ML and MAP checks: numerical optima of PyMC's densities against the closed form's."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bothways.closed_form.distributions import Univariate
+from bothways.closed_form.special import quiet
+from bothways.closed_form.validate import Values
+from bothways.comparisons.checks.check import Check, Test, Verdict, within
+from bothways.comparisons.checks.density import MAX_ROUNDING
+from bothways.comparisons.checks.exact import Draws, Exact, columns
+from bothways.comparisons.engine.compiled import Goal
+from bothways.comparisons.engine.fit import Fit
+from bothways.comparisons.engine.target import Point
+from bothways.comparisons.problem import Problem
+from bothways.comparisons.solution import NO_MODE
+
+TOLERANCE = 1e-5
+"""In posterior standard deviations."""
+
+
+def map_checks(exact: Exact, fit: Fit) -> list[Check]:
+    mode = _as_draw(exact, exact.posterior.mode())
+    if np.isnan(columns(mode)).any():
+        why = NO_MODE if exact.problem else "no mode was given"
+        return _undefined(Test.MAP, mode, f"There is no MAP: {why}.")
+    return _against_optimiser(Test.MAP, Goal.MAP, mode, exact, fit)
+
+
+def ml_checks(exact: Exact, problem: Problem, fit: Fit) -> list[Check]:
+    ml = _as_draw(exact, problem.ml())
+    if np.isnan(columns(ml)).all():
+        return _undefined(
+            Test.ML, ml, "There is no ML estimate: the likelihood has no single peak."
+        )
+    if _is_unbounded_at(ml, fit):
+        detail = (
+            "The likelihood grows without limit towards the ML estimate, as it does towards a "
+            "variance of 0, so there is no maximum for an optimiser to confirm."
+        )
+        return _undefined(Test.ML, ml, detail)
+    return _against_optimiser(Test.ML, Goal.ML, ml, exact, fit)
+
+
+@quiet
+def _against_optimiser(
+    test: Test, goal: Goal, claimed: Draws, exact: Exact, fit: Fit
+) -> list[Check]:
+    point = fit.optimum(goal)
+    found = fit.target.parameters(point)
+    checks = []
+    for name, marginal in exact.marginals.items():
+        (mine,), (theirs,) = claimed[name], found[name]
+        if np.isnan(mine).any():  # collinear coefficients have no ML estimate, but the variance has
+            claimed = claimed | {name: found[name]}
+            checks.append(Check(test, name, verdict="undefined"))
+            continue
+        theirs = marginal.wrap(theirs) - (marginal.wrap(mine) - mine)  # an angle has many names
+        tolerance = TOLERANCE * _width(marginal) + 4 * np.spacing(np.abs(mine) * 1.0)
+        checks.append(Check(test, name, mine, theirs, tolerance, within(theirs - mine, tolerance)))
+    if all(c.verdict != "disagree" for c in checks) or not fit.target.compiled.symbolic.is_direct():
+        return checks
+    verdict, detail = _by_height(goal, claimed, point, exact, fit)
+    # Where the heights settle it, the distance was not what was judged, so no tolerance is shown.
+    if verdict == "agree":
+        checks = [replace(c, error=np.nan) if c.verdict == "disagree" else c for c in checks]
+    return [
+        replace(c, verdict=verdict, detail=detail) if c.verdict == "disagree" else c for c in checks
+    ]
+
+
+def _by_height(
+    goal: Goal, claimed: Draws, found: Point, exact: Exact, fit: Fit
+) -> tuple[Verdict, str]:
+    """The two points differ, so let the model's own density say which of them is higher."""
+    if exact.posterior.discrete and np.any(columns(claimed) % 1):
+        return "disagree", f"The closed form's {goal.name} estimate is not a whole number."
+    both = [np.concatenate(pair) for pair in zip(found, fit.target.point_of(claimed), strict=True)]
+    heights, rounding = fit.target.joint(both, goal)
+    lead, allowed = heights[0] - heights[1], np.nan_to_num(rounding, posinf=0).sum()
+    if abs(lead) <= allowed < MAX_ROUNDING:
+        return "agree", f"The two {goal.name} points are equally high, to within rounding."
+    if lead > allowed:
+        return "disagree", ""
+    return "inconclusive", f"The optimiser stopped below the closed form's {goal.name} estimate."
+
+
+@quiet
+def _is_unbounded_at(estimate: Draws, fit: Fit) -> bool:
+    """Whether PyMC's likelihood gains a steady factor with each tenfold step towards the point."""
+    target = fit.target
+    if target.compiled.coordinates.discrete:
+        return False
+    inside = target.parameters(fit.scatter(1, 0.0, np.random.default_rng(0)))
+    if any(np.isnan(values).any() for values in estimate.values()):
+        inside = target.parameters(fit.optimum(Goal.ML)) | {
+            name: inside[name] for name, values in estimate.items() if np.isfinite(values).all()
+        }
+    path = {}
+    for name, values in estimate.items():
+        (end,) = np.where(np.isnan(values), inside[name], values)
+        path[name] = end + np.multiply.outer([1e-3, 1e-4, 1e-5], inside[name][0] - end)
+    first, second, third = target.height(target.point_of(path), Goal.ML)
+    # Near a smooth peak or an edge such as θ = 1, each gain is a tenth of the last, or less.
+    return bool(third - second > max(0.5, (second - first) / 2))
+
+
+def _as_draw(exact: Exact, estimate: Values) -> Draws:
+    return {name: np.asarray(value)[None] for name, value in exact.named(estimate).items()}
+
+
+def _undefined(test: Test, names: Draws, detail: str) -> list[Check]:
+    return [Check(test, name, verdict="undefined", detail=detail) for name in names]
+
+
+def _width(marginal: Univariate) -> Values:
+    """The sd; or the like measure from the quartiles, where a heavy tail inflates the sd."""
+    sd = marginal.sd()
+    if marginal.discrete and np.all(np.isfinite(sd)):
+        return sd
+    return np.fmin(sd, (marginal.quantile(0.75) - marginal.quantile(0.25)) / 1.349 * 1.5)
