@@ -184,7 +184,7 @@ def test_arviz_data_in_single_precision_and_another_parameterisation():
 @pytest.mark.parametrize(
     ("samples", "message"),
     [
-        ({"p": np.ones(9)}, "no 'theta' in your samples"),
+        ({"p": np.ones(9), "q": np.ones(9)}, "no 'theta' in your samples"),
         ({"theta": [0.5, np.nan]}, "row 2"),
         ({"theta": np.ones((1000, 4))}, "transpose"),
         ({"theta": np.ones((2, 9, 3))}, r"yours has \(3,\)"),

@@ -39,7 +39,7 @@ def read_samples(exact: Exact, samples: Any, parameters: Mapping[str, Any], sour
 
     match = resolve(exact, variables, parameters, "samples")
     for name, values in match.found.items():
-        real(f"samples[{name!r}]", values, limit=1e300)
+        real(f"samples[{name!r}]", np.squeeze(values), limit=1e300)
     draws = parameters_from(variables)
     if len(shapes := {values.shape[:2] for values in draws.values()}) > 1:
         listed = ", ".join(f"{name} {values.shape[:2]}" for name, values in draws.items())

@@ -62,7 +62,8 @@ def judge_given(bench: Bench, given: Given) -> Judgement:
         seen = Diagnostics.of(scores[:, start:], diverged)
         caution = max(hidden * _slow_tail(seen), seen.ess / most)
         kept = {name: values[:, start:] for name, values in draws.items()}
-        diagnostics = replace(seen, ess=max(seen.ess / hidden, 1.01) if seen.ess > 1 else 1.0)
+        # Trouble that the chains show by themselves has the more helpful explanation.
+        diagnostics = seen if seen.trouble(min_ess=0) else replace(seen, ess=seen.ess / hidden)
         return bench.trial(method, kept, given.statistics, diagnostics, caution)
 
     whole = trial()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pymc as pm
+import pytensor.tensor as pt
 
 from bothways.closed_form.validate import unknown
 from bothways.comparisons.checks.exact import Exact
@@ -124,7 +124,7 @@ def _joined(parts: Any, name: str, owner: str) -> Any:
     if not parts:
         raise ValueError(f"the list for {name} is empty")
     if owner == "model":
-        return pm.math.concatenate([pm.math.flatten(part) for part in parts])
+        return pt.concatenate([pt.atleast_1d(part) for part in parts])
     arrays = [np.asarray(part) for part in parts]
     least = min(array.ndim for array in arrays)
     try:
