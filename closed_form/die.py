@@ -107,8 +107,8 @@ def observe(rolls: Any = None, *, counts: Any = None, faces: Any = None) -> Roll
         )
     if counts is None:
         data = _read_rolls(rolls, faces)
-    elif is_tally(counts) and counts.ndim == 1:
-        data = _read_tally(counts)
+    elif is_tally(counts):
+        data = _read_tally(counts if counts.ndim == 1 else counts.iloc[:, 0])
     elif isinstance(counts, Mapping) or is_labelled_series(counts):
         data = _read_by_label(counts)
     else:

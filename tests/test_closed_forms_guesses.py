@@ -20,6 +20,7 @@ SERIES = pd.Series(ROLLS, name="k")
         {"rolls": np.array(ROLLS, dtype=float)},
         {"counts": SERIES.value_counts()},
         {"counts": SERIES.groupby(SERIES).size()},
+        {"counts": SERIES.value_counts().to_frame()},
         {"counts": Counter(ROLLS)},
         {"counts": {"1": 1, "2": 1, "3": 2, "6": 1}},
     ],
