@@ -38,7 +38,7 @@ class ColumnRead:
     def __str__(self) -> str:
         column = repr(self.name) if self.name else self.position
         if self.range:
-            held = "from {:.12g} to {:.12g}".format(*self.range)
+            held = ("from {:.12g} to {:.12g}" if self.rows > 1 else "{:.12g}").format(*self.range)
         else:
             labels = self.labels or ()
             held = f"with {count(len(labels), 'label')}: {', '.join(labels[:MAX_LABELS])}"

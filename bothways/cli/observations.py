@@ -84,9 +84,8 @@ def require_labels(family: Family, numbers: Values, keys: dict[str, Any], reques
         remark(f"The numbers were read as {first}. If they are {tally}, add --{tally}.")
         return
     shown = " ".join(f"{number:g}" for number in numbers[:8]) + " …" * (len(numbers) > 8)
-    raise ValueError(
-        f"are {shown} the {first} themselves, or how often each came up? Add --{first} or --{tally}"
-    )
+    question = f"are {shown} the {first} themselves, or how often each came up?"
+    raise ValueError(f"{question} Add --{first} or --{tally}")
 
 
 def _many(value: object) -> bool:

@@ -60,7 +60,7 @@ NoIntercept = Annotated[
 ]
 Flat = Annotated[bool, typer.Option("--flat", help="Read all values in the file as one list.")]
 KeepAll = Annotated[
-    bool, typer.Option("--keep-all", help="What looks like a total or a mean is data too.")
+    bool, typer.Option("--keep-all", help="Read even totals and look-alike labels as they stand.")
 ]
 Delimiter = Annotated[
     str | None,

@@ -32,12 +32,8 @@ class DataCommand(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         options = [p for p in self.get_params(ctx) if p.param_type_name == "option"]
-        flags = {
-            name
-            for option in options
-            if getattr(option, "is_flag", False)
-            for name in (*option.opts, *option.secondary_opts)
-        }
+        switches = [option for option in options if getattr(option, "is_flag", False)]
+        flags = {name for option in switches for name in (*option.opts, *option.secondary_opts)}
         valued = {name for option in options for name in option.opts} - flags
         return super().parse_args(ctx, _sort(list(args), flags, valued))
 
@@ -151,15 +147,11 @@ def _take_one(name: str, rest: list[str]) -> list[str]:
 
 def _take_more(rest: list[str], data: list[str]) -> list[str]:
     """If the data stand elsewhere, the words after an option's value continue that value."""
-    have_data = any(not word.startswith("--") for word in data[1:]) or (
-        len(data) == 1 and not names_family(data[0])
-    )
-    have_data = have_data or _data_by_key(rest, data)
-    taken = []
-    while rest and not _is_option(rest[0]) and not is_file(rest[0]):
-        if rest[0] in (entry.name for entry in examples()) or not (
-            have_data or is_setting(rest[0])
-        ):
+    is_named = len(data) == 1 and not names_family(data[0])
+    have_data = is_named or any(word[:2] != "--" for word in data[1:]) or _data_by_key(rest, data)
+    taken, names = [], [entry.name for entry in examples()]
+    while rest and not (_is_option(rest[0]) or is_file(rest[0]) or rest[0] in names):
+        if not (have_data or is_setting(rest[0])):
             break
         taken.append(rest.pop(0))
     return taken

@@ -54,10 +54,8 @@ def _named_job(word: str, request: Request) -> Job:
     elif Path(word).suffix.lower() in ("", *PROBLEM_SUFFIXES):
         job = Job(source_name(word), read_problem(word, encoding=request.encoding))
     else:
-        raise ValueError(
-            f"{word} is no problem file (TOML or JSON). For a file of data, name the family "
-            f"first, as in: normal {word}"
-        )
+        remedy = f"For a file of data, name the family first, as in: normal {word}"
+        raise ValueError(f"{word} is no problem file (TOML or JSON). {remedy}")
     prior = parse_prior(request.prior)
     return job if prior is None else replace(job, problem=job.problem.with_prior(prior))
 
@@ -101,12 +99,12 @@ def _split(
 ) -> tuple[list[str], str | None, dict[str, str]]:
     """The observations, the key that they were said to be for, and the other keys as typed."""
     values, pairs, named = [], [], set()
-    tallied = any(f"--{key}" in words for key in observation_keys(family)[1:])
+    tallied = f"--{TALLY}" in words and TALLY in observation_keys(family)[1:]  # red=3 is no key
     for word in words:
         key, equals, value = word.removeprefix("--").partition("=")
         if word.startswith("--") and key in family.data_keys:
             pairs.append((key, value if equals else ""))
-        elif is_setting(word) and not is_file(word) and not (tallied and _is_label(family, word)):
+        elif is_setting(word) and not is_file(word) and (not tallied or key in family.data_keys):
             pairs += split_settings("the data", word)
         else:
             values.append(word)
@@ -131,11 +129,6 @@ def _split(
     return values, next(iter(named), None), settings
 
 
-def _is_label(family: Family, setting: str) -> bool:
-    """As in --counts red=3,blue=2."""
-    return setting.partition("=")[0].strip() not in family.data_keys
-
-
 def _needs_observations(family: Family, settings: dict[str, str]) -> bool:
     """False if the keys given stand in for the observations, as `successes` does for `flips`."""
     first = next(iter(family.data_keys.values()))
@@ -145,10 +138,8 @@ def _needs_observations(family: Family, settings: dict[str, str]) -> bool:
 
 
 def _no_data(family: Family) -> str:
-    return (
-        f"{family.name} needs data, as values, as a file, or by key "
-        f"({', '.join(f'--{key}' for key in family.data_keys)})"
-    )
+    keys = ", ".join(f"--{key}" for key in family.data_keys)
+    return f"{family.name} needs data, as values, as a file, or by key ({keys})"
 
 
 def _with_predictions(job: Job, request: Request) -> Job:

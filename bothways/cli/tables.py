@@ -15,6 +15,7 @@ from bothways.cli.output import remark
 from bothways.cli.parsing import is_file, observation_keys
 from bothways.cli.request import Request
 from bothways.closed_form.flips import spelling
+from bothways.closed_form.labels import lookalikes
 from bothways.closed_form.validate import Values
 from bothways.comparisons.catalog import Family
 from bothways.comparisons.problem import Problem
@@ -89,8 +90,6 @@ def _read_table(family: Family, path: str, settings: dict[str, str], request: Re
 
 def _plain_list(family: Family, text: str, decimal: str | None) -> list[str]:
     """One line of values, or a list in brackets."""
-    if not family.closed_form.labels_ok and not re.search(r"(^|[\s,;\[\"])[-+−.]*\d", text):
-        raise ValueError(f"there are no numbers in the data, which begin {text.strip()[:40]!r}")
     if re.fullmatch(r'(?i)[^\n]*[,;\t] *"?counts?"?\s*', text[:200]):
         raise ValueError(f"there is a header, {text.strip()[:40]!r}, but no data below it")
     if family.closed_form.labels_ok and re.search(r'[^\W\d][,;]|"', text):
@@ -159,7 +158,12 @@ def _labels(family: Family, table: Table, index: int) -> Values:
     any_label = takes_any_label(family)
     if " " in table.cell(index, 0) and not any_label:
         raise ValueError(f"{table.where(index, 0)} has several values. To read all, add --flat")
-    return table.words(index, numbered=any_label or max(map(len, table.head(index))) == 1)
+    words = table.words(index, numbered=any_label or max(map(len, table.head(index))) == 1)
+    pair = lookalikes(np.array(table.read[index].labels))
+    if pair and any_label and not table.given.keep_all:
+        cause = f"{table.source}: are {pair[0]!r} and {pair[1]!r} one label or two?"
+        raise ValueError(f"{cause} Spell them alike or, if they are two, add --keep-all")
+    return words
 
 
 def _by_label(table: Table, labels: int, counts: int) -> dict[str, float]:

@@ -68,17 +68,18 @@ def read_list(name: str, words: list[str], decimal: str | None = None) -> list[s
     """Observations, one or several to a word. Numbers come back as Python writes them."""
     text = " ".join(words)
     _refuse_gaps(name, text)
-    bracketed = text.strip()[:1] == "[" and text.strip()[-1:] == "]" and text.count("[") == 1
-    if bracketed:
-        words = text.strip()[1:-1].split(",")
+    if bracketed := re.fullmatch(r"\s*\[([^\[]*)\]\s*", text):
+        words = bracketed[1].split(",")
     pieces = [piece.strip().strip(",") for word in words for piece in word.split(";")]
     if ";" in text:  # where semicolons separate, commas need not
         decimal = decimal or decimal_mark(pieces)
+    # 170,165,180 could be one number, but nobody offers a single number as their data.
+    is_list = len(pieces) == 1 and pieces[0].count(",") > 1 and not re.search(r",0\d", text)
     values: list[str] = []
     for piece in filter(None, pieces):
         if (number := plain_number(piece, decimal or ".")) and (decimal or "," not in piece):
             values.append(number)
-        elif "," in piece and marks(piece) and not _is_a_list(piece, alone=len(pieces) == 1):
+        elif "," in piece and marks(piece) and not is_list:
             raise ValueError(
                 f"{name}: is {piece!r} one number or several? If it is one, name the decimal mark "
                 "with --decimal , or --decimal . If not, put spaces between the numbers"
@@ -90,11 +91,6 @@ def read_list(name: str, words: list[str], decimal: str | None = None) -> list[s
     return values
 
 
-def _is_a_list(piece: str, alone: bool) -> bool:
-    """170,165,180 could be one number, but nobody offers a single number as their data."""
-    return alone and piece.count(",") > 1 and not re.search(r",0\d", piece)
-
-
 def _refuse_gaps(name: str, text: str) -> None:
     if re.search(r"[,;]\s*[,;]", text):
         raise ValueError(f"{name}: a value is missing between two separators")
@@ -103,8 +99,8 @@ def _refuse_gaps(name: str, text: str) -> None:
 def _number_or_word(token: str, fractions: bool) -> Any:
     if token.lower() in ("inf", "infinity", "∞"):  # as in upper=inf
         return math.inf
-    if fraction := re.fullmatch(r"(-?\d{1,15})/([1-9]\d{0,14})", token):
-        return int(fraction[1]) / int(fraction[2]) if fractions else token
+    if fractions and (fraction := re.fullmatch(r"(-?\d{1,15})/([1-9]\d{0,14})", token)):
+        return int(fraction[1]) / int(fraction[2])
     number = plain_number(token)
     if number is None or re.match(r"0\d", token):  # 007 and 0110 are labels
         return token

@@ -149,7 +149,8 @@ def find_layout(text: str, delimiter: str, given: Format, expect: Collection[str
     if start and delimiter != " " and above.filled > 1 and above.last_line + 1 == top.line:
         return layout(start - 1, headed=True)  # a header, but of another width
     words = any(top.cells[i] and not is_meant_as_number(top.cells[i]) for i in numeric)
-    if words or (0 in numeric and not top.cells[0]) or (below and _numbers_as_names(top, below)):
+    corner = not top.cells[0] and any(columns[0][1:2])  # as above row names
+    if words or corner or (below and _numbers_as_names(top, below)):
         raise header_or_data(top.line, top.raw)
     return layout(start, headed=False)
 
@@ -177,6 +178,7 @@ def _above_row_names(sample: list[Row], width: int, delimiter: str) -> list[Row]
     quoted = all(row.raw.startswith('"') for row in (top, *below))
     # Where commas separate, a decimal comma makes the rows one cell longer too.
     numbered = delimiter != "," and all(map(str.isdecimal, names))
+    numbered &= width > 2 or names == set(map(str, range(1, len(below) + 1)))  # not 12 500
     fits = len(top.cells) == width - 1 and len(names) == len(below) > 0
     if fits and (quoted or numbered) and not any(map(is_meant_as_number, top.cells)):
         return [*sample[:short], replace(top, cells=("", *top.cells)), *below]
@@ -186,7 +188,7 @@ def _above_row_names(sample: list[Row], width: int, delimiter: str) -> list[Row]
 def _begins_with_label(cells: tuple[str, ...]) -> bool:
     """A header may recur too, where files were joined. But it is rare, and has rows below it."""
     places = [*(i for i, cell in enumerate(cells) if cell and cell == cells[0]), len(cells)]
-    close = any(later - earlier < 3 for earlier, later in pairwise(places))
+    close = any(b - a < (3 if b < len(cells) else 2) for a, b in pairwise(places))
     return len(places) > 2 and (close or len(places) - 1 > Counter(cells).most_common(2)[1][1])
 
 
@@ -196,7 +198,8 @@ def _numbers_as_names(top: Row, below: list[Row]) -> bool:
     if top.cells == ("0",) and all(row.cells[0].isdecimal() for row in below):
         counts = [int(row.cells[0]) for row in below]  # 0 is a fair count, unless far from the rest
         return min(counts) > max(5, max(counts) / 4)
-    return top.cells == tuple(map(str, range(len(top.cells)))) or years[0] > years[1] + 1
+    names = top.cells[1:] if top.cells[2:] and not marks(top.cells[0]) else top.cells
+    return names == tuple(map(str, range(len(names)))) or years[0] > years[1] + 1
 
 
 def _is_prose_above_header(top: Row, below: Row) -> bool:
@@ -222,7 +225,8 @@ def _is_title(row: Row, below: Row, width: int, numeric: list[int]) -> bool:
         return True
     apart = below.line > row.last_line + 1
     if width > 1:
-        return len(row.cells) != width or row.filled < below.filled or (apart and bool(numeric))
+        sparse = row.filled + (not row.cells[0]) < below.filled  # row names need no heading
+        return len(row.cells) != width or sparse or (apart and bool(numeric))
     longer = len(row.raw.split()) > (len(below.raw.split()) if numeric else 1)
     return (apart or (longer and not re.search(r"\d", below.raw))) if numeric else apart and longer
 

@@ -17,7 +17,9 @@ STATISTICS: dict[str, list[Callable[[Values], float]]] = {
     "mean|average|avg": [np.mean],
     r"sd|st\w*\W*dev\w*|std": [np.std, partial(np.std, ddof=1)],
     "var|variance": [np.var, partial(np.var, ddof=1)],
-    "n|count": [len],
+    "se|sem": [lambda x: np.std(x, ddof=1) / np.sqrt(len(x))],
+    "n|count": [len, np.sum],
+    "range": [np.ptp],
     "median": [np.median],
     "min|minimum": [np.min],
     "max|maximum": [np.max],
@@ -43,6 +45,8 @@ def find_named(labels: dict[int, str], values: Values | None) -> int | None:
     if plainly is not None or values is None or not labels:
         return plainly
     marked = np.array(list(labels))
+    if list(labels.values()).count("average") == 1 and labels.get(len(values) - 1) == "average":
+        return len(values) - 1  # elsewhere it may be a grade, between poor and good
 
     def holds(row: int) -> bool:
         groups = np.delete(values, marked), values[marked[marked < row].max(initial=-1) + 1 : row]
@@ -60,13 +64,17 @@ def find_set_apart(cells: Any) -> int | None:
     return int(rows[0]) if together else None
 
 
-def find_unnamed(values: Values) -> int | None:
-    """A row that matches a statistic of the others too well for chance."""
+def find_unnamed(values: Values, labelled: bool = False) -> int | None:
+    """A row that fits a statistic too well for chance. Less will do if rows are `labelled`."""
     row, filled = int(np.argmax(values)), np.count_nonzero(values)
     if filled > 3 and np.isclose(2 * values[row], values.sum(), 1e-9, 0) and values.min() >= 0:
         digits = values[row] / min(map(_unit, values[:200]))
         if digits > 100 or (row in (0, len(values) - 1) and (digits > 10 or filled > 5)):
             return row
+    above, last = values[:-1], values[-1]
+    is_mean = labelled and len(above) > 3 and last == above.mean() and last not in above
+    if is_mean and _unit(last) < above.std() / 4:
+        return len(above)
     # Nobody scrolls through a long table to type a summary with no label.
     for size in range(1, min(BLOCK, len(values) - 3) + 1) if len(values) <= 10_000 else ():
         if _summarises(values[-size:], values[:-size]):
@@ -88,17 +96,14 @@ def find_combination(columns: list[Values]) -> int | None:
 
 
 def _summarises(block: Values, rest: Values) -> bool:
-    functions = [f for each in STATISTICS.values() for f in each]
-    chance = 1.0
-    for value in block:
-        matched = {f for f in functions if _is(value, f, rest)}
-        if not matched:
-            return False
-        if np.mean in matched and _unit(value) < min(1, *map(_unit, rest[:200])):
-            return True  # it has decimals that the data lack
-        if value not in rest:
-            chance *= min(1, _unit(value) / max(rest.std(), abs(value - rest.mean())))
-    return chance < 1e-3
+    chance, functions = 1.0, [f for each in STATISTICS.values() for f in each]
+    if not all(any(_is(value, f, rest) for f in functions) for value in block):
+        return False
+    for value in set(block) - set(rest):
+        unit, spread = _unit(value), max(rest.std(), abs(value - rest.mean()))
+        finer = _is(value, np.mean, rest) and unit < min(1, *map(_unit, rest[:200]))
+        chance *= 0 if finer else min(1, unit / spread)
+    return chance < 1e-3 and len(set(block)) > len(block) / 2
 
 
 def _is(value: float, statistic: Callable[[Values], float], rest: Values) -> bool:

@@ -75,14 +75,14 @@ class Table:
     def counts_rows(self, index: int) -> bool:
         """Whether it goes up by ones. A first column may also start again, skip or be shuffled."""
         try:
-            numbers = self._text(index).cast(pa.int64()).to_numpy()
+            numbers = self._text(index).cast(pa.float64()).cast(pa.int64()).to_numpy()
         except pa.ArrowInvalid:
             return False
-        steps, size = np.diff(numbers) == 1, len(numbers)
+        steps, size = np.diff(numbers), len(numbers)
         if size < 3 or index > self.content()[0]:
-            return bool(size > 1 and steps.all() and (size > 2 or numbers[0] in (0, 1)))
-        restarts = np.ptp(numbers) > 1 and np.all(steps | (numbers[1:] == numbers[0]))
-        return bool(restarts or (np.ptp(numbers) < 1.25 * size - 1 and len(set(numbers)) == size))
+            return bool(size > 1 and all(steps == 1) and (size > 2 or numbers[0] in (0, 1)))
+        runs = np.all((steps > 0) | (numbers[1:] == numbers[0])) and np.mean(steps == 1) >= 0.5
+        return bool(np.ptp(numbers) > 1 and (runs or np.all(np.diff(np.sort(numbers)) == 1)))
 
     def is_numeric(self, column: Column) -> bool:
         """Whether the column is meant to hold numbers, even if some are spoiled or missing."""
@@ -164,7 +164,8 @@ class Table:
         rows = [summaries.find_named(labels, values) for labels in self._summary_labels]
         if index > 0 and 0 not in self.read:
             rows.append(summaries.find_set_apart(self._text(0)))
-        rows.append(None if values is None else summaries.find_unnamed(values))
+        if values is not None:
+            rows.append(summaries.find_unnamed(values, labelled=not self.is_numeric(0)))
         if (row := next((row for row in rows if row is not None), None)) is not None:
             shown = " ".join(self.cell(i, row) for i in sorted({0, index})).strip()
             raise ValueError(
