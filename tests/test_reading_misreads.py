@@ -174,6 +174,19 @@ def test_two_numbers_are_not_runs_of_flips(cli, flips):
         bw.coin(flips)
 
 
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("1,1 2,2 3,3 4,4", "column 2 of x is a linear function of column 1"),
+        ("1,3 2,5 3,7 4,9", "column 2 of x is a linear function of column 1"),
+        ("1,1,5 2,2,3 3,3,9 4,4,1", "column 2 of x is a linear function of column 1"),
+        ("1,2 2,2 3,2 4,2", "column 2 of x is constant"),
+    ],
+)
+def test_why_typed_vectors_have_no_posterior(cli, rows, cause):
+    assert cause in cli(f"solve mvnormal {rows}")[2]
+
+
 @pytest.mark.parametrize("decimals", [0, 1, 3, 15])
 @pytest.mark.parametrize("size", [5, 12, 50])
 def test_ordinary_samples_are_seldom_taken_for_summaries(size, decimals):

@@ -131,7 +131,8 @@ def _all_numeric(table: Table, free: list[int], fewest: int, option: str) -> lis
 
 def _find_all(table: Table, texts: list[str] | None) -> list[int]:
     """Names may be listed with commas or spaces, unless a column has that very name."""
-    known, indices = [*table.names, *map(str, range(1, len(table.names) + 1))], []
+    known = [*table.names, *map(str, range(1, len(table.names) + 1))]
+    indices: list[int] = []
     for text in texts or ():
         names = [name for name in text.split("," if "," in text else None) if name.strip()]
         whole, *parts = (any(same_name(n, other) for other in known) for n in (text, *names))
