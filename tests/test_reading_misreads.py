@@ -57,6 +57,7 @@ def cli(capsys, monkeypatch, tmp_path):
         ("die --column Face", "Roll,Face / 1,3 / 2,3 / 3,6 / 4,1", {"rolls": [3, 3, 6, 1]}),
         ("die --keep-all", "type / AA / Aa / AA", {"rolls": ["AA", "Aa", "AA"]}),
         ("die --column 2", ",pet / a,cat / b,dog", {"rolls": ["cat", "dog"]}),
+        ("die", "word / caf\u00e9 / tea / cafe\u0301", {"rolls": ["café", "tea", "café"]}),
         ("die", " / ".join(PETS), {"rolls": PETS}),
         ("die", '"a, b","c","a, b"', {"rolls": ["a, b", "c", "a, b"]}),
         ("die", "red,green,blue / 5,3,9", TALLY),

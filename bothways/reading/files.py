@@ -54,8 +54,11 @@ def parse_table(
     def place(row: int) -> str:
         return f"line {next(islice(rows(text, delimiter), row, None)).line}"
 
-    span = " to ".join(map(str, sorted({titles[0].line, titles[-1].last_line}) if titles else ()))
-    notes = [f"{source}: line {span} was taken as a title, and skipped."] if titles else []
+    notes = []
+    if titles:
+        first, last = titles[0].line, titles[-1].last_line
+        lines = f"line {first} was" if first == last else f"lines {first} to {last} were"
+        notes.append(f"{source}: {lines} taken as a title, and skipped.")
     # In a single column, an empty cell and a blank row look the same.
     if width == 1 and (gap := re.compile(r"\n[^\S\n]*\n\s*\S").search(text, max(start - 2, 0))):
         line = text.count("\n", 0, gap.start()) + 2

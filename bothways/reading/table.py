@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -94,7 +95,8 @@ class Table:
         """Labels, none of them missing. With `numbered`, whole numbers where all of them are."""
         index = self.find(column)
         cells = self._text(index).combine_chunks().dictionary_encode()
-        distinct, codes = np.array(cells.dictionary.to_pylist()), cells.indices.to_numpy()
+        distinct = np.array([normalize("NFC", word) for word in cells.dictionary.to_pylist()])
+        codes = cells.indices.to_numpy()
         if (missing := np.array([*map(notation.is_missing, distinct)])).any():
             raise self._bad_cell(index, int(np.argmax(missing[codes])))
         if (again := distinct == self.names[index]).any() and not self.given.keep_all:
