@@ -65,7 +65,7 @@ def judge_ours(
         settings.progress(f"sampling {settings.chains} × {draws:,} draws ({method})")
         made = fit.sample(method, draws, settings.chains, bench.rng, settings.native)
         diagnostics = Diagnostics.of(made.z, int(np.sum(made.statistics.get("diverging", 0))))
-        trial = bench.trial(method, made.draws, made.statistics, diagnostics)
+        trial = bench.trial(made.method, made.draws, made.statistics, diagnostics)
         # A user's own transforms may leave constants out of their Jacobians.
         if np.isnan(constant) or own_model or not any(c.sampled for c in trial.checks):
             return trial

@@ -59,7 +59,7 @@ def _against_optimiser(
         theirs = marginal.wrap(theirs) - (marginal.wrap(mine) - mine)  # an angle has many names
         tolerance = TOLERANCE * _width(marginal) + 4 * np.spacing(np.abs(mine) * 1.0)
         checks.append(Check(test, name, mine, theirs, tolerance, within(theirs - mine, tolerance)))
-    if all(c.verdict != "disagree" for c in checks) or not fit.target.compiled.symbolic.is_direct():
+    if all(c.verdict != "disagree" for c in checks):
         return checks
     verdict, detail = _by_height(goal, claimed, point, exact, fit)
     # Where the heights settle it, the distance was not what was judged, so no tolerance is shown.
@@ -74,13 +74,18 @@ def _by_height(
     goal: Goal, claimed: Draws, found: Point, exact: Exact, fit: Fit
 ) -> tuple[Verdict, str]:
     """The two points differ, so let the model's own density say which of them is higher."""
+    equally_high = f"The two {goal.name} points are equally high, to within rounding."
     if exact.posterior.discrete and np.any(columns(claimed) % 1):
         return "disagree", f"The closed form's {goal.name} estimate is not a whole number."
+    if not fit.target.compiled.symbolic.is_direct():  # the model cannot be evaluated at `claimed`
+        (lead,) = exact.logpdf(fit.target.parameters(found)) - exact.logpdf(claimed)
+        level = goal is Goal.MAP and abs(lead) <= 2 * fit.target.joint(found)[1][0] < MAX_ROUNDING
+        return ("agree", equally_high) if level else ("disagree", "")
     both = [np.concatenate(pair) for pair in zip(found, fit.target.point_of(claimed), strict=True)]
     heights, rounding = fit.target.joint(both, goal)
     lead, allowed = heights[0] - heights[1], np.nan_to_num(rounding, posinf=0).sum()
     if abs(lead) <= allowed < MAX_ROUNDING:
-        return "agree", f"The two {goal.name} points are equally high, to within rounding."
+        return "agree", equally_high
     if lead > allowed:
         return "disagree", ""
     return "inconclusive", f"The optimiser stopped below the closed form's {goal.name} estimate."

@@ -1,6 +1,6 @@
 """A model's functions, each compiled when first needed and then reused for any data and prior."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
@@ -23,7 +23,8 @@ from bothways.comparisons.engine.rewrites import (
     stabilised,
     without_assertions,
 )
-from bothways.comparisons.engine.symbolic import Symbolic, Tensor, magnitude, substitute
+from bothways.comparisons.engine.symbolic import NO_GRADIENT, Symbolic, magnitude
+from bothways.comparisons.engine.tensors import Tensor, substitute
 
 type Array = Any
 type Inputs = Mapping[Tensor, Array]
@@ -85,7 +86,11 @@ class Compiled:
             logp = substitute(log_prior + self.symbolic.log_likelihood(), coordinates.values)
         # Differentiate after log(exp(u)) and its like are simplified, or the tails give NaN.
         logp = stabilised(logp)
-        slope = pt.grad(logp, coordinates.u, disconnected_inputs="ignore")
+        try:
+            slope = pt.grad(logp, coordinates.u, disconnected_inputs="ignore")
+        except NO_GRADIENT:
+            function = _compile([coordinates.u, goal], [logp], "NUMBA")
+            return replace(function, call=_by_differences(function.call.vm.jit_fn))
         function = _compile([coordinates.u, goal], [logp, slope], "NUMBA")
         return replace(function, call=function.call.vm.jit_fn)  # without the checks on each call
 
@@ -169,6 +174,17 @@ class Compiled:
         fraction = position - steps
         # A fraction of exactly 0, as all are beyond 2^52, would make the gradient 0 × ∞.
         return below, (log_below + pt.log1p(-fraction), log_above + pt.log(fraction + 1e-300))
+
+
+def _by_differences(logp: Callable[..., Any]) -> Callable[..., tuple[Array, Array]]:
+    """A log density with a numerical gradient. NUTS stays exact however rough that is."""
+
+    def with_gradient(u: Array, *inputs: Array) -> tuple[Array, Array]:
+        steps = np.diag(1e-5 + 1e-9 * np.abs(u))
+        rises = [logp(u + step, *inputs)[0] - logp(u - step, *inputs)[0] for step in steps]
+        return np.asarray(logp(u, *inputs)[0]), np.array(rises) / (2 * np.diag(steps))
+
+    return np.errstate(all="ignore")(with_gradient)
 
 
 def _batches(points: list[Tensor]) -> dict[Tensor, Tensor]:

@@ -4,12 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import pytensor.tensor as pt
 from pymc.distributions.distribution import support_point
 from pymc.logprob.transforms import CircularTransform, SimplexTransform, Transform
 from pytensor.graph import ancestors
+from pytensor.xtensor.type import as_xtensor
 
-from bothways.comparisons.engine.symbolic import Symbolic, Tensor, substitute
+from bothways.comparisons.engine.symbolic import Symbolic
+from bothways.comparisons.engine.tensors import (
+    Tensor,
+    lowered,
+    ordinary,
+    put_in,
+    substitute,
+    with_values,
+)
 
 
 class Unsupported(Exception):
@@ -56,12 +66,12 @@ class Coordinates:
             if isinstance(transform, CircularTransform):
                 value, log_slope, moved = _one_turn(piece, centre, is_set)
             elif transform is not None:
-                inputs = [substitute(given, values) for given in rv.owner.inputs]
-                value = transform.backward(piece, *inputs)
-                log_slope = transform.log_jac_det(piece, *inputs).sum()
+                inputs = [with_values(given, values) for given in rv.owner.inputs]
+                value = ordinary(transform.backward(piece, *inputs))
+                log_slope = ordinary(transform.log_jac_det(piece, *inputs)).sum()
             elif var is not None:
                 value, log_slope, moved = _in_units_of(var, piece, centre, is_set)
-            values[rv] = rv.type.filter_variable(value)
+            values[rv] = symbolic.values[rv].type.filter_variable(value)
             log_jacobian += log_slope
             before.append(piece)
             after.append(moved)
@@ -73,19 +83,29 @@ class Coordinates:
 
 
 def _transform(symbolic: Symbolic, rv: Tensor) -> Transform | None:
-    transform = symbolic.model.rvs_to_transforms.get(rv)
+    transform = symbolic.transforms[rv]
+    if transform is not None and type(transform).__module__.startswith("pymc.dims"):
+        if transform.name != "simplex":
+            return _OnDims(transform, rv.dims)
+        if rv.dims[-1] != transform.core_dim:
+            raise Unsupported("its probabilities do not lie along their last dimension")
+        return StickBreaking()
     return StickBreaking() if isinstance(transform, SimplexTransform) else transform
 
 
 def _starts(symbolic: Symbolic) -> dict[Tensor, Tensor]:
-    """Each variable's support point, unconstrained."""
+    """Each variable's starting point, unconstrained."""
     points: dict[Tensor, Tensor] = {}
     starts = {}
-    for rv in symbolic.values:
-        points[rv] = starts[rv] = substitute(support_point(rv), points)
+    for rv, value in symbolic.values.items():
+        point = ordinary(support_point(lowered(put_in(rv, points))))
+        given = symbolic.model.rvs_to_initial_values.get(rv)
+        if isinstance(given, int | float | list | np.ndarray | np.number):
+            point = pt.full_like(point, np.asarray(given, dtype=float))
+        points[rv] = starts[rv] = point.astype(value.dtype)
         if (transform := _transform(symbolic, rv)) is not None:
-            inputs = [substitute(given, points) for given in rv.owner.inputs]
-            starts[rv] = transform.forward(points[rv], *inputs)
+            inputs = [with_values(given, points) for given in rv.owner.inputs]
+            starts[rv] = ordinary(transform.forward(points[rv], *inputs))
     return starts
 
 
@@ -99,6 +119,22 @@ def _scale(
             var = substitute(symbolic.parameters[scale], known)
             return var if set(symbolic.values.values()).isdisjoint(ancestors([var])) else None
     return None
+
+
+class _OnDims(Transform):  # type: ignore[misc]
+    """A transform of `pymc.dims`, made to take ordinary tensors."""
+
+    def __init__(self, transform: Transform, dims: tuple[str, ...]) -> None:
+        self.transform, self.dims = transform, dims
+
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return self.transform.forward(as_xtensor(value, self.dims)).transpose(*self.dims)
+
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return self.transform.backward(as_xtensor(value, self.dims)).transpose(*self.dims)
+
+    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return self.transform.log_jac_det(as_xtensor(value, self.dims))
 
 
 class StickBreaking(Transform):  # type: ignore[misc]
@@ -164,4 +200,8 @@ def _discrete(
     if others or rv.ndim:
         raise Unsupported("it has discrete variables among others")
     squeeze = pt.softplus(u[0] - pt.log(anchor[1] + 1))
-    return [support_point(rv)], {value: pt.exp(u[0] - squeeze)}, u[0] - 2 * squeeze
+    return (
+        [ordinary(support_point(lowered(rv)))],
+        {value: pt.exp(u[0] - squeeze)},
+        u[0] - 2 * squeeze,
+    )

@@ -26,6 +26,8 @@ class Run:
     draws: dict[str, Array]
     """Each parameter, shaped (chain, draw, ...)."""
     statistics: dict[str, Array]
+    method: str
+    """The method that was really used."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +156,8 @@ class Fit:
             name: values.reshape(chains, draws, *values.shape[1:])
             for name, values in self.target.parameters(point).items()
         }
-        return Run(run.z, by_chain, run.statistics)
+        used = f"pm.sample's {method}" if run.fell_back else method
+        return Run(run.z, by_chain, run.statistics, used)
 
     @property
     def _unanchored(self) -> Target:

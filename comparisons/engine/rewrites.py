@@ -13,7 +13,7 @@ from pytensor.graph.rewriting.basic import PatternNodeRewriter, out2in
 from pytensor.tensor.elemwise import DimShuffle
 from pytensor.tensor.rewriting.linalg.solvers import batched_vector_b_solve_to_matrix_b_solve
 
-from bothways.comparisons.engine.symbolic import Tensor
+from bothways.comparisons.engine.tensors import Tensor
 
 
 def settings() -> Any:

@@ -1,26 +1,25 @@
-"""Run nutpie's NUTS, or PyMC's slice sampler, on a model's density in chart coordinates."""
+"""Run NUTS, or PyMC's slice sampler, on a model's density in chart coordinates."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import numba
 import numpy as np
-import nutpie
-import pyarrow
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from nutpie.compiled_pyfunc import from_pyfunc
 from pytensor.gradient import DisconnectedType
 from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch import numba_funcify
 
+from bothways.comparisons.chatter import no_chatter
+from bothways.comparisons.engine import nuts
 from bothways.comparisons.engine.chart import Chart, fold, unfold
 from bothways.comparisons.engine.compiled import Array, Goal
 from bothways.comparisons.engine.rewrites import compiling
-from bothways.comparisons.engine.symbolic import Tensor
 from bothways.comparisons.engine.target import Target
+from bothways.comparisons.engine.tensors import Tensor
 
 type Method = Literal["NUTS", "NUTS with small steps", "slice"]
 
@@ -31,8 +30,11 @@ SLOTS = 12
 """nutpie's native code has a fixed dimension. A model whose dimension varies, like the die's, is
 padded to this many with independent Normals, so that it too is compiled only once."""
 
-_STATISTICS = {"diverging": "diverging", "energy": "energy", "depth": "tree_depth"}
-_STATISTICS |= {"step_size": "step_size", "n_steps": "n_steps"}
+
+class _Tuning(NamedTuple):
+    steps: int
+    accept: float
+    depth: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,8 @@ class Chains:
     z: Array
     """Shaped (chain, draw, axis)."""
     statistics: dict[str, Array]
+    fell_back: bool = False
+    """Whether `pm.sample` stood in for nutpie."""
 
 
 def run_chains(
@@ -54,40 +58,44 @@ def run_chains(
     arguments = (*chart, *target.gradient_arguments(Goal.SAMPLE))
     if method == "slice":
         return _slice(_wrap(lambda z: density(z, *arguments), (), n), draws, chains, seed)
+    tuning = _Tuning(TUNE, 0.8, 6) if method == "NUTS" else _Tuning(4 * TUNE, 0.97, 7)
+    try:
+        sampler, cores = _nutpie_sampler(target, arguments, n, native)
+        z, statistics = nuts.sample(
+            sampler,
+            draws,
+            tune=tuning.steps,
+            chains=chains,
+            cores=cores,
+            seed=seed,
+            target_accept=tuning.accept,
+            maxdepth=tuning.depth,
+        )
+    except nuts.CHANGED:
+        model = _wrap(lambda z: density(z, *arguments), (), n)
+        return _pymc_nuts(model, draws, chains, seed, tuning)
+    return Chains(z[..., :n], statistics)
 
+
+def _nutpie_sampler(
+    target: Target, arguments: tuple[Array, ...], n: int, native: bool
+) -> tuple[Any, int | None]:
+    """The sampler, and the number of cores that it can use."""
+    call, samplers = target.compiled.gradient.call, target.compiled.samplers
     width = max(n, SLOTS) if target.compiled.coordinates.shapes else n
 
     def start(seed: int) -> Array:
         return np.random.default_rng(seed).uniform(-2, 2, width)
 
-    samplers = target.compiled.samplers
-    if native and width <= SLOTS and width not in samplers:
-        model = _wrap(_chart_density(_by_address(target.compiled.gradient.call)), arguments, width)
+    if native and width <= SLOTS and width not in samplers and hasattr(call, "overloads"):
+        model = _wrap(_chart_density(_by_address(call)), arguments, width)
         with compiling():
-            samplers[width] = nutpie.compile_pymc_model(model, freeze_model=False)
+            samplers[width] = nuts.compile_natively(model)
     if width in samplers:
-        sampler = samplers[width].with_data(**{f"data{i}": a for i, a in enumerate(arguments)})
-        sampler, cores = replace(sampler, initial_point_func=start), None
-    else:
-        sampler, cores = _python_sampler(density, arguments, width, start), 1
-    careful = method != "NUTS"
-    trace = nutpie.sample(
-        sampler,
-        draws=draws,
-        tune=TUNE * (4 if careful else 1),
-        chains=chains,
-        cores=cores,
-        seed=seed,
-        target_accept=0.97 if careful else 0.8,
-        maxdepth=7 if careful else 6,
-        store_unconstrained=True,
-        return_raw_trace=True,  # building a DataTree takes longer than the sampling
-        progress_bar=False,
-        blocking=False,  # a blocking call swallows Ctrl-C, and returns the draws so far
-    ).wait()
-    tables = trace.get_arrow_trace()[1]
-    z = _column(tables, "unconstrained_draw").reshape(chains, -1, width)[:, -draws:, :n]
-    return Chains(z, {new: _column(tables, old)[:, -draws:] for old, new in _STATISTICS.items()})
+        data = {f"data{i}": argument for i, argument in enumerate(arguments)}
+        return nuts.from_native(samplers[width], data, start), None
+    density = _chart_density(call)
+    return nuts.from_python(lambda z: density(z, *arguments), width, start), 1
 
 
 def _by_address(function: Any) -> Any:
@@ -145,18 +153,24 @@ def _wrap(density: Callable[..., Any], arguments: tuple[Array, ...], width: int)
     return model
 
 
-def _python_sampler(
-    density: Callable[..., Any], arguments: tuple[Array, ...], width: int, start: Callable[..., Any]
-) -> Any:
-    return from_pyfunc(
-        width,
-        make_logp_fn=lambda: lambda z: density(z, *arguments),
-        make_expand_fn=lambda *seeds: lambda z: {},
-        expanded_dtypes=[],
-        expanded_shapes=[],
-        expanded_names=[],
-        make_initial_point_fn=start,
-    )
+def _pymc_nuts(model: pm.Model, draws: int, chains: int, seed: int, tuning: _Tuning) -> Chains:
+    with no_chatter():
+        idata = pm.sample(
+            draws,
+            tune=tuning.steps,
+            chains=chains,
+            cores=1,
+            random_seed=seed,
+            nuts_sampler="pymc",
+            nuts={"target_accept": tuning.accept, "max_treedepth": tuning.depth},
+            compile_kwargs={"mode": "FAST_COMPILE"},
+            progressbar=False,
+            compute_convergence_checks=False,
+            model=model,
+        )
+    names = "diverging", "energy", "tree_depth", "step_size", "n_steps"
+    statistics = {name: idata.sample_stats[name].values for name in names}
+    return Chains(idata.posterior["z"].values, statistics, fell_back=True)
 
 
 def _slice(model: pm.Model, draws: int, chains: int, seed: int) -> Chains:
@@ -178,9 +192,3 @@ def _slice(model: pm.Model, draws: int, chains: int, seed: int) -> Chains:
             point, _ = step.step(point)
             row[:] = point["z"]
     return Chains(z[:, TUNE:], {})
-
-
-def _column(tables: list[Any], name: str) -> Array:
-    columns = [pyarrow.array(table.column(name)) for table in tables]
-    flat = [column.flatten() if hasattr(column, "flatten") else column for column in columns]
-    return np.array([column.to_numpy(zero_copy_only=False) for column in flat])

@@ -1,22 +1,30 @@
 """A model's log density and parameters, as PyTensor expressions of its free variables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from typing import Self
 
+import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 from pymc.logprob import conditional_logp
-from pymc.logprob.transforms import IntervalTransform
-from pytensor.compile.ops import ViewOp
-from pytensor.graph import Constant, ancestors, graph_replace
+from pymc.logprob.transforms import IntervalTransform, Transform
+from pytensor.compile.ops import FromFunctionOp, ViewOp
+from pytensor.gradient import NullTypeGradError
+from pytensor.graph import Constant, ancestors
 from pytensor.raise_op import CheckAndRaise
 from pytensor.scalar import Add, Mul, Neg, Sub, Switch
 from pytensor.tensor.basic import Alloc, Join, MakeVector
 from pytensor.tensor.elemwise import DimShuffle, Elemwise
 from pytensor.tensor.math import Sum
+from pytensor.tensor.shape import Reshape, SpecifyShape
 
-type Tensor = Any
+from bothways.comparisons.engine.tensors import Tensor, placeholder, was_rounded, with_values
+
+EPSILON = float(np.finfo(float).eps)
+
+NO_GRADIENT = NotImplementedError, NullTypeGradError
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,21 +38,45 @@ class Symbolic:
     likelihood_terms: list[Tensor]
     """One for each observed variable, with an entry for each observation."""
     weights: Tensor
+    transforms: dict[Tensor, Transform | None]
 
     @classmethod
-    def of(cls, model: pm.Model, parameters: Mapping[str, Tensor], weights: Tensor = 1.0) -> Self:
-        values = {rv: rv.type(rv.name) for rv in model.free_RVs}
-        given = values | {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
+    def of(
+        cls,
+        model: pm.Model,
+        parameters: Mapping[str, Tensor],
+        weights: Tensor = 1.0,
+        only: Collection[Tensor] | None = None,
+    ) -> Self:
+        """`only` has the variables and potentials to use, if not all of the model's."""
+        free, observed, potentials = (
+            [variable for variable in group if only is None or variable in only]
+            for group in (model.free_RVs, model.observed_RVs, model.potentials)
+        )
+        values = {rv: placeholder(rv) for rv in free}
+        data = {rv: model.rvs_to_values[rv] for rv in observed}
+        given = {rv: rv.type(rv.name) for rv in free} | data
         terms = conditional_logp(given, warn_rvs=False)
-        potentials = [substitute(potential, given) for potential in model.potentials]
+        stand_ins = {given[rv]: value for rv, value in values.items()}
         return cls(
             model,
             values,
-            {name: substitute(parameter, values) for name, parameter in parameters.items()},
-            [terms[given[rv]] for rv in model.free_RVs] + potentials,
-            [terms[given[rv]] for rv in model.observed_RVs],
+            {name: with_values(each, values | data) for name, each in parameters.items()},
+            [with_values(terms[given[rv]], stand_ins) for rv in free]
+            + [with_values(potential, values | data) for potential in potentials],
+            [with_values(terms[given[rv]], stand_ins) for rv in observed],
             weights,
+            {rv: model.rvs_to_transforms.get(rv) for rv in free},
         )
+
+    @cached_property
+    def precision(self) -> float:
+        """The relative rounding of each term in the log density."""
+        terms = [*self.prior_terms, *self.likelihood_terms]
+        if was_rounded([*terms, *self.parameters.values()]):
+            return float(np.finfo(np.float32).eps) / 2
+        # The terms that cancel inside a function of the user's own are hidden, and may be large.
+        return 1e-10 if any(map(_is_black_box, ancestors(terms))) else EPSILON
 
     def log_prior(self) -> Tensor:
         return _total(self.prior_terms)
@@ -64,7 +96,7 @@ class Symbolic:
     def is_one_bounded_variable(self) -> bool:
         """Whether the model has one scalar, whose transform holds bounds that were given to it."""
         rv, *others = self.values
-        bounded = isinstance(self.model.rvs_to_transforms.get(rv), IntervalTransform)
+        bounded = isinstance(self.transforms[rv], IntervalTransform)
         return bounded and not others and not rv.ndim
 
     def log_stretch(self) -> Tensor | None:
@@ -83,15 +115,28 @@ class Symbolic:
             if part is not own:
                 if not _is_elementwise(part, own):
                     return None
-                logs.append(pt.log(pt.abs(pt.grad(part.sum(), own))))
+                try:
+                    logs.append(pt.log(pt.abs(pt.grad(part.sum(), own))))
+                except NO_GRADIENT:
+                    return None
             waiting.remove(part)
             unclaimed.remove(own)
         return None if unclaimed else _total(logs)
 
 
+def _is_black_box(variable: Tensor) -> bool:
+    if variable.owner is None:
+        return False
+    op = variable.owner.op
+    package = type(op).__module__.partition(".")[0]
+    return isinstance(op, FromFunctionOp) or package not in ("pytensor", "pymc", "bothways", "abc")
+
+
 def _parts(parameter: Tensor) -> list[Tensor]:
     """The pieces of a vector that was stacked together, such as an intercept and a slope."""
     op = parameter.owner.op if parameter.owner else None
+    if isinstance(op, Reshape | SpecifyShape | ViewOp):
+        return _parts(parameter.owner.inputs[0])
     if not isinstance(op, MakeVector | Join | DimShuffle):
         return [parameter]
     return [
@@ -111,7 +156,7 @@ def _is_elementwise(part: Tensor, own: Tensor) -> bool:
 
 def magnitude(term: Tensor) -> Tensor:
     op = term.owner.op if term.owner else None
-    scalar_op = getattr(op, "scalar_op", None)
+    scalar_op = op.scalar_op if isinstance(op, Elemwise) else None
     if isinstance(op, Sum | DimShuffle):
         return op(magnitude(term.owner.inputs[0]))
     if isinstance(op, Alloc):
@@ -126,12 +171,6 @@ def magnitude(term: Tensor) -> Tensor:
         condition, *branches = term.owner.inputs
         return pt.switch(condition, *map(magnitude, branches))
     return pt.abs(term)
-
-
-def substitute(expression: Tensor, replacements: Mapping[Tensor, Tensor]) -> Tensor:
-    if expression in replacements:
-        return replacements[expression]
-    return graph_replace(expression, dict(replacements), strict=False)
 
 
 def _total(terms: Sequence[Tensor]) -> Tensor:

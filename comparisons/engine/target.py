@@ -1,6 +1,6 @@
 """A compiled model together with one problem's numbers."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,15 +11,15 @@ import pytensor
 from pymc.logprob.transforms import CircularTransform
 
 from bothways.comparisons.engine.compiled import Array, Compiled, Goal, Inputs
-from bothways.comparisons.engine.symbolic import Symbolic, Tensor
+from bothways.comparisons.engine.symbolic import EPSILON as EPSILON
+from bothways.comparisons.engine.symbolic import Symbolic
+from bothways.comparisons.engine.tensors import Tensor
 from bothways.models.recipe import Arguments, Recipe, widened
 
 type Point = list[Array]
 """Draws of the model's free variables, in the model's order, each along its first axis."""
 
 type LogDensity = Callable[[Array], tuple[float, Array]]
-
-EPSILON = float(np.finfo(float).eps)
 
 _COMPILED: dict[Any, tuple[Compiled, dict[str, Tensor]]] = {}
 """By builder and structure. Only code is reused: every problem supplies all of its own numbers."""
@@ -37,9 +37,13 @@ class Target:
 
     @classmethod
     def of_model(
-        cls, model: pm.Model, parameters: Mapping[str, Tensor], scaled_by: Mapping[str, str]
+        cls,
+        model: pm.Model,
+        parameters: Mapping[str, Tensor],
+        scaled_by: Mapping[str, str],
+        only: Collection[Tensor],
     ) -> Self:
-        return cls(Compiled(Symbolic.of(model, parameters), scaled_by))
+        return cls(Compiled(Symbolic.of(model, parameters, only=only), scaled_by))
 
     @classmethod
     def of_recipe(cls, recipe: Recipe, names: tuple[str, ...], arguments: Arguments) -> Self:
@@ -115,7 +119,7 @@ class Target:
         point = []
         for rv, placeholder in symbolic.values.items():
             values = np.asarray(by_placeholder[placeholder])
-            if isinstance(symbolic.model.rvs_to_transforms.get(rv), CircularTransform):
+            if isinstance(symbolic.transforms[rv], CircularTransform):
                 values = values - 2 * np.pi * np.round(values / (2 * np.pi))
             with np.errstate(invalid="ignore"):
                 point.append(values.astype(placeholder.dtype))
@@ -124,7 +128,11 @@ class Target:
     def terms(self, point: Point) -> tuple[Array, Array, Array]:
         """Log prior, log likelihood, and a bound on the rounding in their sum."""
         log_prior, log_likelihood, magnitude = self.compiled.density(self.inputs, *point)
-        return log_prior, log_likelihood + self.offset, 4 * EPSILON * magnitude
+        return (
+            log_prior,
+            log_likelihood + self.offset,
+            4 * self.compiled.symbolic.precision * magnitude,
+        )
 
     def height(self, point: Point, goal: Goal = Goal.MAP) -> Array:
         """The joint log density or, for ML, the log likelihood."""
@@ -138,7 +146,7 @@ class Target:
         That is the rounding of its sum, and the effect of the last bits of the point itself: on
         data at 1e9 ± 1e-3 those bits are what limit any comparison.
         """
-        copies = [nudged(values) for values in point]
+        copies = [nudged(values, self.compiled.symbolic.precision) for values in point]
         log_prior, log_likelihood, rounding = (t.reshape(5, -1) for t in self.terms(copies))
         with np.errstate(invalid="ignore"):
             heights = log_likelihood if goal is Goal.ML else log_prior + log_likelihood
@@ -164,13 +172,13 @@ def _as_array(value: Any) -> Array:
     return np.array(array, dtype=float if array.dtype.kind == "f" else np.int64, order="C")
 
 
-def nudged(values: Array) -> Array:
+def nudged(values: Array, precision: float = EPSILON) -> Array:
     """The values, followed by four copies that differ from them in the last two bits."""
     signs = np.random.default_rng(values.ndim).choice([-1, 1], (2, *values.shape[1:]))
     if values.ndim == 3 and values.shape[1] == values.shape[2]:  # a covariance stays symmetric
         signs = np.triu(signs) + np.triu(signs, 1).mT
         signs[0] = 2 * np.eye(values.shape[1]) - 1  # which always moves its smallest eigenvalue
-    step = 4 * EPSILON if values.dtype.kind == "f" else 0
+    step = 4 * precision if values.dtype.kind == "f" else 0
     with np.errstate(over="ignore"):
         return np.concatenate([values, *(values * (1 + step * s) for s in (*signs, *-signs))])
 

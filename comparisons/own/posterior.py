@@ -37,7 +37,16 @@ def adapt(posterior: Any) -> tuple[tuple[str, ...], Distribution, bool]:
 
 def _ours(given: Any) -> Distribution:
     if isinstance(given, Distribution):
-        return given
+        if not given.proper:
+            raise ValueError(f"{given} is improper, so it cannot be a posterior")
+        if not np.ndim(given.logpdf(*_one_draw(given))):
+            return given
+        if not isinstance(given, Univariate):
+            raise ValueError(
+                f"the arrays in your {type(given).__name__} make it several distributions, "
+                "but a posterior must be one. Compare them one at a time"
+            )
+        return (IndependentDiscrete if given.discrete else Independent)(given)
     kind = type(given).__name__
     if kind == "dirichlet_frozen":
         return distributions.Dirichlet(given.alpha)
@@ -64,6 +73,46 @@ def _ours(given: Any) -> Distribution:
         f"a {kind} cannot serve as a posterior. Give a frozen SciPy distribution of one variable, "
         f"as in {_EXAMPLE}; a SciPy dirichlet or multivariate_normal; or a bothways distribution"
     )
+
+
+def _one_draw(given: Distribution) -> tuple[Values, ...]:
+    return tuple(draws[0] for draws in as_tuple(given.sample(1, 0)))
+
+
+@distribution
+class Independent(Univariate):
+    """An array of our distributions, as the joint distribution of one array's entries."""
+
+    each: Univariate
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        return self.each.batch_shape
+
+    def logpdf(self, x: Values) -> Values:
+        return self.each.logpdf(x).sum(axis=tuple(range(-len(self.batch_shape), 0)))
+
+    def cdf(self, x: Values) -> Values:
+        return self.each.cdf(x)
+
+    def quantile(self, q: Values) -> Values:
+        return self.each.quantile(q)
+
+    def mean(self) -> Values:
+        return np.broadcast_to(self.each.mean(), self.batch_shape)
+
+    def var(self) -> Values:
+        return np.broadcast_to(self.each.var(), self.batch_shape)
+
+    def mode(self) -> Values:
+        return np.broadcast_to(self.each.mode(), self.batch_shape)
+
+    def wrap(self, values: Values) -> Values:
+        return self.each.wrap(values)
+
+
+class IndependentDiscrete(Independent):
+    discrete = True
 
 
 @distribution

@@ -11,13 +11,14 @@ from bothways.closed_form.validate import real, single, unknown
 from bothways.comparisons import comparison
 from bothways.comparisons.chatter import no_chatter
 from bothways.comparisons.checks.exact import Exact
+from bothways.comparisons.engine.cliffs import fenced
 from bothways.comparisons.engine.coordinates import Unsupported
-from bothways.comparisons.engine.target import Target
 from bothways.comparisons.own.draws import read_samples
-from bothways.comparisons.own.matching import require_shape, resolve
+from bothways.comparisons.own.matching import how_to_name
+from bothways.comparisons.own.model import OwnModel, cause, read_model, sample_generally
 from bothways.comparisons.own.posterior import adapt
 from bothways.comparisons.report import Report
-from bothways.comparisons.settings import GENERAL_SAMPLER, OWN_SAMPLER, Given, Settings
+from bothways.comparisons.settings import OWN_SAMPLER, Given, Settings
 
 _NOT_YOURS = (
     "The checks without draws say nothing of your sampler: they confirm the closed form "
@@ -52,41 +53,44 @@ def compare(
         if samples is not None and exact.problem:
             given = replace(given, notes=(*given.notes, _NOT_YOURS))
         return comparison.compare(exact, settings, given)
-    if not isinstance(model, pm.Model):
-        raise ValueError(f"model must be a pm.Model, not {type(model).__name__}")
-    variables = {v.name: v for v in (*model.free_RVs, *model.deterministics)}
-    match = resolve(exact, variables, parameters, "model")
-    expressions, notes = match.found, match.notes
-    if not model.observed_RVs and not model.potentials:
-        notes += ("Your model has no observed variable, so it sees no data.",)
-    for name, expression in expressions.items():
-        require_shape(exact, name, tuple(expression.shape.eval(mode="FAST_COMPILE").tolist()))
-    scaled_by = exact.problem.family.recipe.scaled_by if exact.problem else {}
-    target = Target.of_model(model, expressions, scaled_by)
-    try:
-        return comparison.compare(
-            exact, settings, replace(given, model=target, own_model=True, notes=notes)
+    with no_chatter():
+        own = read_model(exact, model, parameters)
+        report = _compare_model(exact, settings, own, given)
+    if report.fault == "model" and exact.problem and own.guessed:
+        ((name, variable),) = own.guessed.items()
+        raise ValueError(
+            f"there is no {name!r} in your model, and your {variable} does not seem to be it: "
+            f"neither its prior nor its likelihood could be matched. {how_to_name(name)}"
         )
+    if report.fault == "derivation" and exact.problem:
+        return _with_blame_confirmed(report, exact, settings)
+    return report
+
+
+def _with_blame_confirmed(report: Report, exact: Exact, settings: Settings) -> Report:
+    """Only the family's own model can show that the family's closed form is wrong."""
+    if comparison.compare(exact, settings, Given()).fault == "derivation":
+        return report
+    failed = [check for check in report.checks if check.verdict == "disagree"]
+    summary = (
+        f"Your model has the right density, but misses the {failed[0].name}, which the family's "
+        "own model does not. That points to rounding, or to an optimiser that stopped short."
+    )
+    checks = [
+        replace(c, verdict="inconclusive") if c.verdict == "disagree" else c for c in report.checks
+    ]
+    return replace(report, verdict="inconclusive", fault=None, summary=summary, checks=checks)
+
+
+def _compare_model(exact: Exact, settings: Settings, own: OwnModel, given: Given) -> Report:
+    given = replace(given, own_model=True, notes=(*own.notes, *given.notes))
+    try:
+        return comparison.compare(exact, settings, replace(given, model=fenced(own.target)))
     except Unsupported as reason:
-        note = f"Only the model's draws were compared, not its density, because {reason}."
-        if samples is None:
-            given = read_samples(exact, _sample(model, settings), parameters, GENERAL_SAMPLER)
-        return comparison.compare(
-            exact, settings, replace(given, own_model=True, notes=(*notes, note))
-        )
-
-
-def _sample(model: pm.Model, settings: Settings) -> Any:
-    try:
-        with no_chatter():
-            return pm.sample(
-                settings.draws,
-                chains=settings.chains,
-                cores=1,
-                random_seed=settings.seed,
-                progressbar=False,
-                compute_convergence_checks=False,
-                model=model,
-            )
-    except pm.exceptions.SamplingError as error:
-        raise ValueError(f"PyMC cannot sample this model: {error}") from None
+        why = str(reason)
+    except Exception as error:  # a model may hold any code, and PyMC's samplers ask less of it
+        why = f"its density could not be evaluated everywhere ({cause(error)})"
+    notes = (*given.notes, f"Only the model's draws were compared, not its density, because {why}.")
+    if given.draws is None:
+        given = sample_generally(own.target, settings)
+    return comparison.compare(exact, settings, replace(given, notes=notes))
