@@ -32,14 +32,18 @@ AGREES = "agree", None, True
 
 @pytest.mark.parametrize(("heads", "trials"), [(7000, 10000), (700, 1000)])
 def test_predictions_do_not_hide_a_wrong_prior(heads, trials):
+    def noise(p, rng, size):
+        return rng.normal(p, 1, size)
+
     def write():
         theta = pm.Beta("theta", 1, 1)
         pm.Binomial("k", pm.Data("n", trials), theta, observed=pm.Data("heads", heads))
+        pm.CustomDist("noise", theta, logp=lambda x, p: -((x - p) ** 2) / 2, random=noise)
         pm.Normal("winnings", pm.Deterministic("stake", 2 * pm.Bernoulli("y_new", theta)))
 
     report = compare(bw.coin(successes=heads, trials=trials, prior=bw.Beta(5, 5)), write)
     assert outcome(report) == ("disagree", "prior", True)
-    assert any("y_new, winnings" in note for note in report.notes)
+    assert any("noise, y_new, winnings" in note for note in report.notes)
 
 
 @pytest.mark.filterwarnings("ignore:Data in .* contains missing values")
@@ -181,3 +185,33 @@ def constant():
 def test_refusals(write, message):
     with pytest.raises(ValueError, match=message):
         compare(COIN, write)
+
+
+def builder(name="theta"):
+    def build(heads, trials, a, b):
+        with pm.Model() as model:
+            theta = pm.Beta(name, a, b)
+            pm.Binomial("k", trials, theta, observed=heads)
+            pm.Bernoulli("y_new", theta)
+        return model
+
+    return build
+
+
+def test_calibration_leaves_out_predictions():
+    ranks = bw.calibrate("coin", fits=3, seed=0, model=builder()).ranks
+    assert ranks["PyMC"]["theta"] == pytest.approx(ranks["closed form"]["theta"], abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (builder("p"), "no 'theta'"),
+        (pm.Model(), "must be a function"),
+        (lambda a, b: None, "given a, b, heads, trials"),
+        (lambda **arguments: None, "not NoneType"),
+    ],
+)
+def test_bad_model_builders(model, message):
+    with pytest.raises(ValueError, match=message):
+        bw.calibrate("coin", fits=3, model=model)

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -78,8 +77,8 @@ def calibrate(
     columns: tuple[Any, ...] = (*Progress.get_default_columns(), MofNCompleteColumn())
     bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not shown)
     with using_pymc(), bar:
-        if model is not None:
-            family = replace(family, model=family.recipe.with_model(model))
+        from bothways.comparisons.own.builder import with_builder
+
         task = bar.add_task("compiling", total=fits)
 
         def advance() -> None:
@@ -89,7 +88,8 @@ def calibrate(
                 bar.update(task, description="fitting")
             bar.advance(task)
 
-        result = calibration.calibrate(family, belief, fits, observations, seed, advance)
+        with with_builder(family, model) as tested:
+            result = calibration.calibrate(tested, belief, fits, observations, seed, advance)
     return Calibration(**vars(result))
 
 

@@ -45,12 +45,12 @@ class Symbolic:
         cls,
         model: pm.Model,
         parameters: Mapping[str, Tensor],
-        weights: Tensor = 1.0,
-        only: Collection[Tensor] | None = None,
+        weights: Tensor,
+        only: Collection[Tensor],
     ) -> Self:
-        """`only` has the variables and potentials to use, if not all of the model's."""
+        """`only` has the variables and potentials to use."""
         free, observed, potentials = (
-            [variable for variable in group if only is None or variable in only]
+            [variable for variable in group if variable in only]
             for group in (model.free_RVs, model.observed_RVs, model.potentials)
         )
         values = {rv: placeholder(rv) for rv in free}

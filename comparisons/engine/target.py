@@ -11,6 +11,7 @@ import pytensor
 from pymc.logprob.transforms import CircularTransform
 
 from bothways.comparisons.engine.compiled import Array, Compiled, Goal, Inputs
+from bothways.comparisons.engine.relevance import relevant
 from bothways.comparisons.engine.symbolic import EPSILON as EPSILON
 from bothways.comparisons.engine.symbolic import Symbolic
 from bothways.comparisons.engine.tensors import Tensor
@@ -43,7 +44,7 @@ class Target:
         scaled_by: Mapping[str, str],
         only: Collection[Tensor],
     ) -> Self:
-        return cls(Compiled(Symbolic.of(model, parameters, only=only), scaled_by))
+        return cls(Compiled(Symbolic.of(model, parameters, 1.0, only), scaled_by))
 
     @classmethod
     def of_recipe(cls, recipe: Recipe, names: tuple[str, ...], arguments: Arguments) -> Self:
@@ -57,7 +58,9 @@ class Target:
         if key not in _COMPILED:
             shared = {k: pytensor.shared(v, name=k) for k, v in numbers.items()}
             model = recipe.model(**structure, **{k: v for k, v in shared.items() if k != "weights"})
-            symbolic = Symbolic.of(model, {name: model[name] for name in names}, shared["weights"])
+            parameters = {name: model[name] for name in names}
+            kept = relevant(model, parameters.values(), all_data=True)
+            symbolic = Symbolic.of(model, parameters, shared["weights"], kept)
             _COMPILED[key] = Compiled(symbolic, recipe.scaled_by), shared
         compiled, shared = _COMPILED[key]
         return cls(compiled, {shared[name]: value for name, value in numbers.items()})

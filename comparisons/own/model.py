@@ -15,10 +15,10 @@ from pytensor.graph import Variable, ancestors
 
 from bothways.comparisons.chatter import no_chatter
 from bothways.comparisons.checks.exact import Exact
+from bothways.comparisons.engine.relevance import behind, informed, relevant
 from bothways.comparisons.engine.target import Target
 from bothways.comparisons.engine.tensors import Tensor, without_dims
 from bothways.comparisons.own.matching import require_shape, resolve
-from bothways.comparisons.own.relevance import behind, informed, relevant
 from bothways.comparisons.settings import GENERAL_SAMPLER, Given, Settings
 
 _RANDOM_DENSITY = {
@@ -36,7 +36,7 @@ class OwnModel:
 
 
 def read_model(exact: Exact, model: Any, parameters: Mapping[str, Any]) -> OwnModel:
-    _require_model(model)
+    require_model(model)
     match = resolve(exact, _variables(exact, model, parameters), parameters, "model")
     model = model.root
     expressions = {name: _checked(exact, model, name, each) for name, each in match.found.items()}
@@ -89,7 +89,7 @@ def cause(error: Exception) -> str:
     return f"{type(error).__name__}: {first_line[:200]}"
 
 
-def _require_model(model: Any) -> None:
+def require_model(model: Any) -> None:
     if not isinstance(model, pm.model.core.BaseModel):
         hint = ". Call your function, and pass the model that it returns" * callable(model)
         raise ValueError(f"model must be a pm.Model, not {type(model).__name__}{hint}")

@@ -1,4 +1,4 @@
-"""Find the part of a user's model that bears on the posterior of the parameters.
+"""Find the part of a model that bears on the posterior of the parameters.
 
 A variable that nothing observed depends on, such as a prediction, integrates to one and drops out.
 So does a part of the model that shares no variable with the parameters.
@@ -7,7 +7,6 @@ So does a part of the model that shares no variable with the parameters.
 from collections.abc import Iterable
 
 import pymc as pm
-from pymc.distributions.custom import CustomDistRV
 from pymc.distributions.transforms import _default_transform
 from pytensor.graph import ancestors
 
@@ -42,13 +41,15 @@ def relevant(model: pm.Model, parameters: Iterable[Tensor], all_data: bool) -> s
 
 
 def _integrates_to_one(model: pm.Model, rv: Tensor) -> bool:
-    """A density of the user's own need not. Nor need one that a transform, such as `ordered`,
-    confines to part of its support."""
-    if isinstance(rv.owner.op, CustomDistRV):
+    """A bare log density of the user's own need not. Nor need one that a transform, such as
+    `ordered`, confines to part of its support."""
+    op = rv.owner.op
+    drawn_by = getattr(getattr(op, "_random_fn", None), "__qualname__", "")
+    if drawn_by.startswith("default_not_implemented"):  # a pm.CustomDist with logp= alone
         return False
     transform = model.rvs_to_transforms.get(rv)
     if transform is None or has_dims(rv):
         return True
-    usual = _default_transform(rv.owner.op, rv)
+    usual = _default_transform(op, rv)
     bounds = (getattr(getattr(t, "args_fn", None), "__code__", None) for t in (transform, usual))
     return type(transform) is type(usual) and len(set(bounds)) == 1

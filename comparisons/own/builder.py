@@ -1,0 +1,47 @@
+"""A user's own model builder, in place of a family's, for calibration."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import pymc as pm
+
+from bothways.comparisons.catalog import Family
+from bothways.comparisons.engine.coordinates import Unsupported
+from bothways.comparisons.own.model import cause, require_model
+
+
+@contextmanager
+def with_builder(family: Family, builder: Callable[..., pm.Model] | None) -> Iterator[Family]:
+    """The family with this builder, if there is one. Whatever that does wrong is bad input."""
+    if builder is None:
+        yield family
+        return
+    if not callable(builder):
+        raise ValueError(
+            f"model must be a function that builds a pm.Model, not a {type(builder).__name__}: "
+            "calibration needs a new prior and new data for each fit"
+        )
+
+    def build(**arguments: Any) -> pm.Model:
+        try:
+            model = builder(**arguments)
+        except Exception as error:
+            raise ValueError(
+                f"your model function fails when it is given {', '.join(arguments)} as tensors "
+                f"({cause(error)})"
+            ) from error
+        require_model(model)
+        for name in family.closed_form.parameters:
+            if name not in model.named_vars:
+                raise ValueError(
+                    f"there is no {name!r} in your model, only: {', '.join(model.named_vars)}. "
+                    "Rename the variable, or add a pm.Deterministic of that name"
+                )
+        return model
+
+    try:
+        yield replace(family, model=family.recipe.with_model(build))
+    except Unsupported as reason:
+        raise ValueError(f"your model cannot be calibrated, because {reason}") from None
