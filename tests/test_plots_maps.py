@@ -110,3 +110,10 @@ def test_a_far_estimate_is_marked_at_the_edge_with_its_value():
     ax = plots.plot_update(bw.coin("HHH", prior=bw.Beta(500, 500))).axes[0]
     assert marker(ax, "ML")[0] == ax.get_xlim()[1]
     assert [text.get_text() for text in ax.texts] == ["1 →"]
+
+
+def test_an_improper_prior_is_not_shaded_but_its_posterior_is():
+    prior, posterior = plots.plot_simplex(bw.die(counts=[3, 2, 2], prior=bw.Dirichlet(0))).axes
+    assert not prior.collections
+    assert "improper" in prior.texts[-1].get_text()
+    assert marker(posterior, "MAP") == pytest.approx([0.5, 0.25, 0.25] @ CORNERS)
