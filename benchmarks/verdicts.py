@@ -1,6 +1,6 @@
 """How often `compare` rejects a right problem, and how often it catches a planted fault.
 
-python benchmarks/verdicts.py [--runs 10000] [--own 6000] [--repeats 100] [--seed 0]
+python benchmarks/verdicts.py [--runs 10000] [--repeats 100] [--seed 0]
 """
 
 import argparse
@@ -12,7 +12,6 @@ from multiprocessing import get_context
 
 import faults
 import numpy as np
-from scipy.special import ndtr
 from scipy.stats import binom
 
 import bothways as bw
@@ -22,7 +21,6 @@ from bothways.comparisons.judging import STRIKE, adjusted
 from bothways.comparisons.simulation import random_problem
 
 COURSE = ("coin", "die", "normal", "tank")
-ONE_PARAMETER = ("course-coin", "horse-kicks", "course-tank")
 SIZES = (0, 1, 2, 3, 5, 10, 30, 100, 1000)
 LEVELS = (0.1, 0.01, 0.001, STRIKE)
 
@@ -70,36 +68,6 @@ def planted_faults(name, seeds):
     return results
 
 
-def metropolis(posterior, rng, runs, chains=4, draws=4000):
-    """Right but autocorrelated draws: random walks with steps of 0.5 to 8 sd."""
-    steps = posterior.sd() * log_uniform(rng, 0.5, 8, (runs, 1))
-    x = posterior.sample(runs * chains, rng).reshape(runs, chains)
-    height, walks = posterior.logpdf(x), []
-    for _ in range(draws):
-        move = steps * rng.normal(size=x.shape)
-        proposal = x + (np.round(move) if posterior.discrete else move)
-        proposed = posterior.logpdf(proposal)
-        accept = proposed - height > -rng.exponential(size=x.shape)
-        x, height = np.where(accept, proposal, x), np.where(accept, proposed, height)
-        walks.append(x)
-    return np.moveaxis(walks, 0, 2)
-
-
-def own_samplers(name, seeds):
-    """The verdicts on a right Metropolis sampler, and on independent draws 5% too narrow."""
-    problem, rng = bw.example(name), np.random.default_rng(seeds[0])
-    narrow = problem.posterior.quantile(ndtr(0.95 * rng.normal(size=(len(seeds) // 10, 4, 1000))))
-    kinds = {
-        "right Metropolis": metropolis(problem.posterior, rng, len(seeds)),
-        "5% too narrow": narrow,
-    }
-    return [
-        (kind, bw.compare(problem, samples=draws, seed=seed).verdict)
-        for kind, lots in kinds.items()
-        for seed, draws in zip(seeds, lots, strict=False)
-    ]
-
-
 def excess(p_values, level):
     """The chance that uniform p-values would fall below `level` this often, or more."""
     return binom.sf(np.count_nonzero(np.less(p_values, level)) - 1, len(p_values), level)
@@ -139,7 +107,6 @@ def print_power(results):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=10_000, help="right problems in all")
-    parser.add_argument("--own", type=int, default=6000, help="runs of a user's own sampler")
     parser.add_argument("--repeats", type=int, default=100, help="of each fault, in each family")
     parser.add_argument("--seed", type=int, default=0, help="the first problem's number")
     parser.add_argument("--families", nargs="+", default=NAMES)
@@ -157,14 +124,6 @@ def main():
         if options.runs:
             each = -(-options.runs // len(options.families))
             print_false_alarms(run(right_problems, options.families, each))
-        if options.own:
-            counts = Counter(run(own_samplers, ONE_PARAMETER, options.own // len(ONE_PARAMETER)))
-            print(
-                "Draws given as samples=:",
-                *(f"{k}, {v}: {n:,}" for (k, v), n in sorted(counts.items())),
-                sep="\n    ",
-                end="\n\n",
-            )
         if options.repeats:
             print_power(run(planted_faults, COURSE, options.repeats))
 

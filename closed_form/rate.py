@@ -23,7 +23,7 @@ from bothways.closed_form.family import (
     log_uniform,
     too_little,
 )
-from bothways.closed_form.special import quiet
+from bothways.closed_form.special import log_gamma_kernel, quiet
 from bothways.closed_form.validate import Values, require
 
 MAX_TOTAL = 1e200
@@ -102,9 +102,11 @@ def log_likelihood(data: Events, rate: Values) -> Values:
 
 def log_evidence(prior: Gamma, data: Events) -> Values:
     """Likelihood × prior / posterior, which is the same at any λ, and mildest at the mean."""
-    posterior = update(prior, data)
-    rate = posterior.mean()
-    return log_likelihood(data, rate) + (prior.logpdf(rate) - posterior.logpdf(rate))
+    events, total = data.totals
+    shape, rate = prior.shape + events, prior.rate + total
+    mean = shape / rate
+    ratio = log_gamma_kernel(prior.shape, prior.rate * mean) - log_gamma_kernel(shape, shape)
+    return log_likelihood(data, mean) + ratio
 
 
 def remarks(prior: Gamma, data: Events) -> Remarks:

@@ -84,7 +84,8 @@ def log_evidence(prior: VonMises, data: Angles) -> Values:
     """Likelihood × prior / posterior, which is the same at any μ, and mildest at the peak."""
     posterior = update(prior, data)
     mu = posterior.mu0
-    return log_likelihood(data, mu) + (prior.logpdf(mu) - posterior.logpdf(mu))
+    log_prior = log_peak(prior.kappa0) - prior.kappa0 * versine(mu - prior.mu0)
+    return log_likelihood(data, mu) + (log_prior - log_peak(posterior.kappa0))
 
 
 def remarks(prior: VonMises, data: Angles) -> Remarks:

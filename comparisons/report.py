@@ -68,4 +68,5 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         shown = ("verdict", "summary", "fault", "seed", "sampler", "resolution", "notes", "checks")
         family = self.problem.family.name if self.problem else None
-        return {"family": family} | {key: plain(getattr(self, key)) for key in shown}
+        read = self.problem.as_read() if self.problem else {}
+        return {"family": family, **read} | {key: plain(getattr(self, key)) for key in shown}

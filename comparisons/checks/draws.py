@@ -213,7 +213,8 @@ def cdf_check(ranked: Ranked, test: Test) -> Check:
     """The share of draws below each of five exact quantiles. The worst is shown."""
     below = (ranked.ranks[..., None] < LEVELS).reshape(*ranked.ranks.shape[:2], -1)
     average, expected = ranked.average(below), np.tile(LEVELS, len(ranked.noise))
-    size = ranked.size(average, len(LEVELS))
+    # A tail that the draws have barely entered cannot show how slowly they mix in it.
+    size = np.minimum(ranked.size(average, len(LEVELS)), np.repeat(ranked.centre.size, len(LEVELS)))
     p = average.p_value(share_z(average.mean, expected, size))
     worst = p.reshape(-1, len(LEVELS)).argmin(axis=1) + np.arange(0, len(p), len(LEVELS))
     error = np.sqrt(expected * (1 - expected) / size)

@@ -28,7 +28,7 @@ def stride(scores: Values) -> int:
     covariance = fft.irfft((np.abs(spectrum) ** 2).sum(axis=0), axis=0)[: n // 2 + 1]
     correlation = np.nan_to_num(covariance / covariance[0]).max(axis=1)
     lag = 1 + int(correlation[1:].argmax())
-    return lag if correlation[lag] - max(correlation[1], 0) > 5.5 / np.sqrt(len(series) * n) else 1
+    return lag if correlation[lag] - max(correlation[1], 0) > 5.5 / np.sqrt(n) else 1
 
 
 def unweave(values: Values, stride: int) -> Values:
@@ -96,7 +96,25 @@ def excess_of_repeats(marginal: Univariate, low: Values, high: Values) -> float:
     return float(excess) if excess > 1.05 + 3 * error else 1.0
 
 
+@quiet
+def slowness_in_tails(scores: Values) -> float:
+    """How many times more slowly the chains move in their outermost draws than on average.
+
+    A random walk sticks where the density has a spike, and crawls in a long tail. If it has yet to
+    go far into such a place, its autocorrelation cannot show how long it would have stayed.
+    """
+    some = _some_columns(scores)
+    jumps = np.minimum(np.diff(some, axis=1) ** 2, 1)
+    outermost = np.array([some[:, :-1] < -1.9, some[:, :-1] > 1.9])
+    in_tails = (jumps * outermost).sum(axis=(1, 2)) / outermost.sum(axis=(1, 2))
+    return float(np.nanmax(jumps.mean(axis=(0, 1)) / in_tails, initial=1))
+
+
+def _some_columns(scores: Values) -> Values:
+    return scores[..., :: -(-scores.shape[2] // MAX_COLUMNS)]
+
+
 def _features(scores: Values) -> Values:
     """Some columns of the scores, and their distances from the centre."""
-    some = scores[..., :: -(-scores.shape[2] // MAX_COLUMNS)]
+    some = _some_columns(scores)
     return np.concatenate([some, np.abs(some)], axis=2)

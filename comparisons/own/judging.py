@@ -12,10 +12,11 @@ from bothways.comparisons.checks.diagnostics import Diagnostics
 from bothways.comparisons.checks.draws import float_cells
 from bothways.comparisons.checks.exact import Draws, Exact, columns, ordinary, pooled
 from bothways.comparisons.checks.series import normal_scores
-from bothways.comparisons.judging import Judgement, Trial, adjusted, judge_once, overall
+from bothways.comparisons.judging import SINGLE_RUN, Judgement, Trial, adjusted, judge_once, overall
 from bothways.comparisons.own.dependence import (
     excess_of_batches,
     excess_of_repeats,
+    slowness_in_tails,
     stride,
     unweave,
 )
@@ -31,6 +32,10 @@ CONFIRMED = 0.02
 
 _COARSE = "The draws have too few digits for a posterior this sharp. Save them with more."
 _WARM_UP = "The draws look wrong only because of those at the start. Drop more of the warm-up."
+_SLOW_TAIL = (
+    "The draws look off, but the chains move so slowly in one tail that they may only need longer "
+    "to explore it. Try more draws, or sample on another scale, such as the log or the logit."
+)
 _SCATTERED = (
     "The draws look off, but many are copies of others far away, as after resampling or shuffling, "
     "so it is not known how many independent ones they are worth. Pass them in the order in which "
@@ -75,8 +80,12 @@ def judge_given(bench: Bench, given: Given) -> Judgement:
         support = Check(Test.SUPPORT, "", 0.0, impossible, 0.0, "disagree", 0.0, detail)
         return replace(judgement, checks=[support, *judgement.checks])
     if overall(judgement.checks) == "disagree":
-        if repeats > 1 and not _fails(trial(most=min(whole.diagnostics.ess / 2, FEW)), 1e-3):
+        if repeats > 1 and not _fails(trial(most=min(whole.diagnostics.ess / 2, FEW)), SINGLE_RUN):
             return Judgement(whole, whole.checks, [whole], _SCATTERED)
+        if (slow := slowness_in_tails(scores)) > 1.5 and not _fails(
+            trial(most=whole.diagnostics.ess / slow), SINGLE_RUN
+        ):
+            return Judgement(whole, whole.checks, [whole], _SLOW_TAIL)
         if not _fails(trial(start=scores.shape[1] // 5), CONFIRMED):
             return Judgement(whole, whole.checks, [whole], _WARM_UP)
     return judgement
