@@ -32,7 +32,9 @@ bench: $(READY)
 	$(BIN)/python benchmarks/speed.py
 
 study: $(READY)  # false alarms and power
+	$(BIN)/python -m pip install --quiet --editable ".[study]"
 	$(BIN)/python benchmarks/verdicts.py
+	$(BIN)/python benchmarks/own_draws.py
 
 env: $(READY)
 

@@ -42,7 +42,7 @@ SPOILED = ("coin", "normal")
 
 
 def spoiled(problem, samples, fault):
-    """The same draws, in the same order and precision, with the first parameter's scores changed."""
+    """The same draws, in the same order and precision, with the first parameter changed."""
     name, marginal = problem.parameters[0], problem.posterior.marginals()[0]
     values = np.asarray(samples[name])
     wrong = marginal.quantile(ndtr(fault(ndtri(marginal.cdf(values.astype(float))))))

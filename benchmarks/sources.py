@@ -77,7 +77,7 @@ def metropolis(problem, runs, rng):
 
 
 def emcee_walkers(problem, runs, rng):
-    """16 or 32 walkers and 1,000 to 2,500 steps: with `flat=True`, or with the walkers as chains."""
+    """16 or 32 walkers and 1,000 or 2,500 steps: with `flat=True`, or with walkers as chains."""
     import emcee
 
     for run in range(runs):

@@ -33,7 +33,7 @@ from bothways.closed_form.labels import (
     read_labels,
 )
 from bothways.closed_form.special import log_multinomial, log_polya, quiet
-from bothways.closed_form.validate import Values, is_labelled_series, observations, whole
+from bothways.closed_form.validate import Ambiguous, Values, is_labelled_series, observations, whole
 from bothways.closed_form.value_counts import are_group_sizes, is_tally
 
 
@@ -257,9 +257,10 @@ def _on_numbered_faces(data: Rolls, stated: int | None) -> Rolls:
         return replace(ordinary, declared=False)
     if seen.max() - min(seen.min(), 1) >= len(seen):  # counting from 1, or from any lower number
         shown = ", ".join(map(str, np.sort(seen)[:8])) + ", …" * (len(seen) > 8)
-        raise ValueError(
+        raise Ambiguous(
             f"the rolls ({shown}) skip some numbers, so they do not tell which faces the die has. "
-            "Give `faces`: their number, such as 20 for 1 … 20, or a list of them all"
+            "Give `faces`: their number, such as 20 for 1 … 20, or a list of them all",
+            faces=np.sort(seen),
         )
     return data
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.validate import Values, in_order, observations, require
+from bothways.closed_form.validate import Ambiguous, Values, in_order, observations, require
 
 SPELLINGS = (
     ("h", "t"),
@@ -51,9 +51,10 @@ def _read_words(words: list[str]) -> Values:
     """Each word is one flip, as "heads" is, or a run of them, as "HHT" is."""
     digits = {word: _as_digits(str(word).strip().lower()) for word in set(words)}
     if len(words) > 1 and _may_be_counts(list(digits)):
-        raise ValueError(
+        raise Ambiguous(
             f"are {' '.join(words[:4])}{' …' * (len(words) > 4)} counts, or runs of flips? Give "
-            "counts as `successes` and `trials`, and flips as one run, or with H and T"
+            "counts as `successes` and `trials`, and flips as one run, or with H and T",
+            flips="".join(map(digits.__getitem__, words)),
         )
     text = "".join(map(digits.__getitem__, words))
     if "?" in text:

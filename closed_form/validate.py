@@ -27,6 +27,15 @@ class RuledOut(ValueError):
     """The prior gives these data no probability at all."""
 
 
+class Ambiguous(ValueError):
+    """The data can be read in two ways. Problem files of version 1 were read in one of them."""
+
+    def __init__(self, message: str, /, **version_1: Any) -> None:
+        super().__init__(message)
+        self.version_1 = version_1
+        """The data keys that spell out that reading."""
+
+
 def real(name: str, value: object, *, limit: float = MAX_FLOAT) -> Values:
     """A finite float, or an array of them."""
     if type(value) in (float, int) and abs(value) <= limit:  # type: ignore[arg-type]

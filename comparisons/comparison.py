@@ -48,6 +48,8 @@ def compare(exact: Exact, settings: Settings, given: Given) -> Report:
         recipe = problem.family.recipe
         arguments = recipe.arguments(problem.prior.to_dict(), problem.data.as_given())
         try:
+            if problem.prior.proper and not arguments.get("proper", True):
+                raise Unsupported("the prior's matrix is singular to within rounding")
             if not given.own_model:
                 fit = Fit.of_recipe(recipe, exact.names, arguments, MAX_UNCOMPRESSED)
         except Unsupported as reason:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from bothways.closed_form.distributions import Distribution
-from bothways.closed_form.distributions.base import as_tuple
+from bothways.closed_form.distributions.base import as_tuple, show
 from bothways.closed_form.family import ClosedForm, Data
-from bothways.closed_form.validate import Values, same_rows, unknown
+from bothways.closed_form.validate import Ambiguous, Values, same_rows, unknown
 from bothways.comparisons.catalog import Family, find_family
 from bothways.comparisons.plain import plain
 from bothways.comparisons.source import ColumnRead
@@ -35,6 +35,8 @@ class Problem:
     """A book whose symbols the prior and posterior are also shown in."""
     source: tuple[ColumnRead, ...] = ()
     """The columns that the data came from, if they were read from a table in a file."""
+    notes: tuple[str, ...] = ()
+    """What a reader should know about how the problem was read."""
 
     @classmethod
     def of(cls, family: Family, data: Data, prior: Prior = None) -> Self:
@@ -62,7 +64,13 @@ class Problem:
                 f"the problem's data must be a table of: {', '.join(family.data_keys)}"
             )
         keys = {str(key): value for key, value in data.items()}
-        return cls.of(family, read_data(family, **keys), problem.get("prior"))
+        try:
+            return cls.of(family, read_data(family, **keys), problem.get("prior"))
+        except Ambiguous as doubt:  # a stored file keeps the meaning that it had
+            opened = cls.from_dict({**problem, "data": keys | doubt.version_1})
+            reading = ", ".join(f"{key} = {show(value)}" for key, value in doubt.version_1.items())
+            note = f"The problem file can be read in two ways, and was read as {reading}."
+            return replace(opened, notes=(note,))
 
     def to_dict(self) -> dict[str, Any]:
         """The problem file."""

@@ -74,6 +74,7 @@ def choose_outcomes(problem: Problem, at: Any, future: Values) -> Values:
 
 def problem_notes(problem: Problem) -> Iterator[str]:
     """What a reader should know about the problem, whichever way it is solved."""
+    yield from problem.notes
     if problem.given_prior is None:
         yield f"No prior was given, so the default is used: {problem.closed_form.default_name}."
     yield from problem.closed_form.remarks(problem.prior, problem.data).notes

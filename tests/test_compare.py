@@ -262,3 +262,10 @@ def test_the_models_work_with_plain_pm_sample(problem):
         4000, model=problem.model(), chains=2, cores=1, random_seed=0, progressbar=False
     )
     assert compare(problem, samples=idata).verdict == "agree"
+
+
+def test_a_prior_that_is_singular_to_rounding_is_no_verdict():
+    x = np.linspace(1, 3, 40)
+    X, y = np.vander(x, 10, increasing=True), np.sin(7 * x) + np.cos(90 * x) / 10
+    report = compare(bw.regression(X, y, prior=bw.regression(X, y).posterior))
+    assert (report.verdict, "singular" in report.summary) == ("inconclusive", True)

@@ -1,7 +1,6 @@
 """Every example in the README and in docs/ runs, and shows what it really prints."""
 
 import doctest
-import io
 import re
 import shlex
 from pathlib import Path
@@ -13,10 +12,11 @@ from bothways.cli import run
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n+)?^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+COMMAND = re.compile(r"^\$ bothways (.*)\n((?:[^$].*\n)*)", re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     names = {"__name__": "__main__"}
@@ -34,13 +34,22 @@ def test_examples_run(page, tmp_path, monkeypatch):
         elif language == "python":
             exec(compile(code, page.name, "exec"), names)
         elif language == "console":
-            for feed, line in re.findall(
-                r"^\$ (?:echo (.*) \| )?bothways (.*)", code, re.MULTILINE
-            ):
-                monkeypatch.setattr(
-                    "sys.stdin", io.TextIOWrapper(io.BytesIO(feed.strip("\"'").encode()))
-                )
-                assert run(shlex.split(line.split(" > ")[0], comments=True)) in (0, 1, 3), line
+            for line, shown in COMMAND.findall(code):
+                run_as_shown(line, shown, capsys)
+
+
+def run_as_shown(line, shown, capsys):
+    """A command exits with 0 unless its comment says otherwise, and prints the lines below it."""
+    capsys.readouterr()
+    stated = re.search(r"# exit status (\d)", line)
+    assert run(shlex.split(line, comments=True)) == (int(stated[1]) if stated else 0), line
+    printed = capsys.readouterr().out
+    assert printed.strip(), line
+    if shown.strip():
+        wanted = f"...{' '.join(shown.split())}..."
+        assert doctest.OutputChecker().check_output(
+            wanted, " ".join(printed.split()), doctest.ELLIPSIS
+        ), printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -116,7 +116,8 @@ def plot_by_size(problem: Problem, sizes: Any = (1, 5, 50), **options: Any) -> F
 def plot_outlier(problem: Problem, outlier: float, **options: Any) -> Figure:
     """`plot_predictives` before and after one more observation."""
     canvas.expect(problem, Problem, "a problem")
-    after = problem.update([outlier])
+    usual = {name: [default] for name, default in problem.data.companions.items()}
+    after = problem.update([outlier], **usual)
     titles = problem.data.describe(), f"and one more, at {outlier:g}"
     return plot_predictives(dict(zip(titles, (problem, after), strict=True)), **options)
 

@@ -28,19 +28,24 @@ def map_checks(exact: Exact, fit: Fit) -> list[Check]:
     return _against_optimiser(Test.MAP, Goal.MAP, mode, exact, fit)
 
 
+@quiet
 def ml_checks(exact: Exact, problem: Problem, fit: Fit) -> list[Check]:
     ml = _as_draw(exact, problem.ml())
     if np.isnan(columns(ml)).all():
         return _undefined(
             Test.ML, ml, "There is no ML estimate: the likelihood has no single peak."
         )
-    if _is_unbounded_at(ml, fit):
-        detail = (
-            "The likelihood grows without limit towards the ML estimate, as it does towards a "
-            "variance of 0, so there is no maximum for an optimiser to confirm."
-        )
-        return _undefined(Test.ML, ml, detail)
-    return _against_optimiser(Test.ML, Goal.ML, ml, exact, fit)
+    # An optimiser would run off for a long time after an unbounded likelihood, so look first.
+    on_edge = not np.isfinite(problem.log_likelihood(*ml.values())).all()
+    if not (on_edge and _is_unbounded_at(ml, fit)):
+        checks = _against_optimiser(Test.ML, Goal.ML, ml, exact, fit)
+        if all(check.verdict == "agree" for check in checks) or not _is_unbounded_at(ml, fit):
+            return checks
+    detail = (
+        "The likelihood grows without limit towards the ML estimate, as it does towards a "
+        "variance of 0, so there is no maximum for an optimiser to confirm."
+    )
+    return _undefined(Test.ML, ml, detail)
 
 
 @quiet

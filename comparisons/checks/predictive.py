@@ -80,9 +80,11 @@ class Prediction:
         problem, future = new_data.problem, new_data.future
         predictive = problem.predictive(future)
         labels = problem.closed_form.outcome_labels(problem.data, future, at) or at
+        densities = predictive.pdf(at)
+        results = _bayes_rule(new_data, at, densities, rounding, rng)
         outcomes = [
-            Outcome(_label(label), density, *_bayes_rule(new_data, y, density, rounding, rng))
-            for label, y, density in zip(labels, at, predictive.pdf(at), strict=True)
+            Outcome(_label(label), density, *result)
+            for label, density, result in zip(labels, densities, results, strict=True)
         ]
         return cls(new_data, at, predictive, outcomes)
 
@@ -183,41 +185,46 @@ def _averaged(outcome: Outcome, average: Average, i: int, unit: float) -> Check:
 
 @quiet
 def _bayes_rule(
-    new_data: NewData, outcome: Values, claimed: float, rounding: float, rng: np.random.Generator
-) -> tuple[float, ...]:
+    new_data: NewData, at: Values, claimed: Values, rounding: float, rng: np.random.Generator
+) -> list[tuple[float, ...]]:
     """p(y | x) = p(y | θ) p(θ | x) / p(θ | x, y) at any θ, with p(y | θ) from PyMC.
 
-    It must hold at every θ, so the value returned is that of nine which is furthest from `claimed`.
-    Seeing y twice gives the likelihood's second moment over the posterior in the same way.
+    It must hold at every θ, so the value given for each outcome y is that of nine which is furthest
+    from the claimed one. Its tolerance and the likelihood's relative variance go with it.
     """
     problem, form = new_data.problem, new_data.problem.closed_form
-    try:
-        more = form.as_data(problem.data, new_data.future, outcome)
-        once = form.update(problem.posterior, more)
-    except ValueError:  # an outcome that cannot happen
-        return ()
-    values, discrete = as_tuple(once.sample(9, rng)), once.discrete
-    draws = dict(zip(problem.parameters, values, strict=True))
-    log_likelihood, size = (t[:, 0] for t in new_data.log_likelihood(np.array([outcome]), draws))
-    copies = [np.tile(each, 5) if discrete else nudged(each) for each in values]
-    before, after = (belief.logpdf(*copies).reshape(5, -1) for belief in (problem.posterior, once))
-    logs = log_likelihood + before[0] - after[0]
-    # Only rounding is allowed for: that of the sum, and the effect of the last bits of θ.
-    tolerance = 1e-10 + 16 * EPSILON * (size + np.abs(before[0]) + np.abs(after[0]))
-    tolerance += 4 * (rounding + largest_move(before) + largest_move(after))
-    good = np.isfinite(logs + tolerance) & ordinary(draws, discrete)
-    if good.sum() < 3:
-        return ()
-    logs, tolerance = logs[good], tolerance[good] + np.median(tolerance[good])
-    worst = np.argmax(np.abs(logs - np.log(claimed)) / tolerance)
-    try:
-        twice = form.update(once, more).logpdf(*values)
-    except ValueError:  # an outcome that cannot happen twice
-        return np.exp(logs[worst]), tolerance[worst]
-    second = (2 * after[0] - before[0] - twice)[good]
-    second = second[np.isfinite(second)]
-    relative_variance = np.expm1(np.median(second)) if second.size else np.nan
-    return np.exp(logs[worst]), tolerance[worst], relative_variance
+    updated = {}
+    for i, outcome in enumerate(at):
+        with suppress(ValueError):  # an outcome that cannot happen
+            more = form.as_data(problem.data, new_data.future, outcome)
+            updated[i] = more, form.update(problem.posterior, more)
+    results: list[tuple[float, ...]] = [()] * len(at)
+    if not updated:
+        return results
+    points = [as_tuple(once.sample(9, rng)) for _, once in updated.values()]
+    every = dict(
+        zip(problem.parameters, map(np.concatenate, zip(*points, strict=True)), strict=True)
+    )
+    likelihoods, sizes = (t.reshape(len(points), 9, -1) for t in new_data.log_likelihood(at, every))
+    usable = ordinary(every, problem.posterior.discrete).reshape(-1, 9)
+    for row, (i, (more, once)) in enumerate(updated.items()):
+        copies = [np.tile(v, 5) if once.discrete else nudged(v) for v in points[row]]
+        before, after = (d.logpdf(*copies).reshape(5, -1) for d in (problem.posterior, once))
+        logs = likelihoods[row, :, i] + before[0] - after[0]
+        # Only rounding is allowed for: that of the sum, and the effect of the last bits of θ.
+        tolerance = 1e-10 + 16 * EPSILON * (sizes[row, :, i] + abs(before[0]) + abs(after[0]))
+        tolerance += 4 * (rounding + largest_move(before) + largest_move(after))
+        if (good := np.isfinite(logs + tolerance) & usable[row]).sum() < 3:
+            continue
+        logs, tolerance = logs[good], tolerance[good] + np.median(tolerance[good])
+        worst = np.argmax(np.abs(logs - np.log(claimed[i])) / tolerance)
+        results[i] = np.exp(logs[worst]), tolerance[worst]
+        # Seeing y twice gives the likelihood's second moment over the posterior in the same way.
+        with suppress(ValueError):  # an outcome that cannot happen twice
+            second = 2 * after[0] - before[0] - form.update(once, more).logpdf(*points[row])
+            if (second := second[good & np.isfinite(second)]).size:
+                results[i] += (np.expm1(np.median(second)),)
+    return results
 
 
 def _label(outcome: Values) -> str:

@@ -12,7 +12,7 @@ from bothways.comparisons.engine import search
 from bothways.comparisons.engine.chart import Chart, survey, unfold_all
 from bothways.comparisons.engine.compiled import Array, Goal
 from bothways.comparisons.engine.coordinates import Unsupported
-from bothways.comparisons.engine.optimise import Peak, find_peak, polish
+from bothways.comparisons.engine.optimise import Peak, find_peak, polish, polish_in_own_basis
 from bothways.comparisons.engine.rewrites import compiling
 from bothways.comparisons.engine.samplers import Method, run_chains
 from bothways.comparisons.engine.target import Point, Target, in_pieces, size
@@ -131,7 +131,8 @@ class Fit:
             found = np.array([search.highest_real(height, start) for start in starts])
             return [found[[height(found).argmax()]]]
         f = target.log_density(goal)
-        best = max((polish(f, p.position, p.basis) for p in self.peaks), key=lambda u: f(u)[0])
+        climb = polish_in_own_basis if goal is Goal.ML else polish
+        best = max((climb(f, p.position, p.basis) for p in self.peaks), key=lambda u: f(u)[0])
         return target.point(best[None], rng)
 
     def scatter(self, count: int, width: float, rng: np.random.Generator) -> Point:

@@ -56,6 +56,15 @@ def polish(f: LogDensity, u: Array, basis: Array) -> Array:
     return u
 
 
+@np.errstate(all="ignore")
+def polish_in_own_basis(f: LogDensity, u: Array, basis: Array) -> Array:
+    """The same for a density of another shape than `basis` was made for, such as the likelihood."""
+    for _ in range(2):  # the curvature at the start may differ from that at the maximum
+        basis, _ = _whiten(f, u, basis)
+        u = polish(f, u, basis)
+    return u
+
+
 def _sweep(f: LogDensity, u: Array, basis: Array, precision: float) -> tuple[Array, float]:
     longest = 0.0
     for direction in basis:

@@ -68,7 +68,7 @@ def is_too_coarse(exact: Exact, first: Draws, second: Draws) -> bool:
     change = np.mean(np.where(one == other, 0, np.fmin((one - other) ** 2, 1)))
     # Entries are moved one by one, which is exact for a single number but blurs any dependence.
     is_single = sum(values[0, 0].size for values in first.values()) == 1
-    return bool(change > (0.1 if is_single else len(one) ** -0.5))
+    return bool(change > (0.03 if is_single else len(one) ** -0.5))
 
 
 def normalised(exact: Exact, name: str, values: Values, rounding: Values = 0.0) -> Values:
