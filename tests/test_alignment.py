@@ -53,6 +53,7 @@ PAIRED = {
     "update": (["cm"], "kg", lambda x, y: bw.regression(CM, TALL).update(x, y).ml()),
 }
 SAMPLED = {
+    "hierarchical names": ("good", "name", lambda x, y: app.hierarchical_sellers(x, 20, y)),
     "compare_logistic": (["cm"], "tall", lambda x, y: app.compare_logistic(x, y)),
     "hierarchical_sellers": ("good", "total", lambda x, y: app.hierarchical_sellers(x, y)),
 }
@@ -145,6 +146,13 @@ def test_the_estimator_never_takes_reordered_columns_by_position():
         app.BayesClassifier().fit(X, TALL).predict(X[["age", "cm"]])
     X = X.set_axis([5, 3], axis=1)
     assert app.BayesClassifier().fit(X, TALL).predict(X[[3, 5]]).tolist() == TALL.tolist()
+
+
+def test_the_sampled_classifier_matches_columns_by_name():
+    X = PEOPLE[["cm", "age"]]
+    rule = app.bayes_rule(X, TALL)
+    straight, turned = (app.compare_classifier(rule, x, seed=1) for x in (X, X[["age", "cm"]]))
+    assert turned.to_dict() == straight.to_dict()
 
 
 def test_an_arrow_table_has_names_too():

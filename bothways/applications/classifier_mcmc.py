@@ -73,7 +73,7 @@ def compare_classifier(
         raise ValueError('this takes a fitted classifier whose method is "bayes"')
     seed, draws = read_run(seed, draws)
     rng = np.random.default_rng(seed)
-    x = _typical_points(rule, rng) if x is None else read_features(x, len(rule.used))
+    x = _typical_points(rule, rng) if x is None else read_features(x, len(rule.used), rule.names)
     if not 0 < len(x) <= MAX_POINTS:
         raise ValueError(f"x has {len(x):,} points, but must have from 1 to {MAX_POINTS:,}")
     if not 0 < (size := len(rule.classes) * rule.used.sum()) <= MAX_PROBLEMS:

@@ -92,14 +92,15 @@ def hierarchical_sellers(
     That prior's mean is uniform. The log of its strength, in reviews, is Normal with median
     `strength` and sd `spread`.
     """
-    successes, trials = read_reviews(successes, trials)
+    columns = {"successes": successes, "trials": trials}
+    successes, trials = read_reviews(**columns)
     if len(trials) > MAX_SELLERS:
         raise ValueError(
             f"{len(trials):,} sellers are past the hierarchical model's limit of {MAX_SELLERS:,}. "
             "With so many, a fitted prior gives nearly the same"
         )
     require("trials", trials, trials <= MAX_TRIALS, f"is past the limit of {MAX_TRIALS:,}")
-    names, (seed, draws) = read_names(names, len(trials)), read_run(seed, draws)
+    names, (seed, draws) = read_names(names, len(trials), **columns), read_run(seed, draws)
     strength = single("strength", positive("strength", strength))
     spread = single("spread", positive("spread", spread))
     require("strength", strength, 0.1 <= strength <= 1e6, "must lie between 0.1 and 1e6")

@@ -59,7 +59,7 @@ def plot_simplex(*beliefs: Problem | Distribution, ax: Axes | None = None) -> Fi
     if not shown or (ax is not None and len(shown) > 1):
         raise ValueError("give one Dirichlet or die for each panel")
     for *_, belief, _ in shown:
-        if (shape := np.shape(belief.mean() if belief.proper else belief.alpha)) != (3,):  # type: ignore[attr-defined]
+        if (shape := np.shape(belief.mean() if belief.proper else belief.alpha)) != (3,):
             raise ValueError(f"the simplex shows 3 faces, but this belief has shape {shape}")
     own_figure = ax is None
     if len(shown) == 1:
