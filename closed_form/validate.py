@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.alignment import same_rows as same_rows
-
 type Values = Any
 """A number or a NumPy array of them. Every closed form takes either, and broadcasts."""
 

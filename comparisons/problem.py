@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from bothways.closed_form.alignment import same_rows
 from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.distributions.base import as_tuple, show
 from bothways.closed_form.family import ClosedForm, Data
-from bothways.closed_form.validate import Ambiguous, Values, same_rows, unknown
+from bothways.closed_form.validate import Ambiguous, Values, unknown
 from bothways.comparisons.catalog import Family, find_family
 from bothways.comparisons.plain import plain
 from bothways.comparisons.source import ColumnRead

@@ -144,7 +144,8 @@ def labels_of(value: Any) -> tuple[str, ...]:
 
 def require_order(name: str, labels: tuple[str, ...], names: tuple[str, ...] | None) -> None:
     """Entries are matched by position, so labels that say otherwise are a mistake."""
-    if names and labels != names and sorted(labels) == sorted(names):
+    numbered = labels == tuple(map(str, range(len(labels))))
+    if names and labels != names and not numbered and set(labels) & set(names):
         raise ValueError(
             f"{name} is in the order {', '.join(labels)}, "
             f"but the data's columns are {', '.join(names)}"

@@ -31,7 +31,8 @@ def map_checks(exact: Exact, fit: Fit) -> list[Check]:
 @quiet
 def ml_checks(exact: Exact, problem: Problem, fit: Fit) -> list[Check]:
     ml = _as_draw(exact, problem.ml())
-    if np.isnan(columns(ml)).all():
+    # Where the coefficients have no estimate and fit exactly, the variance has only a limit of 0.
+    if np.isnan(entries := columns(ml)).any() and not np.nan_to_num(entries).any():
         return _undefined(
             Test.ML, ml, "There is no ML estimate: the likelihood has no single peak."
         )
@@ -96,24 +97,21 @@ def _by_height(
     return "inconclusive", f"The optimiser stopped below the closed form's {goal.name} estimate."
 
 
-@quiet
 def _is_unbounded_at(estimate: Draws, fit: Fit) -> bool:
     """Whether PyMC's likelihood gains a steady factor with each tenfold step towards the point."""
     target = fit.target
-    if target.compiled.coordinates.discrete:
+    if target.compiled.coordinates.discrete or np.isnan(columns(estimate)).any():
         return False
-    inside = target.parameters(fit.scatter(1, 0.0, np.random.default_rng(0)))
-    if any(np.isnan(values).any() for values in estimate.values()):
-        inside = target.parameters(fit.optimum(Goal.ML)) | {
-            name: inside[name] for name, values in estimate.items() if np.isfinite(values).all()
-        }
-    path = {}
-    for name, values in estimate.items():
-        (end,) = np.where(np.isnan(values), inside[name], values)
-        path[name] = end + np.multiply.outer([1e-3, 1e-4, 1e-5], inside[name][0] - end)
-    first, second, third = target.height(target.point_of(path), Goal.ML)
-    # Near a smooth peak or an edge such as θ = 1, each gain is a tenth of the last, or less.
-    return bool(third - second > max(0.5, (second - first) / 2))
+    typical = target.parameters(fit.scatter(1, 0.0, np.random.default_rng(0)))
+    at_estimate = {name: np.repeat(values, 3, axis=0) for name, values in estimate.items()}
+    for name, (end,) in estimate.items():
+        step = typical[name][0] * max(1, np.abs(end).max() / np.abs(typical[name]).max())
+        path = at_estimate | {name: end + np.multiply.outer([1e-3, 1e-4, 1e-5], step)}
+        first, second, third = target.height(target.point_of(path), Goal.ML)
+        # Near a smooth peak, or an edge such as θ = 1, each gain is a tenth of the last or less.
+        if third - second > max(0.5, (second - first) / 2):
+            return True
+    return False
 
 
 def _as_draw(exact: Exact, estimate: Values) -> Draws:
@@ -129,4 +127,8 @@ def _width(marginal: Univariate) -> Values:
     sd = marginal.sd()
     if marginal.discrete and np.all(np.isfinite(sd)):
         return sd
-    return np.fmin(sd, (marginal.quantile(0.75) - marginal.quantile(0.25)) / 1.349 * 1.5)
+    width = np.fmin(sd, (marginal.quantile(0.75) - marginal.quantile(0.25)) / 1.349 * 1.5)
+    if np.ndim(width) == 2:  # a covariance has no quartiles, but the two variances beside it have
+        roots = np.sqrt(np.diag(width))
+        return np.fmin(width, np.outer(roots, roots))
+    return width

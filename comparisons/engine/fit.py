@@ -40,6 +40,8 @@ class Fit:
     """Whether the density stops being computable where it still has mass."""
     stretches: list[tuple[float, float]]
     """For a discrete variable, the ends of each stretch of possible values that was found."""
+    starts: list[Array]
+    """For a mixture, each component's own peak. Without the Jacobian, any of them may be a peak."""
 
     @classmethod
     def of(cls, target: Target, alternatives: Sequence[Target] = ()) -> Self:
@@ -50,8 +52,8 @@ class Fit:
         target, *alternatives = (each.anchored(anchor) for each in (target, *alternatives))
         f = target.log_density(Goal.SAMPLE)
         with compiling():  # Numba compiles at the first call
-            starts = _each(_own_peak, alternatives) or [_start(target)]
-            peaks = _distinct([find_peak(f, start) for start in starts])
+            starts = _each(_own_peak, alternatives)
+            peaks = _distinct([find_peak(f, start) for start in starts or [_start(target)]])
         main, others = peaks[0], [peak.position for peak in peaks[1:]]
         # Measuring a location in sds from one peak would smear the others into ridges.
         if target.compiled.coordinates.anchored and not (others and target.compiled.scaled_by):
@@ -60,7 +62,7 @@ class Fit:
             main, *rest = (find_peak(f, target.relative(peak.position)) for peak in peaks)
             others = [peak.position for peak in rest]
         chart, cliff = survey(f, main, others)
-        return cls(target, chart, peaks, cliff, stretches)
+        return cls(target, chart, peaks, cliff, stretches, starts if len(starts) > 1 else [])
 
     @classmethod
     @np.errstate(all="ignore")
@@ -132,7 +134,9 @@ class Fit:
             return [found[[height(found).argmax()]]]
         f = target.log_density(goal)
         climb = polish_in_own_basis if goal is Goal.ML else polish
-        best = max((climb(f, p.position, p.basis) for p in self.peaks), key=lambda u: f(u)[0])
+        starts = [(peak.position, peak.basis) for peak in self.peaks]
+        starts += [(start, self.peaks[0].basis / 10) for start in self.starts if goal is Goal.MAP]
+        best = max((climb(f, *start) for start in starts), key=lambda u: f(u)[0])
         return target.point(best[None], rng)
 
     def scatter(self, count: int, width: float, rng: np.random.Generator) -> Point:

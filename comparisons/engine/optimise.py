@@ -59,9 +59,11 @@ def polish(f: LogDensity, u: Array, basis: Array) -> Array:
 @np.errstate(all="ignore")
 def polish_in_own_basis(f: LogDensity, u: Array, basis: Array) -> Array:
     """The same for a density of another shape than `basis` was made for, such as the likelihood."""
-    for _ in range(2):  # the curvature at the start may differ from that at the maximum
-        basis, _ = _whiten(f, u, basis)
+    for _round in range(8):  # the curvature at the start may differ from that at the maximum
+        before, (basis, _) = u, _whiten(f, u, basis)
         u = polish(f, u, basis)
+        if not f(u)[0] - f(before)[0] > 1e-12:
+            break
     return u
 
 
