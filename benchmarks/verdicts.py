@@ -17,8 +17,8 @@ from scipy.stats import binom
 import bothways as bw
 from bothways.closed_form.family import log_uniform
 from bothways.comparisons.catalog import NAMES, find_family
-from bothways.comparisons.judging import STRIKE, adjusted
 from bothways.comparisons.simulation import random_problem
+from bothways.comparisons.verdict.rules import STRIKE, adjusted
 
 COURSE = ("coin", "die", "normal", "tank")
 SIZES = (0, 1, 2, 3, 5, 10, 30, 100, 1000)

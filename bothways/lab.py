@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 import bothways as bw
-from bothways.applications.classifier import BayesRule, bayes_rule
+from bothways.applications.classification.classifier import BayesRule, bayes_rule
 from bothways.applications.shared import read_sample
-from bothways.closed_form import normal
 from bothways.closed_form.distributions import Dirichlet, NormalInverseGamma
+from bothways.closed_form.families import normal
 from bothways.closed_form.validate import Values, real
 from bothways.comparisons.solution import NO_MODE
 

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
+from bothways.closed_form.data.value_counts import refuse_tally
 from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.validate import Values, real, whole
-from bothways.closed_form.value_counts import refuse_tally
 
 
 @dataclass(frozen=True, eq=False)

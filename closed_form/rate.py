@@ -23,7 +23,7 @@ from bothways.closed_form.family import (
     log_uniform,
     too_little,
 )
-from bothways.closed_form.special import log_gamma_kernel, quiet
+from bothways.closed_form.numerics.special import log_gamma_kernel, quiet
 from bothways.closed_form.validate import Values, require
 
 MAX_TOTAL = 1e200

@@ -88,4 +88,4 @@ def find_family(name: "str | Family") -> Family:
 
 @cache
 def _load(file: str) -> Family:
-    return Family(import_module(f"bothways.closed_form.{file}").FAMILY, file)
+    return Family(import_module(f"bothways.closed_form.families.{file}").FAMILY, file)

@@ -6,7 +6,7 @@ from scipy.special import chdtri
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.family import free_entries
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.problem import Problem
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bothways.closed_form.distributions.base import as_tuple, show
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import RuledOut, Values, real, unknown
 from bothways.comparisons.plain import plain
 from bothways.comparisons.problem import Problem

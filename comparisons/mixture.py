@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from bothways.closed_form.mixture import mixed
+from bothways.closed_form.families.mixture import mixed
 from bothways.comparisons.catalog import Family
 
 if TYPE_CHECKING:

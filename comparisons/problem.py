@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from bothways.closed_form.alignment import same_rows
+from bothways.closed_form.data.alignment import same_rows
 from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.distributions.base import as_tuple, show
 from bothways.closed_form.family import ClosedForm, Data
@@ -100,7 +100,7 @@ class Problem:
         """The same problem, shown also in a book's symbols, such as "gelman" or "bishop"."""
         if name is None:
             return self
-        from bothways.closed_form.notation import named
+        from bothways.closed_form.priors.notation import named
 
         kind = getattr(self.family, "base", self.family).closed_form.prior_type
         return replace(self, notation=named(kind, name)[0].names[0])
@@ -113,7 +113,7 @@ class Problem:
         """The prior and the posterior in the problem's notation; nothing if it has none."""
         if self.notation is None:
             return {}
-        from bothways.closed_form.notation import written
+        from bothways.closed_form.priors.notation import written
 
         beliefs = {"prior": self.prior, "posterior": self.posterior}
         return {"name": self.notation} | {k: written(b, self.notation) for k, b in beliefs.items()}
@@ -236,7 +236,7 @@ def _read_prior(family: Family, prior: Prior) -> tuple[Family, Distribution | No
     if isinstance(prior, Mapping) and not prior:
         return family, None, None
     # Imported here, as most problems need neither mixtures nor notations.
-    from bothways.closed_form.priors import read_prior
+    from bothways.closed_form.priors.reading import read_prior
     from bothways.comparisons.mixture import mixture_family
 
     given, notation = read_prior(kind, prior)

@@ -8,7 +8,7 @@ import numpy as np
 
 from bothways.closed_form.distributions import Discrete, Distribution, Univariate
 from bothways.closed_form.distributions.base import as_tuple
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.conflict import in_conflict
 from bothways.comparisons.plain import plain

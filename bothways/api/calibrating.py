@@ -11,7 +11,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from bothways.api.comparing import choose_seed
 from bothways.api.examples import COURSE
 from bothways.closed_form.distributions import Distribution
-from bothways.closed_form.priors import read_prior
+from bothways.closed_form.priors.reading import read_prior
 from bothways.closed_form.validate import require, single, whole
 from bothways.comparisons import calibration
 from bothways.comparisons.catalog import Family, find_family

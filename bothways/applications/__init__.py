@@ -8,32 +8,34 @@ from typing import Any
 
 # Loaded on first use, so that only what needs scikit-learn or PyMC loads it.
 _NAMES = {
-    "bag_of_words": ["NaiveBayes", "naive_bayes"],
-    "classifier": ["BayesRule", "bayes_rule"],
-    "classifier_mcmc": ["Decisions", "compare_classifier"],
-    "densities": ["DensityFits", "fit_densities"],
-    "estimators": ["Consistency", "Repeated", "consistency", "repeat_experiment"],
-    "experiments": ["Estimator", "Experiment"],
-    "films": ["rank_films"],
-    "hierarchical": ["Hierarchical", "hierarchical_sellers"],
+    "text.bag_of_words": ["NaiveBayes", "naive_bayes"],
+    "classification.classifier": ["BayesRule", "bayes_rule"],
+    "classification.both_ways": ["Decisions", "compare_classifier"],
+    "densities.fits": ["DensityFits", "fit_densities"],
+    "estimators.repetition": ["Consistency", "Repeated", "consistency", "repeat_experiment"],
+    "estimators.experiments": ["Estimator", "Experiment"],
+    "rankings.films": ["rank_films"],
+    "rankings.hierarchical": ["Hierarchical", "hierarchical_sellers"],
     "hypotheses": ["Hypotheses", "weigh_hypotheses"],
-    "images": ["LearningCurve", "digits", "learning_curve", "left_minus_right"],
-    "logistic_mcmc": ["compare_logistic"],
-    "ngrams": ["NGramModel", "ngram_model"],
-    "penalties": ["Penalised", "logistic_map", "ridge_map"],
-    "ranking": ["Ranking", "probability_greater"],
+    "classification.images": ["LearningCurve", "digits", "learning_curve", "left_minus_right"],
+    "regularisation.both_ways": ["compare_logistic"],
+    "text.ngrams": ["NGramModel", "ngram_model"],
+    "regularisation.penalties": ["Penalised", "logistic_map", "ridge_map"],
+    "rankings.ranking": ["Ranking", "probability_greater"],
     "sampled": ["Agreement"],
-    "scikit": ["BayesClassifier"],
-    "sellers": ["rank_sellers"],
+    "classification.scikit": ["BayesClassifier"],
+    "rankings.sellers": ["rank_sellers"],
     "textbook": ["logistic_model", "sellers_model"],
-    "thresholds": ["Thresholds"],
-    "windows": ["Parzen", "parzen"],
-    "words": ["TextScores"],
+    "classification.thresholds": ["Thresholds"],
+    "densities.parzen": ["Parzen", "parzen"],
+    "text.words": ["TextScores"],
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
 
 # `import *` must work without scikit-learn, and load no PyMC.
-__all__ = [name for name, module in _MODULES.items() if module not in ("scikit", "textbook")]
+__all__ = [
+    name for name, module in _MODULES.items() if module not in ("classification.scikit", "textbook")
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from bothways.applications.shared import Result, in_order
-from bothways.closed_form.alignment import by_label
-from bothways.closed_form.special import quiet
+from bothways.closed_form.data.alignment import by_label
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values, non_negative, numeric, require
 from bothways.display.numbers import number
 from bothways.display.page import Page, Table, Text

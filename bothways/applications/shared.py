@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.alignment import by_label
+from bothways.closed_form.data.alignment import by_label
 from bothways.closed_form.validate import Values, measurements, require, single, unknown, whole
 from bothways.comparisons.plain import plain
 from bothways.display.page import Shown

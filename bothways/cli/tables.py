@@ -14,8 +14,8 @@ from bothways.cli.options import parse_prior
 from bothways.cli.output import remark
 from bothways.cli.parsing import is_file, observation_keys
 from bothways.cli.request import Request
-from bothways.closed_form.flips import spelling
-from bothways.closed_form.labels import lookalikes
+from bothways.closed_form.data.flips import spelling
+from bothways.closed_form.data.labels import lookalikes
 from bothways.closed_form.validate import Values
 from bothways.comparisons.catalog import Family
 from bothways.comparisons.problem import Problem

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure, SubFigure
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.distributions.base import as_tuple
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.problem import Problem
 from bothways.display.numbers import number

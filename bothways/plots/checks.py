@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from scipy.special import ndtri
 
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.checks.check import Check, Test
 from bothways.comparisons.checks.draws import LEVELS
@@ -76,8 +76,8 @@ def _draw_formulas(ax: Axes, checks: list[Check]) -> None:
 
 def _draw_sampled(ax: Axes, checks: list[Check], report: Report) -> None:
     # These load PyMC, which figures of the closed form alone must not wait for.
-    from bothways.comparisons.judging import SINGLE_RUN, STRIKE
     from bothways.comparisons.settings import GENERAL_SAMPLER
+    from bothways.comparisons.verdict.rules import SINGLE_RUN, STRIKE
 
     given = report.own_draws or report.sampler["method"] == GENERAL_SAMPLER
     level, names = (SINGLE_RUN if given else STRIKE) / (2 * len(checks)), []

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from bothways.closed_form.alignment import same_rows
+from bothways.closed_form.data.alignment import same_rows
 from bothways.closed_form.validate import Values, real
 from bothways.plots import canvas
 from bothways.plots.beliefs import ESTIMATES

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from bothways.closed_form.distributions import Beta
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.plots import canvas
 from bothways.plots.canvas import GREY, SMALL, literal

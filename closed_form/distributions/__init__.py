@@ -7,7 +7,6 @@ from bothways.closed_form.distributions.beta_negative_binomial import BetaNegati
 from bothways.closed_form.distributions.beta_prime import BetaPrime
 from bothways.closed_form.distributions.binomial import Binomial
 from bothways.closed_form.distributions.categorical import Categorical
-from bothways.closed_form.distributions.changed import Exponentiated, LogNormal, Root
 from bothways.closed_form.distributions.dirichlet import Dirichlet
 from bothways.closed_form.distributions.gamma import Gamma
 from bothways.closed_form.distributions.hypergeometric import Hypergeometric
@@ -27,6 +26,7 @@ from bothways.closed_form.distributions.pareto import Pareto
 from bothways.closed_form.distributions.poisson import Poisson
 from bothways.closed_form.distributions.power_law import PowerLaw
 from bothways.closed_form.distributions.student_t import StudentT
+from bothways.closed_form.distributions.transformed import Exponentiated, LogNormal, Root
 from bothways.closed_form.distributions.uniform import Uniform, UniformPareto
 from bothways.closed_form.distributions.urn import Urn
 from bothways.closed_form.distributions.von_mises import VonMises, VonMisesSum

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Self, cast, dataclass_transform
 
 import numpy as np
 
-from bothways.closed_form.special import find_share, quiet
+from bothways.closed_form.numerics.special import find_share, quiet
 from bothways.closed_form.validate import Values, single, unknown, whole
 
 type Seed = int | np.random.Generator | None

@@ -26,7 +26,7 @@ from bothways.closed_form.distributions.base import (
     where,
 )
 from bothways.closed_form.distributions.limiting import all_positive, positive_or_zero
-from bothways.closed_form.special import find_root, log_dirichlet, log_rising, pair, quiet
+from bothways.closed_form.numerics.special import find_root, log_dirichlet, log_rising, pair, quiet
 from bothways.closed_form.validate import MAX_REAL, Values, matching
 
 HUGE = 1e10

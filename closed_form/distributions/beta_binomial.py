@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from bothways.closed_form.distributions.base import Discrete, distribution, where
-from bothways.closed_form.special import log_polya, pair, quiet
+from bothways.closed_form.numerics.special import log_polya, pair, quiet
 from bothways.closed_form.validate import Values, positive, whole
 
 MAX_TABLE = 10**7

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betainc, betainccinv, betaincinv, xlogy
 
 from bothways.closed_form.distributions.base import Univariate, distribution, where
-from bothways.closed_form.special import log_dirichlet_kernel, log_rising, pair, quiet
+from bothways.closed_form.numerics.special import log_dirichlet_kernel, log_rising, pair, quiet
 from bothways.closed_form.validate import Values, positive
 
 

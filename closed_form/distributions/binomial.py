@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betaincc
 
 from bothways.closed_form.distributions.base import Discrete, distribution, where
-from bothways.closed_form.special import log_multinomial, pair
+from bothways.closed_form.numerics.special import log_multinomial, pair
 from bothways.closed_form.validate import Values, probability, whole
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bothways.closed_form.distributions.base import Discrete, distribution, where
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values, probability, require
 
 

@@ -14,7 +14,7 @@ from bothways.closed_form.distributions.base import (
 )
 from bothways.closed_form.distributions.beta import Beta
 from bothways.closed_form.distributions.limiting import all_positive, positive_or_zero
-from bothways.closed_form.special import log_dirichlet, quiet
+from bothways.closed_form.numerics.special import log_dirichlet, quiet
 from bothways.closed_form.validate import MAX_REAL, Values, is_labelled_series
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bothways.closed_form.distributions.base import Discrete, distribution, where
 from bothways.closed_form.distributions.tabulated import Tabulated, look_up
-from bothways.closed_form.special import log_multinomial, pair, quiet
+from bothways.closed_form.numerics.special import log_multinomial, pair, quiet
 from bothways.closed_form.validate import Values, require, whole
 
 

@@ -7,7 +7,7 @@ from scipy.special import gammaincc, gammainccinv
 
 from bothways.closed_form.distributions.base import distribution, proper_only, where
 from bothways.closed_form.distributions.limiting import Limiting
-from bothways.closed_form.special import log_gamma_kernel, log_rising, quiet
+from bothways.closed_form.numerics.special import log_gamma_kernel, log_rising, quiet
 from bothways.closed_form.validate import Values
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from bothways.closed_form.distributions.base import Univariate, distribution, where
 from bothways.closed_form.distributions.inverse_gamma import InverseGamma
 from bothways.closed_form.distributions.multivariate import Multivariate
-from bothways.closed_form.special import log_gamma_kernel, quiet
-from bothways.closed_form.triangular import cholesky, diagonal, log_det, norm, solve_lower
+from bothways.closed_form.numerics.special import log_gamma_kernel, quiet
+from bothways.closed_form.numerics.triangular import cholesky, diagonal, log_det, norm, solve_lower
 from bothways.closed_form.validate import Values, real, single
 
 

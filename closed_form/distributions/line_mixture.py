@@ -9,8 +9,8 @@ from scipy.special import ndtr
 from bothways.closed_form.distributions.base import Discrete, Univariate, outside, row, where
 from bothways.closed_form.distributions.mixture import Mixture, is_flat
 from bothways.closed_form.distributions.von_mises import Circular
-from bothways.closed_form.peaks import climb, highest
-from bothways.closed_form.special import find_root, quiet
+from bothways.closed_form.numerics.peaks import climb, highest
+from bothways.closed_form.numerics.special import find_root, quiet
 from bothways.closed_form.validate import Values
 
 LEVELS = np.r_[0, ndtr(np.linspace(-7, 7, 57)), 1]

@@ -15,8 +15,8 @@ from bothways.closed_form.distributions.base import (
     where,
 )
 from bothways.closed_form.distributions.dirichlet import Dirichlet
-from bothways.closed_form.peaks import TIE, ascend, highest, uphill
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.peaks import TIE, ascend, highest, uphill
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values, non_negative, require
 
 MAX_COMPONENTS = 32

@@ -7,7 +7,7 @@ from bothways.closed_form.distributions.beta_binomial import BetaBinomial
 from bothways.closed_form.distributions.binomial import Binomial
 from bothways.closed_form.distributions.categorical import simplex
 from bothways.closed_form.distributions.dirichlet import Dirichlet, others
-from bothways.closed_form.special import log_multinomial, log_polya, quiet
+from bothways.closed_form.numerics.special import log_multinomial, log_polya, quiet
 from bothways.closed_form.validate import Values, positive, single, whole
 
 

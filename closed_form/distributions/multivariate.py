@@ -8,7 +8,12 @@ import numpy as np
 
 from bothways.closed_form.distributions.base import Distribution, distribution, proper_only
 from bothways.closed_form.distributions.limiting import positive_or_zero
-from bothways.closed_form.triangular import cholesky, first_dependence, singular_rows, symmetric
+from bothways.closed_form.numerics.triangular import (
+    cholesky,
+    first_dependence,
+    singular_rows,
+    symmetric,
+)
 from bothways.closed_form.validate import Values, positive, real, require
 
 

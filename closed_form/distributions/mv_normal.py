@@ -7,8 +7,8 @@ import numpy as np
 from bothways.closed_form.distributions.base import Univariate, distribution
 from bothways.closed_form.distributions.multivariate import Multivariate
 from bothways.closed_form.distributions.normal import Normal
-from bothways.closed_form.special import LOG_2PI
-from bothways.closed_form.triangular import log_det, norm, squared_distance
+from bothways.closed_form.numerics.special import LOG_2PI
+from bothways.closed_form.numerics.triangular import log_det, norm, squared_distance
 from bothways.closed_form.validate import Values
 
 

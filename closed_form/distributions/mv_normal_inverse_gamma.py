@@ -9,8 +9,8 @@ from bothways.closed_form.distributions.inverse_gamma import InverseGamma
 from bothways.closed_form.distributions.limiting import positive_or_zero
 from bothways.closed_form.distributions.multivariate import Multivariate
 from bothways.closed_form.distributions.student_t import StudentT
-from bothways.closed_form.special import LOG_2PI, quiet
-from bothways.closed_form.triangular import inverse, log_det, norm
+from bothways.closed_form.numerics.special import LOG_2PI, quiet
+from bothways.closed_form.numerics.triangular import inverse, log_det, norm
 from bothways.closed_form.validate import Values, real, single
 
 

@@ -5,8 +5,8 @@ import numpy as np
 from bothways.closed_form.distributions.base import Univariate, distribution
 from bothways.closed_form.distributions.multivariate import Multivariate
 from bothways.closed_form.distributions.student_t import StudentT
-from bothways.closed_form.special import log_rising, quiet
-from bothways.closed_form.triangular import log_det, norm, squared_distance
+from bothways.closed_form.numerics.special import log_rising, quiet
+from bothways.closed_form.numerics.triangular import log_det, norm, squared_distance
 from bothways.closed_form.validate import Values, positive, single
 
 

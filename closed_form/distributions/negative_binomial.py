@@ -5,7 +5,7 @@ import numpy as np
 from bothways.closed_form.distributions.base import Discrete, distribution, where
 from bothways.closed_form.distributions.beta_prime import beta_cdf_at_odds
 from bothways.closed_form.distributions.poisson import draw_counts
-from bothways.closed_form.special import log_multinomial, pair, quiet
+from bothways.closed_form.numerics.special import log_multinomial, pair, quiet
 from bothways.closed_form.validate import Values, non_negative, positive
 
 

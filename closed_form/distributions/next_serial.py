@@ -7,7 +7,7 @@ import numpy as np
 
 from bothways.closed_form.distributions.base import Discrete, distribution, outside, where
 from bothways.closed_form.distributions.power_law import PowerLaw
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import MAX_WHOLE, Values
 
 

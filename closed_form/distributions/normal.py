@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from bothways.closed_form.distributions.base import Univariate, distribution, proper_only
-from bothways.closed_form.special import LOG_2PI, quiet
+from bothways.closed_form.numerics.special import LOG_2PI, quiet
 from bothways.closed_form.validate import Values, positive, real
 
 

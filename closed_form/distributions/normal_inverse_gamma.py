@@ -19,7 +19,7 @@ from bothways.closed_form.distributions.base import (
 from bothways.closed_form.distributions.inverse_gamma import InverseGamma
 from bothways.closed_form.distributions.limiting import all_positive, positive_or_zero
 from bothways.closed_form.distributions.student_t import StudentT
-from bothways.closed_form.special import LOG_2PI, quiet
+from bothways.closed_form.numerics.special import LOG_2PI, quiet
 from bothways.closed_form.validate import MAX_REAL, Values, matching, positive, real
 
 

@@ -10,8 +10,8 @@ from bothways.closed_form.distributions.limiting import positive_or_zero
 from bothways.closed_form.distributions.multivariate import Multivariate
 from bothways.closed_form.distributions.mv_normal import log_normal
 from bothways.closed_form.distributions.student_t import StudentT
-from bothways.closed_form.special import quiet
-from bothways.closed_form.triangular import cholesky, log_det, norm, squared_distance
+from bothways.closed_form.numerics.special import quiet
+from bothways.closed_form.numerics.triangular import cholesky, log_det, norm, squared_distance
 from bothways.closed_form.validate import Values, real, single
 
 

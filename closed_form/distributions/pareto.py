@@ -6,7 +6,7 @@ import numpy as np
 
 from bothways.closed_form.distributions.base import distribution, outside, proper_only, where
 from bothways.closed_form.distributions.limiting import Limiting
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import gammaincc
 
 from bothways.closed_form.distributions.base import Discrete, distribution, where
-from bothways.closed_form.special import log_poisson, quiet
+from bothways.closed_form.numerics.special import log_poisson, quiet
 from bothways.closed_form.validate import Values, non_negative
 
 NEARLY_NORMAL = 1e11

@@ -19,7 +19,7 @@ from bothways.closed_form.distributions.base import (
     proper_only,
     where,
 )
-from bothways.closed_form.special import find_root, log_rising, quiet
+from bothways.closed_form.numerics.special import find_root, log_rising, quiet
 from bothways.closed_form.validate import MAX_WHOLE, Values, real, require, single, whole
 
 HEAD = 2048

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from bothways.closed_form.distributions.base import Univariate, distribution, where
-from bothways.closed_form.special import log1p_ratio, log_rising, quiet
+from bothways.closed_form.numerics.special import log1p_ratio, log_rising, quiet
 from bothways.closed_form.validate import Values, positive, real
 
 FAR = 1e140

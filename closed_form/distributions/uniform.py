@@ -4,7 +4,7 @@ import numpy as np
 
 from bothways.closed_form.distributions.base import Univariate, distribution, where
 from bothways.closed_form.distributions.pareto import Pareto
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values, positive
 
 

@@ -9,7 +9,7 @@ from scipy.special import gammaln
 from bothways.closed_form.distributions.base import Discrete, distribution, proper_only, where
 from bothways.closed_form.distributions.beta_binomial import BetaBinomial
 from bothways.closed_form.distributions.limiting import all_positive, positive_or_zero
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values, require, whole
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.plain import plain
 

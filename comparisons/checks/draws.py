@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from bothways.closed_form.distributions import Univariate
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.checks.check import Check, Test
 from bothways.comparisons.checks.exact import Draws, Exact, above_underflow, columns, pooled

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from bothways.closed_form.distributions import Univariate
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 
 LEVELS = ndtr(np.linspace(-6, 6, 25))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bothways.closed_form.distributions import Univariate
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.checks.check import Check, Test, Verdict, within
 from bothways.comparisons.checks.density import MAX_ROUNDING

@@ -8,7 +8,7 @@ import numpy as np
 
 from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.distributions.base import as_tuple
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.checks.check import Check, Test, within
 from bothways.comparisons.checks.draws import Ranked, cdf_check, spread_check

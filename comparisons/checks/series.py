@@ -8,7 +8,7 @@ from scipy import fft
 from scipy.special import ndtri, stdtr, xlogy
 from scipy.stats import rankdata
 
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 
 

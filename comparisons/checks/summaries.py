@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from bothways.closed_form.distributions import Univariate
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.checks.check import Check, Test, within
 from bothways.comparisons.checks.exact import Exact

@@ -8,9 +8,9 @@ numbers between 0 and 1, so they have honest error bars even where φ is a poor 
 import numpy as np
 from scipy.special import expit
 
-from bothways.comparisons.engine.chart import unfold
 from bothways.comparisons.engine.compiled import Array, Goal
 from bothways.comparisons.engine.fit import Fit
+from bothways.comparisons.engine.transport import unfold
 
 POINTS = 96
 """For each average. So few of the sampler's draws lie far enough apart to be independent."""

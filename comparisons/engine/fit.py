@@ -9,13 +9,13 @@ from typing import Self
 import numpy as np
 
 from bothways.comparisons.engine import search
-from bothways.comparisons.engine.chart import Chart, survey, unfold_all
 from bothways.comparisons.engine.compiled import Array, Goal
 from bothways.comparisons.engine.coordinates import Unsupported
 from bothways.comparisons.engine.optimise import Peak, find_peak, polish, polish_in_own_basis
 from bothways.comparisons.engine.rewrites import compiling
 from bothways.comparisons.engine.samplers import Method, run_chains
 from bothways.comparisons.engine.target import Point, Target, in_pieces, size
+from bothways.comparisons.engine.transport import Chart, survey, unfold_all
 from bothways.models.recipe import Arguments, Recipe
 
 

@@ -15,11 +15,11 @@ from pytensor.link.numba.dispatch import numba_funcify
 
 from bothways.comparisons.chatter import no_chatter
 from bothways.comparisons.engine import nuts
-from bothways.comparisons.engine.chart import Chart, fold, unfold
 from bothways.comparisons.engine.compiled import Array, Goal
 from bothways.comparisons.engine.rewrites import compiling
 from bothways.comparisons.engine.target import Target
 from bothways.comparisons.engine.tensors import Tensor
+from bothways.comparisons.engine.transport import Chart, fold, unfold
 
 type Method = Literal["NUTS", "NUTS with small steps", "slice"]
 

@@ -9,7 +9,7 @@ from scipy import fft
 from scipy.special import chdtri
 
 from bothways.closed_form.distributions import Univariate
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.checks.series import Average
 

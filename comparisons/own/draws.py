@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values, real
 from bothways.comparisons.checks.exact import Cells, Draws, Exact
 from bothways.comparisons.own.matching import how_to_name, require_shape, resolve

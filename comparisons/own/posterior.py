@@ -11,7 +11,7 @@ from scipy.optimize import minimize_scalar
 from bothways.closed_form import distributions
 from bothways.closed_form.distributions import Distribution, Univariate
 from bothways.closed_form.distributions.base import as_tuple, distribution
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 
 _EXAMPLE = '{"theta": scipy.stats.beta(3, 2)}'

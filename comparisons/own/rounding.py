@@ -7,7 +7,7 @@ one cell can hold much of the probability, and the rounded draws then look wrong
 import numpy as np
 
 from bothways.closed_form.distributions import Univariate
-from bothways.closed_form.special import quiet
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.checks.exact import Cells, Draws, Exact, above_underflow, pooled
 

@@ -8,7 +8,7 @@ import numpy as np
 import pymc as pm
 
 from bothways.closed_form.validate import real, single, unknown
-from bothways.comparisons import comparison
+from bothways.comparisons import compare as comparison
 from bothways.comparisons.chatter import no_chatter
 from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.engine.cliffs import fenced

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from bothways.closed_form.distributions import NormalInverseGamma
-from bothways.closed_form.special import find_root
+from bothways.closed_form.numerics.special import find_root
 from bothways.closed_form.validate import Values
 from bothways.comparisons.catalog import find_family
 from bothways.comparisons.problem import Problem

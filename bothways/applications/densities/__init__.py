@@ -1,0 +1,1 @@
+"""Estimating a density, with a model or with Parzen windows."""

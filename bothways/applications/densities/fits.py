@@ -1,0 +1,101 @@
+"""The three Normal fits beside the Parzen baseline, scored on data that they have not seen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import bothways as bw
+from bothways.applications.densities.parzen import parzen
+from bothways.applications.shared import METHODS, Result, generator, read_sample, standard_error
+from bothways.closed_form.family import count
+from bothways.closed_form.numerics.special import quiet
+from bothways.closed_form.validate import Values
+from bothways.display.numbers import with_error
+from bothways.display.page import Page, Table, Text
+from bothways.display.solution import notes
+
+FITS = METHODS | {"parzen": "Parzen"}
+FOLDS = 5
+MAX_HELD_OUT = 500
+"""Points scored in each fold."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DensityFits(Result):
+    """Each dict is by "ml", "map", "bayes" and "parzen", with `nan` where there is no fit."""
+
+    x: Values
+    at: Values
+    density: dict[str, Values]
+    held_out: dict[str, float]
+    """The mean log density of observations that the fit did not see. Higher is better."""
+    standard_error: dict[str, float]
+    notes: tuple[str, ...]
+
+    def page(self) -> Page:
+        rows = [(FITS[k], with_error(self.held_out[k], self.standard_error[k])) for k in FITS]
+        return [
+            Text(f"Densities fitted to {count(len(self.x), 'observation')}", "heading"),
+            Table(("fit", "held-out log density"), [*rows]),
+            *notes(self.notes),
+        ]
+
+
+@quiet
+def fit_densities(
+    x: Any,
+    *,
+    prior: Any = None,
+    at: Any = None,
+    kernel: str = "gaussian",
+    width: float | None = None,
+    seed: int | None = 0,
+) -> DensityFits:
+    """The ML, MAP and Bayes Normal fits and a Parzen density, at `at` and in cross-validation.
+
+    Each of the five folds chooses its own width, so that Parzen's score is not flattered.
+    """
+    x = read_sample("x", x)
+    parzen(x, 1 if width is None else width, kernel)  # bad settings are errors, not missing fits
+    at = _grid(x, bw.normal(x, prior=prior).predictive()) if at is None else read_sample("at", at)
+
+    def log_densities(train: Values, points: Values) -> dict[str, Values]:
+        fits = {
+            "ml": lambda: (p := bw.normal(train, prior=prior)).plug_in(p.ml()),
+            "map": lambda: (p := bw.normal(train, prior=prior)).plug_in(p.map()),
+            "bayes": lambda: bw.normal(train, prior=prior).predictive(),
+            "parzen": lambda: parzen(train, width, kernel),
+        }
+        return {name: _log_density(fit, points) for name, fit in fits.items()}
+
+    folds = np.array_split(generator(seed).permutation(len(x)), min(FOLDS, len(x)))
+    scored = [log_densities(np.delete(x, fold), x[fold[:MAX_HELD_OUT]]) for fold in folds]
+    scores = {name: np.concatenate([fold[name] for fold in scored]) for name in FITS}
+    missing = ", ".join(FITS[name] for name in FITS if np.isnan(scores[name]).any())
+    zero = ", ".join(FITS[name] for name in FITS if np.isneginf(scores[name]).any())
+    remarks = {
+        f"Too few observations that differ are left in a fold to fit: {missing}.": missing,
+        f"A held-out observation has a density of 0 under: {zero}.": zero,
+    }
+    return DensityFits(
+        x,
+        at,
+        {name: np.exp(logs) for name, logs in log_densities(x, at).items()},
+        {name: float(logs.mean()) for name, logs in scores.items()},
+        {name: standard_error(logs) if len(x) > 1 else np.nan for name, logs in scores.items()},
+        tuple(remark for remark, applies in remarks.items() if applies),
+    )
+
+
+def _grid(x: Values, predictive: Any) -> Values:
+    span = np.r_[x, predictive.interval(0.9)]
+    return np.linspace(span.min() - np.ptp(span) / 4, span.max() + np.ptp(span) / 4, 401)
+
+
+def _log_density(fit: Callable[[], Any], points: Values) -> Values:
+    try:
+        return fit().logpdf(points)
+    except ValueError:  # too few observations, or a variance of 0
+        return np.full(len(points), np.nan)

@@ -1,0 +1,1 @@
+"""The bias, variance and consistency of estimators."""

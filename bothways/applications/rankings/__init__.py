@@ -1,0 +1,1 @@
+"""Ranking sellers and films that have few votes."""

@@ -1,0 +1,1 @@
+"""Penalised regression, which is MAP estimation."""

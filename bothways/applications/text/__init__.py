@@ -1,0 +1,1 @@
+"""Models of text, and the words that they have not seen."""

@@ -1,0 +1,168 @@
+"""Naive Bayes: each class is a die whose faces are the words of the vocabulary."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+import bothways as bw
+from bothways.applications.shared import METHODS, choice, positions, read_labels, require_classes
+from bothways.applications.text.words import (
+    NO_MAP,
+    TextScores,
+    perplexity,
+    read_alpha,
+    read_documents,
+    require_words,
+    side_by_side,
+)
+from bothways.closed_form.data.alignment import Names, column_names, columns_like, same_rows
+from bothways.closed_form.distributions import Dirichlet
+from bothways.closed_form.family import count
+from bothways.closed_form.numerics.special import quiet
+from bothways.closed_form.validate import Values, whole
+from bothways.comparisons.plain import plain
+from bothways.display.numbers import number
+from bothways.display.page import Page, Shown, Table, Text
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NaiveBayes(Shown):
+    """One set of counts serves all three methods, so each call takes the `method`."""
+
+    classes: Values
+    shares: Values
+    counts: Values
+    """Shape (class, word)."""
+    vocabulary: dict[str, int] | None
+    """Each word's column; None if the model was fitted to a matrix of counts."""
+    alpha: float
+    names: Names = None
+    """The columns' names, if it was fitted to a table of counts that has them."""
+
+    def word_probabilities(self, method: str = "bayes") -> Values:
+        """P(word | class), with shape (class, word)."""
+        p = self._estimate(method := choice("method", method, METHODS))
+        if np.isnan(p).any():
+            empty = f"a class has no words, so it has no {METHODS[method]} estimate"
+            raise ValueError(NO_MAP if method == "map" and self.alpha < 1 else empty)
+        return p
+
+    def predict_proba(self, documents: Any, method: str = "bayes") -> Values:
+        """A row is `nan` where every class gives its document the probability 0."""
+        return quiet(softmax)(self._log_joint(self._count(documents), method), axis=1)
+
+    def predict(self, documents: Any, method: str = "bayes") -> Values:
+        """The likeliest class; the commonest where every class is ruled out."""
+        return self._decide(self._log_joint(self._count(documents), method))
+
+    def evaluate(self, documents: Any, labels: Any) -> TextScores:
+        """ML, MAP and Bayes on labelled documents that the model has not seen."""
+        same_rows({"documents": documents, "labels": labels})
+        counts = self._count(documents)
+        seen, index = read_labels(labels, counts.shape[0])
+        if not counts.sum():
+            raise ValueError("the documents have no word from the training vocabulary")
+        truth = np.array(positions("class", seen.tolist(), self.classes.tolist()))[index]
+        usable = [method for method in METHODS if not np.isnan(self._estimate(method)).any()]
+        return side_by_side(
+            f"Naive Bayes on {count(len(truth), 'document')}",
+            self.alpha,
+            {method: self._scores(counts, truth, method) for method in usable},
+            "Words outside the training vocabulary are ignored. A document that every class rules "
+            "out goes to the commonest class.",
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: plain(value) for name, value in vars(self).items()}
+
+    def page(self) -> Page:
+        rows = [
+            (str(label), number(share), f"{counts.sum():,}", f"{np.sum(counts == 0):,}")
+            for label, share, counts in zip(self.classes, self.shares, self.counts, strict=True)
+        ]
+        title = f"Naive Bayes over {count(self.counts.shape[1], 'word')}; α = {number(self.alpha)}"
+        columns = ("class", "share", "words seen", "vocabulary never seen")
+        return [Text(title, "heading"), Table(columns, [*rows])]
+
+    def _estimate(self, method: str) -> Values:
+        dice = bw.die(counts=self.counts, prior=Dirichlet(self.alpha))
+        return dice.predictive().p if method == "bayes" else getattr(dice, method)()
+
+    @quiet
+    def _log_joint(self, counts: Any, method: str) -> Values:
+        # The product is sparse, so a word that is absent never meets its log 0.
+        return counts @ np.log(self.word_probabilities(method)).T + np.log(self.shares)
+
+    def _decide(self, log_joint: Values) -> Values:
+        ruled_out = np.isneginf(log_joint.max(axis=1))
+        return self.classes[np.where(ruled_out, self.shares.argmax(), log_joint.argmax(axis=1))]
+
+    def _scores(self, counts: Any, truth: Values, method: str) -> dict[str, float]:
+        log_joint = self._log_joint(counts, method)
+        own = log_joint[np.arange(len(truth)), truth] - np.log(self.shares[truth])
+        return {
+            "accuracy": float(np.mean(self._decide(log_joint) == self.classes[truth])),
+            "perplexity": perplexity(own.sum(), counts.sum()),
+            "zero_probabilities": int(np.sum(self.word_probabilities(method) == 0)),
+            "true_class_ruled_out": int(np.isneginf(own).sum()),
+            "every_class_ruled_out": int(np.isneginf(log_joint.max(axis=1)).sum()),
+        }
+
+    def _count(self, documents: Any) -> Any:
+        matrix, size = _as_matrix(documents), self.counts.shape[1]
+        if matrix is None and self.vocabulary is not None:
+            return _count_words(read_documents(documents), self.vocabulary)
+        if matrix is not None:
+            names = self.names if self.vocabulary is None else tuple(self.vocabulary)
+            matrix = columns_like("the table of counts", documents, matrix, names)
+        if matrix is None or matrix.shape[1] != size:
+            raise ValueError(f"this model takes a matrix of counts with {size:,} columns")
+        return matrix
+
+
+def naive_bayes(documents: Any, labels: Any, alpha: float = 1) -> NaiveBayes:
+    """Fit to texts, lists of words, or a (sparse) matrix of counts with a row for each document.
+
+    `alpha` is the Dirichlet prior's pseudo-count of every word. With "bayes", each word of a new
+    document has its predictive probability, which makes this scikit-learn's `MultinomialNB`.
+    """
+    same_rows({"documents": documents, "labels": labels})
+    alpha, matrix, vocabulary = read_alpha(alpha), _as_matrix(documents), None
+    if matrix is None:
+        texts = read_documents(documents)
+        vocabulary = {word: i for i, word in enumerate(sorted(set().union(*texts)))}
+        require_words(vocabulary)
+        matrix = _count_words(texts, vocabulary)
+    classes, index = read_labels(labels, matrix.shape[0])
+    require_classes(classes)
+    if matrix.shape[1] < 2:
+        raise ValueError(f"the vocabulary needs at least 2 words, but has {matrix.shape[1]}")
+    counts = np.array([matrix[index == k].sum(axis=0) for k in range(len(classes))])
+    shares = np.bincount(index) / len(index)
+    return NaiveBayes(classes, shares, counts, vocabulary, alpha, column_names(documents))
+
+
+def _as_matrix(documents: Any) -> Any:
+    """Sparse counts, or None if the documents are text."""
+    if not sparse.issparse(documents):
+        listed = isinstance(documents, list | tuple)
+        sample = np.asarray(documents[:1] if listed else documents)
+        if not (sample.size and sample.ndim and sample.dtype.kind in "biuf"):
+            return None
+        documents = whole("counts", documents)
+    if documents.ndim != 2:
+        raise ValueError(f"counts must have a row for each document, not shape {documents.shape}")
+    matrix = sparse.csr_array(documents, copy=True)
+    matrix.data = whole("a count", matrix.data)
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _count_words(texts: list[list[str]], vocabulary: dict[str, int]) -> Any:
+    cells = [(i, vocabulary[w]) for i, text in enumerate(texts) for w in text if w in vocabulary]
+    rows, columns = np.array(cells, dtype=int).reshape(-1, 2).T
+    shape = (len(texts), len(vocabulary))
+    return sparse.csr_array((np.ones(len(cells), dtype=int), (rows, columns)), shape=shape)

@@ -1,0 +1,1 @@
+"""Reading flips, labels and tables, and lining up pandas objects."""

@@ -1,0 +1,14 @@
+"""The kinds of number that the closed forms work on. All of them broadcast."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+type Array = NDArray[Any]
+"""A result of NumPy's arithmetic. For a single problem it has no axes, and acts as one number."""
+
+type Real = float | Array
+"""A real number, or an array that has one for each problem."""
+
+type Count = int | Array
+"""The same for a whole number."""

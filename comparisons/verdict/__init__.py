@@ -1,0 +1,1 @@
+"""From checks to a verdict, and to the sentence that explains it."""

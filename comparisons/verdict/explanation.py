@@ -1,0 +1,189 @@
+"""Say what a set of checks means, and which side is at fault."""
+
+import numpy as np
+
+from bothways.closed_form.numerics.special import quiet
+from bothways.closed_form.validate import Values
+from bothways.comparisons.checks.check import Check, Test
+from bothways.comparisons.checks.density import MIN_POINTS, Probes
+from bothways.comparisons.checks.exact import Exact
+from bothways.comparisons.engine.target import Target
+
+_WORDS = {
+    Test.LIKELIHOOD: "the likelihood",
+    Test.EVIDENCE: "the evidence",
+    Test.ML: "the ML estimate",
+    Test.MAP: "the MAP",
+    Test.INTEGRATED_MEAN: "the mean",
+    Test.MEAN: "the mean",
+    Test.INTEGRATED_SD: "the sd",
+    Test.SD: "the sd",
+    Test.QUANTILES: "the quantiles",
+    Test.HDI: "the HDI",
+    Test.EXACT_DRAWS: "drawing from the posterior",
+    Test.PLUG_IN: "the ML or MAP predictive",
+}
+"""What each check tests of the closed form. The others test its predictive."""
+
+_SURE = 5
+"""An error of this many standard errors is caught nearly every time."""
+
+_CLEAR = 3
+"""In a check that has failed, an entry this many standard errors off is worth naming."""
+
+
+def agreement(checks: list[Check], who: str) -> str:
+    passed, others = (
+        sum(len(check.rows) for check in checks if (check.verdict == "agree") == wanted)
+        for wanted in (True, False)
+    )
+    if others:
+        return f"{who} and the closed form agree in all {passed} checks that could be made."
+    return f"{who} and the closed form give the same answer in all {passed} checks."
+
+
+def what_could_be_missed(resolution: dict[str, float], only_draws: bool) -> str:
+    """For a verdict that rests on draws alone."""
+    sizes = [
+        phrase.format(resolution[key])
+        for key, phrase in (
+            ("mean_in_sds", "{:.2f} sd in a mean"),
+            ("spread", "{:.0%} in a spread"),
+        )
+        if np.isfinite(resolution[key])
+    ]
+    reason = "Only its draws could be compared, so an" if only_draws else "With these draws, an"
+    return f" {reason} error below {' or '.join(sizes)} could have been missed."
+
+
+def is_unnormalised(checks: list[Check]) -> bool:
+    """Whether the exact density has the right shape, but does not integrate to one."""
+    failed = {check.test for check in checks if check.verdict == "disagree"}
+    if any(check.test is Test.TOTAL and check.sampled for check in checks):
+        return Test.TOTAL in failed and (Test.SLOPE in failed or _draws_fit(checks))
+    return Test.SLOPE in failed
+
+
+def disagreement(
+    checks: list[Check], exact: Exact, own_part: str | None, own_draws: bool
+) -> tuple[str, str]:
+    """The side at fault, and a sentence. `own_part` is the suspect part of a user's model."""
+    failed = [check for check in checks if check.verdict == "disagree"]
+    tests = {check.test for check in failed}
+    if Test.DENSITY in tests and own_part:
+        part = "" if own_part == "model" else f" The difference is in its {own_part}."
+        return own_part, f"Your model and the closed form describe different posteriors.{part}"
+    if Test.DENSITY in tests:
+        return "derivation", (
+            "The closed form is not the posterior of this model: their log densities differ by "
+            "more than a constant. No draws are involved in that, so the sampler is not at fault."
+        )
+    if Test.TOTAL in tests and is_unnormalised(checks):
+        return "derivation", (
+            "The closed form of the posterior is at fault. Its density has the right shape, but "
+            "does not integrate to one, so its normalising constant is wrong."
+        )
+    if Test.SLOPE in tests:
+        return "derivation", (
+            "The closed form of the posterior is at fault: its density is not the slope of its CDF."
+        )
+    if formulas := [check for check in failed if not check.sampled]:
+        return (
+            "derivation",
+            f"The posterior is right, but the closed form for {_words(formulas)} is not.",
+        )
+    densities_match = any(c.test is Test.DENSITY and c.verdict == "agree" for c in checks)
+    if densities_match and _draws_fit(checks) and not (own_draws or own_part):
+        return (
+            "derivation",
+            f"The draws fit the posterior, but not the closed form for {_words(failed)}.",
+        )
+    symptom = _symptom(checks, exact)
+    if densities_match or (own_draws and exact.problem and not own_part):
+        whose = "Your" if own_draws else "The"
+        return "sampler", f"{whose} sampler is at fault. Its draws miss the posterior: {symptom}."
+    if own_part:
+        return own_part, f"Your model's draws miss the exact posterior: {symptom}."
+    return "unknown", f"The draws miss your closed form: {symptom}. Either may be at fault."
+
+
+def _draws_fit(checks: list[Check]) -> bool:
+    return all(check.verdict == "agree" for check in checks if check.kind == "distribution")
+
+
+def _words(checks: list[Check]) -> str:
+    return " and ".join(dict.fromkeys(_WORDS.get(c.test, "the predictive") for c in checks))
+
+
+def _symptom(checks: list[Check], exact: Exact) -> str:
+    failed = [check for check in checks if check.verdict == "disagree"]
+    tests = {check.test for check in failed}
+    if Test.SUPPORT in tests:
+        return "some of them are impossible values"
+    faults: dict[str, list[str]] = {}
+    for check in failed:
+        index = check.worst_entry
+        name, gap = exact.entry_name(check.subject or exact.names[0], index), check.scores[index]
+        alone = check.test is Test.OVERALL_SPREAD and not any(c.test is Test.SPREAD for c in checks)
+        if check.test is Test.MEAN and abs(gap) > _CLEAR:
+            faults.setdefault(name, []).append("too high" if gap > 0 else "too low")
+        elif check.test is Test.SPREAD or alone:
+            faults.setdefault(name, []).append(f"spread too {'widely' if gap > 0 else 'narrowly'}")
+    if faults:
+        return "; ".join(f"{name} is {', and '.join(words)}" for name, words in faults.items())
+    for check in failed:
+        name = exact.entry_name(check.subject, check.worst_entry)
+        if check.test is Test.OVERALL_SPREAD:
+            return f"they are spread too {'widely' if check.gaps > 0 else 'narrowly'}"
+        if check.test in (Test.CDF, Test.MEAN, Test.SD):
+            return f"the distribution of {name} has the wrong shape"
+    if Test.DEPENDENCE in tests:
+        return "each parameter looks right alone, but they depend on each other wrongly"
+    return "they predict new data wrongly"
+
+
+@quiet
+def faulty_part(exact: Exact, probes: Probes, target: Target) -> str:
+    """Whether a user's model has the wrong prior or the wrong likelihood, if that can be told."""
+    problem, usable = exact.problem, probes.usable
+    if problem is None or usable.sum() < MIN_POINTS:
+        return "model"
+    values = [probes.draws[name] for name in exact.names]
+    log_prior, log_likelihood, _ = target.terms(probes.point)
+
+    def differs(gaps: np.ndarray) -> bool:
+        return not np.all(
+            np.abs(gaps - np.median(gaps[usable]))[usable] <= 1e-9 + 8 * probes.tolerance[usable]
+        )
+
+    ruled_out = probes.one_sided
+    exact_prior = problem.prior.logpdf(*values)
+    prior = differs(log_prior - exact_prior) or np.any(
+        (np.isneginf(log_prior) != np.isneginf(exact_prior))[ruled_out]
+    )
+    likelihood = differs(log_likelihood - problem.log_likelihood(*values))
+    # A Potential may belong to either, and is counted with the prior.
+    if prior and not likelihood:
+        return "prior"
+    return "likelihood" if likelihood and not prior else "model"
+
+
+@quiet
+def resolution(checks: list[Check], exact: Exact, rounding: float) -> dict[str, float]:
+    """The errors that the run would have caught in any entry: absolute, in sds, and relative."""
+
+    def largest(sizes: list[Values]) -> float:
+        every = np.concatenate([[], *map(np.ravel, sizes)])
+        return float(max(every[(every > 0) & (every < np.inf)], default=np.nan))
+
+    def in_sds(test: Test) -> float:
+        sds = exact.each("sd")
+        return largest([check.error / sds[check.subject] for check in checks if check.test is test])
+
+    spreads = [check.error for check in checks if check.test in (Test.SPREAD, Test.OVERALL_SPREAD)]
+    return {
+        "log_density": rounding,
+        "map_in_sds": in_sds(Test.MAP),
+        "mean_in_sds": _SURE * in_sds(Test.MEAN),
+        "spread": _SURE * largest(spreads),
+    }
