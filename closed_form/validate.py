@@ -1,6 +1,7 @@
 """Turn what a user typed into numbers, or raise a ValueError that names the value and the cause."""
 
 import math
+import random
 from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from decimal import MAX_EMAX, Context, Decimal
@@ -77,6 +78,17 @@ def whole(name: str, value: object, *, minimum: int = 0) -> Values:
         require(name, array, array >= minimum, f"must be at least {minimum}")
         require(name, array, array <= np.int64(MAX_WHOLE), f"is past the limit of {MAX_WHOLE:.0e}")
     return array.astype(np.int64, copy=False) if array.ndim else int(array)
+
+
+def choose_seed(seed: object) -> int:
+    """The user's seed or else a fresh one, short enough to type in again."""
+    if isinstance(seed, int) and seed >= 0:
+        return seed
+    return (
+        random.SystemRandom().randrange(10**6)
+        if seed is None
+        else single("seed", whole("seed", seed))
+    )
 
 
 def single(name: str, value: Values) -> Values:

@@ -8,11 +8,10 @@ import numpy as np
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from bothways.api.comparing import choose_seed
 from bothways.api.examples import COURSE
 from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.priors.reading import read_prior
-from bothways.closed_form.validate import require, single, whole
+from bothways.closed_form.validate import choose_seed, require, single, whole
 from bothways.comparisons import calibration
 from bothways.comparisons.catalog import Family, find_family
 from bothways.comparisons.problem import Prior

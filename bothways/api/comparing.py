@@ -1,12 +1,11 @@
 """`bothways.compare` and `bothways.assert_agrees`."""
 
-import secrets
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bothways.api.solving import require_problem
-from bothways.closed_form.validate import single, whole
+from bothways.closed_form.validate import choose_seed, single, whole
 from bothways.comparisons import report
 from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.limits import require_within_limits
@@ -119,9 +118,3 @@ def assert_agrees(problem: Problem | None = None, **options: Any) -> Report:
     if result.verdict != "agree":
         raise AssertionError(f"{result.verdict}: {result.summary}\n\n{result}")
     return result
-
-
-def choose_seed(seed: object) -> int:
-    if isinstance(seed, int) and seed >= 0:
-        return seed
-    return secrets.randbelow(10**6) if seed is None else int(single("seed", whole("seed", seed)))

@@ -1,7 +1,6 @@
 """`bothways.bayes_factor`."""
 
 import math
-import secrets
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from bothways.api.solving import require_problem
 from bothways.closed_form.distributions import Distribution
-from bothways.closed_form.validate import single, whole
+from bothways.closed_form.validate import choose_seed
 from bothways.comparisons import evidence
 from bothways.comparisons.problem import Problem
 from bothways.comparisons.process import using_pymc
@@ -77,7 +76,7 @@ def bayes_factor(
         second, remarks = evidence.at_point(problem, point)
     if not smc:
         return BayesFactor(problem, (first, second), None, remarks)
-    seed = secrets.randbelow(10**6) if seed is None else single("seed", whole("seed", seed))
+    seed = choose_seed(seed)
     rng = np.random.default_rng(seed)
     with using_pymc():
         sampled = evidence.with_smc(first, rng), evidence.with_smc(second, rng)
