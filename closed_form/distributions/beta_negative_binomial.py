@@ -13,8 +13,8 @@ from bothways.closed_form.distributions.base import Discrete, distribution, wher
 from bothways.closed_form.distributions.beta_prime import log_gamma_draws
 from bothways.closed_form.distributions.poisson import draw_counts
 from bothways.closed_form.distributions.tabulated import Tabulated, look_up
-from bothways.closed_form.numerics.quadrature import Area
 from bothways.closed_form.numerics.special import log_polya, log_rising, pair, quiet
+from bothways.closed_form.quadrature.legendre import Area
 from bothways.closed_form.validate import Values, positive
 
 HEAD = 4096

@@ -12,8 +12,8 @@ from scipy.special import i0e
 
 from bothways.closed_form.distributions.base import distribution, where
 from bothways.closed_form.distributions.tabulated import Tabulated
-from bothways.closed_form.numerics.quadrature import Area
 from bothways.closed_form.numerics.special import LOG_2PI
+from bothways.closed_form.quadrature.legendre import Area
 from bothways.closed_form.validate import Values, non_negative, real, require
 
 FULL_TURN = 6.3

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from bothways import applications as app
 from bothways.applications import sampled, textbook
 from bothways.applications.classification import both_ways as classifier_mcmc
-from bothways.closed_form.numerics import grid
+from bothways.closed_form.quadrature import grid
 
 
 def examples(n=40, width=3):

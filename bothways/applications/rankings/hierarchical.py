@@ -15,7 +15,7 @@ from bothways.applications.rankings.ranking import find_pair, read_names
 from bothways.applications.rankings.sellers import Evidence, fit_prior, read_reviews, shared_prior
 from bothways.applications.sampled import Agreement, check_means, read_run, verdict_line, worst
 from bothways.closed_form.distributions import Normal
-from bothways.closed_form.numerics.grid import integrate
+from bothways.closed_form.quadrature.grid import integrate
 from bothways.closed_form.validate import Values, positive, require, single
 from bothways.comparisons.plain import plain
 from bothways.comparisons.process import using_pymc

@@ -7,7 +7,7 @@ import numpy as np
 
 from bothways.applications.regularisation.penalties import Logistic
 from bothways.applications.sampled import Agreement, Check, check_means, read_run, worst
-from bothways.closed_form.numerics.grid import integrate
+from bothways.closed_form.quadrature.grid import integrate
 from bothways.closed_form.validate import Values
 from bothways.comparisons.chatter import no_chatter
 from bothways.comparisons.process import using_pymc

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 
 MAX_SIDE = 400
 ACCURACY = 1e-4
@@ -14,19 +14,19 @@ ACCURACY = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
-    points: Values
+class Quadrature:
+    points: Array
     """Shape (point, dimension)."""
-    weights: Values
+    weights: Array
     converged: bool
 
-    def average(self, f: Callable[[Values], Values]) -> Values:
+    def average(self, f: Callable[[Array], Array]) -> Array:
         """The posterior mean of a function of rows of points."""
-        matter = np.flatnonzero(self.weights > 1e-16)
-        return sum(self.weights[rows] @ f(self.points[rows]) for rows in _blocks(matter))
+        blocks = _blocks(np.flatnonzero(self.weights > 1e-16))
+        return np.sum([self.weights[rows] @ f(self.points[rows]) for rows in blocks], axis=0)
 
 
-def integrate(log_density: Callable[[Values], Values], centre: Values, cov: Values) -> Grid:
+def integrate(log_density: Callable[[Array], Array], centre: Array, cov: Array) -> Quadrature:
     """The trapezoid rule in t, at sinh(t) sds from the centre: fine there, and far-reaching.
 
     Each pass takes its centre and covariance from the one before, and is finer, until two agree.
@@ -43,12 +43,12 @@ def integrate(log_density: Callable[[Values], Values], centre: Values, cov: Valu
         shift, spread = weights @ z, np.atleast_2d(np.cov(z.T, aweights=weights, ddof=0))
         change = max(np.abs(shift).max(), np.abs(spread - np.eye(len(centre))).max())
         if change < ACCURACY or side > MAX_SIDE:
-            return Grid(points, weights, bool(change < ACCURACY))
+            return Quadrature(points, weights, bool(change < ACCURACY))
         # A peak that slipped between the points must not shrink the next grid to nothing.
         if np.linalg.eigvalsh(spread)[0] < 1e-2:
             spread += 1e-2 * np.eye(len(centre))
         centre, cov, side = centre + root @ shift, root @ spread @ root.T, int(side * 1.4)
 
 
-def _blocks(rows: Values) -> list[Values]:
+def _blocks(rows: Array) -> list[Array]:
     return np.array_split(rows, len(rows) // 128 + 1)
