@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import MAX_EMAX, Context, Decimal
 from typing import Any
 
@@ -20,6 +21,28 @@ MAX_REAL = 1e100
 
 MAX_FLOAT = 1e250
 """The largest hyperparameter, which leaves room for such a sum."""
+
+
+@dataclass(eq=False)
+class BadValue(ValueError):
+    """One value that cannot be used. A caller that read it from a file can name the line."""
+
+    key: str
+    row: int | None
+    """Its position along the first axis, counted from 0; None if the key holds a single value."""
+    value: object
+    complaint: str
+    entry: tuple[int, ...] = ()
+    """Its position along any further axes."""
+
+    def __str__(self) -> str:
+        if self.row is None:
+            return self.without_position()
+        position = ", entry ".join(str(i + 1) for i in (self.row, *self.entry))
+        return f"{self.key} (row {position}) = {_shown(self.value)} {self.complaint}"
+
+    def without_position(self) -> str:
+        return f"{self.key} = {_shown(self.value)} {self.complaint}"
 
 
 class RuledOut(ValueError):
@@ -137,14 +160,14 @@ def measurements(name: str, values: object) -> Values:
 
 
 def require(
-    name: str, values: Values, ok: Values, complaint: str, error: type[ValueError] = ValueError
+    name: str, values: Values, ok: Values, complaint: str, error: type[BadValue] = BadValue
 ) -> None:
     """Raise about the first of `values` that is not `ok`."""
     if ok is True or np.all(ok):
         return
-    index = np.unravel_index(np.argmin(ok), np.shape(ok))
+    index = tuple(map(int, np.unravel_index(np.argmin(ok), np.shape(ok))))
     value = np.broadcast_to(values, np.shape(ok))[index]
-    raise error(f"{name}{_position(index)} = {_shown(value)} {complaint}")
+    raise error(name, index[0] if index else None, value, complaint, index[1:])
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
@@ -167,10 +190,6 @@ def _shown(value: Any) -> str:
         digits = Context(prec=15, Emax=MAX_EMAX, traps=[])
         return f"{digits.divide(Decimal(top, digits), bottom).normalize(digits):g}"
     return f"{value:.15g}" if isinstance(value, int | float | np.number) else repr(str(value))
-
-
-def _position(index: tuple[Any, ...]) -> str:
-    return f" (row {', entry '.join(str(i + 1) for i in index)})" if index else ""
 
 
 def numeric(name: str, value: object) -> Values:

@@ -5,7 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.validate import Ambiguous, Values, in_order, observations, require
+from bothways.closed_form.validate import (
+    Ambiguous,
+    BadValue,
+    Values,
+    in_order,
+    observations,
+    require,
+)
 
 SPELLINGS = (
     ("h", "t"),
@@ -60,8 +67,7 @@ def _read_words(words: list[str]) -> Values:
     if "?" in text:
         first = next(word for word in words if "?" in digits[word])
         shown = first if len(digits[first]) == 1 else first.strip()[digits[first].index("?")]
-        row = text.index("?") + 1
-        raise ValueError(f"flips (row {row}) = {shown!r} is not H or T (or 1 or 0)")
+        raise BadValue("flips", text.index("?"), shown, "is not H or T (or 1 or 0)")
     return np.frombuffer(text.encode(), dtype=np.int8) - np.int8(ord("0"))
 
 

@@ -25,7 +25,7 @@ from bothways.closed_form.family import (
     whole_outcomes,
 )
 from bothways.closed_form.numerics.special import log_rising, quiet
-from bothways.closed_form.validate import RuledOut, Values, observations, require, whole
+from bothways.closed_form.validate import BadValue, RuledOut, Values, observations, require, whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +70,10 @@ def observe(serials: Any, *, replacement: bool = True) -> Serials:
     return data
 
 
+class AbovePrior(BadValue, RuledOut):
+    """A serial number is higher than any size that the prior allows."""
+
+
 def conform(prior: PowerLaw, data: Serials) -> tuple[PowerLaw, Serials]:
     if prior.drawn:
         raise ValueError(
@@ -78,7 +82,7 @@ def conform(prior: PowerLaw, data: Serials) -> tuple[PowerLaw, Serials]:
         )
     if prior.upper is not None:
         complaint = f"is above the prior's upper bound, {prior.upper}"
-        require("serials", data.serials, data.serials <= prior.upper, complaint, RuledOut)
+        require("serials", data.serials, data.serials <= prior.upper, complaint, AbovePrior)
     elif prior.power + len(data.serials) <= 1:
         needed = count(int(1 - prior.power) + 1, "serial")
         raise ValueError(
