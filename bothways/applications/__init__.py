@@ -25,20 +25,20 @@ _NAMES = {
     "sampled": ["Agreement"],
     "classification.scikit": ["BayesClassifier"],
     "rankings.sellers": ["rank_sellers"],
-    "textbook": ["logistic_model", "sellers_model"],
     "classification.thresholds": ["Thresholds"],
     "densities.parzen": ["Parzen", "parzen"],
     "text.words": ["TextScores"],
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
+_MODELS = {"logistic_model": "bothways.models.logistic", "sellers_model": "bothways.models.sellers"}
 
 # `import *` must work without scikit-learn, and load no PyMC.
-__all__ = [
-    name for name, module in _MODULES.items() if module not in ("classification.scikit", "textbook")
-]
+__all__ = [name for name, module in _MODULES.items() if module != "classification.scikit"]
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODELS:
+        return import_module(_MODELS[name]).model
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
@@ -46,4 +46,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted(_MODULES)
+    return sorted(_MODULES | _MODELS)

@@ -9,9 +9,10 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from bothways import applications as app
-from bothways.applications import sampled, textbook
+from bothways.applications import sampled
 from bothways.applications.classification import both_ways as classifier_mcmc
 from bothways.closed_form.quadrature import grid
+from bothways.models import logistic
 
 
 def examples(n=40, width=3):
@@ -76,8 +77,8 @@ def test_logistic_draws_agree_with_quadrature():
 
 
 def test_a_wrong_logistic_model_disagrees(monkeypatch):
-    right = textbook.logistic_model
-    monkeypatch.setattr(textbook, "logistic_model", lambda X, y, sd, c: right(X, y, 1.01 * sd, c))
+    right = logistic.model
+    monkeypatch.setattr(logistic, "model", lambda X, y, sd, c: right(X, y, 1.01 * sd, c))
     X, y = examples()
     assert app.compare_logistic(X, y > 0).verdict == "disagree"
 

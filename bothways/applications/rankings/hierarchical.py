@@ -116,7 +116,7 @@ def hierarchical_sellers(
     titles = [f"{moment} of {name}" for moment in ("mean", "variance") for name in names]
     titles += ["the prior's mean", "the prior's log strength"]
     with using_pymc():
-        from bothways.applications.textbook import sellers_model
+        from bothways.models.sellers import model as sellers_model
 
         checks, remarks, idata = check_means(
             sellers_model(successes, trials, strength, spread),

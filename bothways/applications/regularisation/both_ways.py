@@ -38,7 +38,7 @@ def compare_logistic(
 
 
 def _compare(problem: Logistic, seed: int, draws: int) -> Agreement:
-    from bothways.applications.textbook import logistic_model
+    from bothways.models.logistic import model as logistic_model
 
     names = ["intercept"] * problem.intercept
     names += [f"coef[{i + 1}]" for i in range(len(problem.scale))]
