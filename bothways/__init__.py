@@ -23,7 +23,7 @@ _MODULES = {
     "assert_agrees": "api.comparing",
     "bayes_factor": "api.evidence",
     "calibrate": "api.calibrating",
-    "check_derivation": "api.derivations",
+    "check_derivation": "derivations.report",
     "compare": "api.comparing",
     "example": "api.examples",
     "examples": "api.examples",

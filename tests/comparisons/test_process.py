@@ -19,7 +19,7 @@ import pytest
 
 import bothways as bw
 from bothways import applications as app
-from bothways.applications.marking.isolation import mark_files
+from bothways.derivations.hand_ins.isolation import mark_files
 
 COIN = bw.example("course-coin")
 FLAGS = ("floatX", "cxx", "mode", "linker", "numba__fastmath", "warn_float64", "cast_policy")

@@ -14,7 +14,7 @@ from scipy import stats
 
 import bothways as bw
 from bothways.comparisons.catalog import NAMES, find_family
-from bothways.comparisons.derivations.trials import Setting, cases, examples, options
+from bothways.derivations.cases.generating import Setting, cases, examples, options
 
 
 def check(family, quantity, work):

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bothways as bw
-from bothways.comparisons.derivations.formula import Vocabulary, parse
+from bothways.derivations.formulas.parser import Vocabulary, parse
 
 INPUTS = {"x": np.array([1, 2, 6]), "N": 3, "xbar": 3, "alpha": 2, "beta": 5, "mu0": 7, "nu": 4}
 INPUTS |= {"X": np.array([[1, 2], [3, 5], [0, 1]])}

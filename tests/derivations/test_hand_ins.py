@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import bothways.lab
-from bothways.applications.marking.classifiers import check_classifier
-from bothways.applications.marking.isolation import mark_files
 from bothways.cli import run
+from bothways.derivations.hand_ins.classifiers import check_classifier
+from bothways.derivations.hand_ins.isolation import mark_files
 from bothways.display.spreadsheet import to_csv
 
 HAND_IN = Path(__file__).with_name("derivations_hand_in.py")

@@ -65,7 +65,7 @@ def check(
 def _check_formulas(
     targets: list[str], formulas: dict[str, list[str]], as_csv: bool, as_json: bool
 ) -> list[str]:
-    from bothways.api.derivations import check_derivation
+    from bothways.derivations.report import check_derivation
 
     if len(targets) > 1 or targets[0].endswith(".py"):
         raise ValueError(
@@ -80,9 +80,9 @@ def _check_formulas(
 
 
 def _check_files(targets: list[str], timeout: float, as_csv: bool, as_json: bool) -> list[str]:
-    from bothways.applications.marking.files import gather
-    from bothways.applications.marking.isolation import mark_files
-    from bothways.applications.marking.marks import class_csv, class_page
+    from bothways.derivations.hand_ins.files import gather
+    from bothways.derivations.hand_ins.isolation import mark_files
+    from bothways.derivations.hand_ins.marks import class_csv, class_page
 
     family, first = None, targets[0]
     is_word = first.replace("-", "_").isidentifier() and not Path(first).exists()

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from bothways.comparisons.catalog import Family, find_family
-from bothways.comparisons.derivations.case import QUANTITIES
-from bothways.comparisons.derivations.checking import check
-from bothways.comparisons.derivations.derivation import Work
-from bothways.comparisons.derivations.result import Checked, Finding, worst
-from bothways.display.derivations import derivation_page
+from bothways.derivations.calling.derivation import Work
+from bothways.derivations.cases.case import QUANTITIES
+from bothways.derivations.checking import check
+from bothways.derivations.pages import derivation_page
+from bothways.derivations.result import Checked, Finding, worst
 from bothways.display.page import Page, Shown
 
 

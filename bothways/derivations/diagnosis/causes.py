@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from bothways.comparisons.derivations import misreadings, probes, relations, rivals, slips
-from bothways.comparisons.derivations.answers import Answer, Unreadable
-from bothways.comparisons.derivations.case import Case
-from bothways.comparisons.derivations.clues import ENOUGH, Cause, Clues
-from bothways.comparisons.derivations.derivation import Derivation
-from bothways.comparisons.derivations.judging import Trial, judge
+from bothways.derivations.calling.answers import Answer, Unreadable
+from bothways.derivations.calling.attempts import Trial, judge
+from bothways.derivations.calling.derivation import Derivation
+from bothways.derivations.cases.case import Case
+from bothways.derivations.diagnosis import misreadings, probes, relations, rivals, slips
+from bothways.derivations.diagnosis.clues import ENOUGH, Cause, Clues
 
 DETECTIVES = (
     rivals.swaps,

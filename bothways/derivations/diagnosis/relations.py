@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations.case import ESTIMATES, Case
-from bothways.comparisons.derivations.clues import ENOUGH, Cause, Clues, Guess, same, simple, times
-from bothways.comparisons.derivations.misreadings import inverse
+from bothways.derivations.cases.case import ESTIMATES, Case
+from bothways.derivations.diagnosis.clues import ENOUGH, Cause, Clues, Guess, same, simple, times
+from bothways.derivations.diagnosis.misreadings import inverse
 
 DROPPED = "dropped constant"
 _UNBIASED = "That corrects a bias, which this estimate does not do."

@@ -7,9 +7,9 @@ from functools import lru_cache
 import numpy as np
 
 from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations.answers import Answer
-from bothways.comparisons.derivations.case import ESTIMATES, Case, Outputs
-from bothways.comparisons.derivations.derivation import Derivation
+from bothways.derivations.calling.answers import Answer
+from bothways.derivations.calling.derivation import Derivation
+from bothways.derivations.cases.case import ESTIMATES, Case, Outputs
 
 JITTER = 2e-13
 """A thousand roundings. What so small a change of the inputs can do is no fault of a formula."""

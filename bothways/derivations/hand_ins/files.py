@@ -11,9 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from bothways.applications.marking.blame import excuse
-from bothways.applications.marking.functions import LAB_FILE, is_checkable
-from bothways.comparisons.derivations.diagnosis import described
+from bothways.derivations.diagnosis.causes import described
+from bothways.derivations.hand_ins.dependencies import excuse
+from bothways.derivations.hand_ins.functions import LAB_FILE, is_checkable
 
 MAX_BYTES = 10**6
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from bothways.closed_form.distributions import Discrete, Distribution
 from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations import from_scipy
-from bothways.comparisons.derivations.case import Case, Outputs
-from bothways.comparisons.derivations.formula import output_named
+from bothways.derivations.calling import from_scipy
+from bothways.derivations.cases.case import Case, Outputs
+from bothways.derivations.formulas.parser import output_named
 
 SYNONYMS = {"mean": "mu", "variance": "var", "sigma2": "var", "covariance": "cov", "lambda": "lam"}
 

@@ -7,16 +7,16 @@ from itertools import islice
 import numpy as np
 
 from bothways.comparisons.catalog import Family
-from bothways.comparisons.derivations.case import ESTIMATES, Case
-from bothways.comparisons.derivations.clues import Cause
-from bothways.comparisons.derivations.derivation import Derivation, Work, readings
-from bothways.comparisons.derivations.diagnosis import INEXACT, breakdown, diagnose, fragility
-from bothways.comparisons.derivations.judging import Trial, judge
-from bothways.comparisons.derivations.printing import PRINTS, hushed
-from bothways.comparisons.derivations.result import Checked, Finding, worst
-from bothways.comparisons.derivations.shrinking import shrink, size
-from bothways.comparisons.derivations.trials import STRESS, cases, options
 from bothways.comparisons.plain import plain
+from bothways.derivations.calling.attempts import Trial, judge
+from bothways.derivations.calling.derivation import Derivation, Work, readings
+from bothways.derivations.calling.printing import PRINTS, hushed
+from bothways.derivations.cases.case import ESTIMATES, Case
+from bothways.derivations.cases.generating import STRESS, cases, options
+from bothways.derivations.diagnosis.causes import INEXACT, breakdown, diagnose, fragility
+from bothways.derivations.diagnosis.clues import Cause
+from bothways.derivations.diagnosis.shrinking import shrink, size
+from bothways.derivations.result import Checked, Finding, worst
 
 FIRST_LOOK = 8
 """The number of problems on which to settle how a function wants to be called."""

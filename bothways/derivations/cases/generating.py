@@ -11,8 +11,8 @@ import numpy as np
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.validate import Values
 from bothways.comparisons.catalog import Family
-from bothways.comparisons.derivations.case import Case, Kind, Outputs, stored
 from bothways.comparisons.problem import Problem
+from bothways.derivations.cases.case import Case, Kind, Outputs, stored
 
 ORDINARY = (3, 4, 5, 7, 6, 9, 12, 2, 20, 8) * 14
 """The number of observations in each ordinary problem. Their numbers have three figures."""

@@ -17,9 +17,9 @@ from functools import partial
 import numpy as np
 
 from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations import arithmetic
-from bothways.comparisons.derivations.arithmetic import CONSTANTS, FUNCTIONS
-from bothways.comparisons.derivations.tokens import Token, mistyped, tokenize
+from bothways.derivations.formulas import arithmetic
+from bothways.derivations.formulas.arithmetic import CONSTANTS, FUNCTIONS
+from bothways.derivations.formulas.tokens import Token, mistyped, tokenize
 
 MAX_DEPTH = 40
 

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations.case import Case
-from bothways.comparisons.derivations.derivation import Derivation
-from bothways.comparisons.derivations.judging import Trial
+from bothways.derivations.calling.attempts import Trial
+from bothways.derivations.calling.derivation import Derivation
+from bothways.derivations.cases.case import Case
 
 ENOUGH = 5
 """A cause is named only if it gives the user's very numbers on at least so many problems."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bothways.comparisons.derivations.result import Checked, Finding, worst
+from bothways.derivations.result import Checked, Finding, worst
 from bothways.display.numbers import number
 from bothways.display.page import TONES, Page, Table, Text
 from bothways.display.solution import notes

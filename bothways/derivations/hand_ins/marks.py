@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from bothways.comparisons.derivations.result import Checked
-from bothways.display.derivations import findings_page, summary
+from bothways.derivations.pages import findings_page, summary
+from bothways.derivations.result import Checked
 from bothways.display.page import TONES, Page, Shown, Table, Text
 from bothways.display.solution import notes
 from bothways.display.spreadsheet import to_csv

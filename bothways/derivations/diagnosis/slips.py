@@ -9,9 +9,9 @@ import numpy as np
 
 from bothways.closed_form.distributions import Beta
 from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations.case import Case, Outputs
-from bothways.comparisons.derivations.clues import Cause, Clues, same, times
-from bothways.comparisons.derivations.misreadings import confusions, real_valued
+from bothways.derivations.cases.case import Case, Outputs
+from bothways.derivations.diagnosis.clues import Cause, Clues, same, times
+from bothways.derivations.diagnosis.misreadings import confusions, real_valued
 
 type Slip = tuple[Cause, Callable[[Case], Outputs]]
 """A mistake, and the posterior's fields as it would leave them."""

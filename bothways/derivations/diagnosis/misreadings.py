@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations.case import Case, Outputs
-from bothways.comparisons.derivations.clues import Cause, Clues, Guess
+from bothways.derivations.cases.case import Case, Outputs
+from bothways.derivations.diagnosis.clues import Cause, Clues, Guess
 
 
 def in_inputs(clues: Clues) -> Iterator[Cause]:

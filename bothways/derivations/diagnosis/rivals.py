@@ -9,9 +9,9 @@ import numpy as np
 
 from bothways.closed_form.distributions import Normal, StudentT
 from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations.case import ESTIMATES, Case
-from bothways.comparisons.derivations.clues import Cause, Clues, Guess, simple
 from bothways.comparisons.problem import Problem
+from bothways.derivations.cases.case import ESTIMATES, Case
+from bothways.derivations.diagnosis.clues import Cause, Clues, Guess, simple
 
 NAMES = {"map": "the mode (MAP)", "ml": "the ML estimate", "mean": "the posterior mean"}
 MEANING = {

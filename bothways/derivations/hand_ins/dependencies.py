@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
-from bothways.applications.marking.functions import is_checkable
-from bothways.comparisons.derivations.answers import is_blank
+from bothways.derivations.calling.answers import is_blank
+from bothways.derivations.hand_ins.functions import is_checkable
 
 
 class Unavailable(BaseException):

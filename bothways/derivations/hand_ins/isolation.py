@@ -18,11 +18,11 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-from bothways.applications.marking import files, functions
-from bothways.applications.marking.blame import Unavailable
-from bothways.applications.marking.marks import Mark, MarkedFile
-from bothways.comparisons.derivations.diagnosis import described
 from bothways.comparisons.process import LOCK
+from bothways.derivations.diagnosis.causes import described
+from bothways.derivations.hand_ins import files, functions
+from bothways.derivations.hand_ins.dependencies import Unavailable
+from bothways.derivations.hand_ins.marks import Mark, MarkedFile
 
 START_UP = 120
 """Seconds for a child to import NumPy and SciPy, which is not counted against the file."""

@@ -10,10 +10,10 @@ import numpy as np
 
 from bothways.closed_form.validate import Values, unknown
 from bothways.comparisons.catalog import Family
-from bothways.comparisons.derivations.answers import Answer, Unreadable, read
-from bothways.comparisons.derivations.case import ESTIMATES, Case
-from bothways.comparisons.derivations.formula import Formula, Vocabulary, parse
-from bothways.comparisons.derivations.trials import Form, Setting, cases, examples, options
+from bothways.derivations.calling.answers import Answer, Unreadable, read
+from bothways.derivations.cases.case import ESTIMATES, Case
+from bothways.derivations.cases.generating import Form, Setting, cases, examples, options
+from bothways.derivations.formulas.parser import Formula, Vocabulary, parse
 
 type Work = Callable[..., Any] | str | Sequence[str] | Mapping[str, str]
 

@@ -6,7 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from bothways.applications.marking.two_classes import (
+from bothways.closed_form.validate import Values
+from bothways.comparisons.plain import plain
+from bothways.derivations.calling.answers import Answer, Unreadable, is_blank
+from bothways.derivations.calling.printing import PRINTS, hushed
+from bothways.derivations.checking import changes, check
+from bothways.derivations.diagnosis.causes import OVERFLOW, UNKNOWN, breakdown, described
+from bothways.derivations.diagnosis.clues import Cause
+from bothways.derivations.hand_ins.two_classes import (
     EQUAL,
     LARGE,
     NO_ROOT,
@@ -15,14 +22,7 @@ from bothways.applications.marking.two_classes import (
     Task,
     tasks,
 )
-from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations.answers import Answer, Unreadable, is_blank
-from bothways.comparisons.derivations.checking import changes, check
-from bothways.comparisons.derivations.clues import Cause
-from bothways.comparisons.derivations.diagnosis import OVERFLOW, UNKNOWN, breakdown, described
-from bothways.comparisons.derivations.printing import PRINTS, hushed
-from bothways.comparisons.derivations.result import Checked, Finding
-from bothways.comparisons.plain import plain
+from bothways.derivations.result import Checked, Finding
 
 NAN_THRESHOLD = "A threshold in q is NaN. Where there is none, use −∞ or ∞."
 SPECIAL = {

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from bothways.applications.marking import classifiers
-from bothways.applications.marking.marks import Mark
-from bothways.applications.marking.two_classes import tasks
 from bothways.comparisons.catalog import NAMES, Family, catalog, find_family
-from bothways.comparisons.derivations.checking import check
-from bothways.comparisons.derivations.derivation import offered
-from bothways.comparisons.derivations.printing import hushed
-from bothways.comparisons.derivations.trials import Setting, cases
+from bothways.derivations.calling.derivation import offered
+from bothways.derivations.calling.printing import hushed
+from bothways.derivations.cases.generating import Setting, cases
+from bothways.derivations.checking import check
+from bothways.derivations.hand_ins import classifiers
+from bothways.derivations.hand_ins.marks import Mark
+from bothways.derivations.hand_ins.two_classes import tasks
 
 _NORMAL = ("x", "mu0", "nu", "alpha", "beta")
 LAB = {

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations.case import Case
-from bothways.comparisons.derivations.derivation import Derivation
-from bothways.comparisons.derivations.judging import Trial, judge
-from bothways.comparisons.derivations.trials import OFFSET, rounded, to_whole
+from bothways.derivations.calling.attempts import Trial, judge
+from bothways.derivations.calling.derivation import Derivation
+from bothways.derivations.cases.case import Case
+from bothways.derivations.cases.generating import OFFSET, rounded, to_whole
 
 ROUND = (1, 0, 2, 3, 4, 5, 10, -1, 0.5, 20, 100, 1000)
 """The easiest numbers to work with, in that order."""

@@ -8,7 +8,7 @@ import numpy as np
 from bothways.closed_form.distributions import Beta, Dirichlet, Gamma, InverseGamma, Normal, Pareto
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations.case import Case
+from bothways.derivations.cases.case import Case
 
 _FIELDS: dict[tuple[str, type], Callable[..., tuple[Values, ...] | None]] = {
     ("beta", Beta): lambda a, b, loc=0, scale=1: (a, b) if (loc, scale) == (0, 1) else None,

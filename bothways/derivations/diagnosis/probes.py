@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from bothways.closed_form.validate import Values
-from bothways.comparisons.derivations.case import Case
-from bothways.comparisons.derivations.clues import Cause, Clues, same
-from bothways.comparisons.derivations.relations import DROPPED
-from bothways.comparisons.derivations.slips import CROSS, centred
+from bothways.derivations.cases.case import Case
+from bothways.derivations.diagnosis.clues import Cause, Clues, same
+from bothways.derivations.diagnosis.relations import DROPPED
+from bothways.derivations.diagnosis.slips import CROSS, centred
 
 
 def no_effect(clues: Clues) -> Iterator[Cause]:

@@ -1,0 +1,1 @@
+"""The problems that a derivation is tried on, each with its correct answers."""
