@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import bothways as bw
+from bothways.applications.arguments import read_sample
 from bothways.applications.classification.classifier import BayesRule, bayes_rule
-from bothways.applications.shared import read_sample
 from bothways.closed_form.distributions import Dirichlet, NormalInverseGamma
 from bothways.closed_form.families import normal
 from bothways.closed_form.validate import Values, real

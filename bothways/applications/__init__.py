@@ -16,7 +16,7 @@ _NAMES = {
     "estimators.experiments": ["Estimator", "Experiment"],
     "rankings.films": ["rank_films"],
     "rankings.hierarchical": ["Hierarchical", "hierarchical_sellers"],
-    "hypotheses": ["Hypotheses", "weigh_hypotheses"],
+    "classification.hypotheses": ["Hypotheses", "weigh_hypotheses"],
     "classification.images": ["LearningCurve", "digits", "learning_curve", "left_minus_right"],
     "regularisation.both_ways": ["compare_logistic"],
     "text.ngrams": ["NGramModel", "ngram_model"],

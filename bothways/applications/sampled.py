@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from bothways.applications.shared import Result, generator, how_many
-from bothways.closed_form.validate import Values
+from bothways.applications.arguments import read_count
+from bothways.applications.results import Result
+from bothways.closed_form.validate import Values, choose_seed
 from bothways.comparisons.chatter import no_chatter
 from bothways.comparisons.checks.diagnostics import Diagnostics
 from bothways.comparisons.plain import plain
@@ -70,8 +71,8 @@ def worst(verdicts: list[str]) -> str:
 
 def read_run(seed: int | None, draws: int) -> tuple[int, int]:
     """The seed, made up if there is none so that the run can be repeated, and the draws."""
-    fresh = int(generator(seed).integers(2**31))
-    return fresh if seed is None else int(seed), how_many("draws", draws, 20, 10**5)
+    fresh = int(np.random.default_rng(choose_seed(seed)).integers(2**31))
+    return fresh if seed is None else int(seed), read_count("draws", draws, 20, 10**5)
 
 
 def check_means(

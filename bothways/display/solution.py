@@ -13,6 +13,7 @@ from bothways.display.numbers import MISSING, number, outcome
 from bothways.display.page import Page, Table, Text
 
 MAX_ROWS = 20
+METHODS = {"ml": "ML", "map": "MAP", "bayes": "Bayes"}
 
 
 def problem_heading(problem: Problem) -> Page:

@@ -9,10 +9,11 @@ from bothways.closed_form.distributions import Beta, Dirichlet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.problem import Problem
 from bothways.display.numbers import number
+from bothways.display.solution import METHODS
 from bothways.explorers.explorer import Explorer, Slider, room_for
 from bothways.plots import canvas
 from bothways.plots.beliefs import mark_estimate, relative, three_estimates
-from bothways.plots.canvas import COLOURS, LINES, METHODS
+from bothways.plots.canvas import COLOURS, LINES
 from bothways.plots.marks import name_ticks
 from bothways.plots.predictive import ALL, Outcome, draw_fit
 from bothways.plots.scale import Scale

@@ -11,9 +11,8 @@ from bothways.comparisons.problem import Problem
 from bothways.explorers.explorer import Explorer, Slider, room_for
 from bothways.plots import canvas
 from bothways.plots.canvas import GREY, INK, LINES
-from bothways.plots.estimators import error_bars
 from bothways.plots.maps import TITLES, draw_map, frame_map
-from bothways.plots.marks import curve, histogram, name_ticks
+from bothways.plots.marks import curve, histogram, mse_bars, name_ticks
 from bothways.plots.predictive import ALL, Outcome, draw_fit
 from bothways.plots.scale import Entry, Scale
 
@@ -50,7 +49,7 @@ def repeat() -> Explorer:
         left.set_ylim(0, room_for(max(top, bars.max()), 2))
         left.axvline(exact.mean()[3], color=INK, linestyle=":", label="average estimate")
         bias, variance = exact.mean() - 1, exact.var()
-        error_bars(right, bias, variance)
+        mse_bars(right, bias, variance)
         return (
             f"Yours is S/{n + extra:g}, with N = {n}.   Bias {bias[3]:.3f},  variance "
             f"{variance[3]:.3f};  simulated, {estimates.mean() - 1:.3f} and {estimates.var():.3f}"

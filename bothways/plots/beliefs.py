@@ -14,8 +14,9 @@ from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values
 from bothways.comparisons.problem import Problem
 from bothways.display.numbers import number
+from bothways.display.solution import METHODS
 from bothways.plots import canvas
-from bothways.plots.canvas import COLOURS, LINES, METHODS, WIDE, Picture, literal
+from bothways.plots.canvas import COLOURS, LINES, WIDE, Picture, literal
 from bothways.plots.marks import FINE, curve, entries, point_beyond, set_top, symmetric_matrices
 from bothways.plots.predictive import plot_predictive
 from bothways.plots.scale import Entry, Scale, symbol

@@ -36,7 +36,6 @@ LINES: dict[str, dict[str, Any]] = {
 }
 """The dashes tell the curves apart in black and white too."""
 
-METHODS = {"ml": "ML", "map": "MAP", "bayes": "Bayes"}
 SMALL, NORMAL, LARGE = 8.5, 9.5, 10.5
 WIDE = 10.0
 """The width of a figure with three panels or more, in inches."""
@@ -171,9 +170,3 @@ def other_line(i: int) -> dict[str, Any]:
 def expect(value: object, kind: type, what: str) -> None:
     if not isinstance(value, kind):
         raise ValueError(f"this figure is of {what}, not of a {type(value).__name__}")
-
-
-def expect_result(value: object, kind: str, maker: str) -> None:
-    """By name, because the applications are built on this layer and cannot be imported here."""
-    if type(value).__name__ != kind:
-        raise ValueError(f"this figure is of what {maker} returns, not of a {type(value).__name__}")

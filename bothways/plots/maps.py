@@ -12,9 +12,10 @@ from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values, unknown
 from bothways.comparisons.problem import Problem
 from bothways.display.numbers import number
+from bothways.display.solution import METHODS
 from bothways.plots import canvas
 from bothways.plots.beliefs import ESTIMATES, relative
-from bothways.plots.canvas import COLOURS, METHODS
+from bothways.plots.canvas import COLOURS
 from bothways.plots.marks import point_beyond
 from bothways.plots.scale import Entry, Scale
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
 
 from bothways.closed_form.validate import Values
 from bothways.plots.canvas import COLOURS, INK, LINES, SMALL, literal, remark
@@ -69,6 +70,15 @@ def histogram(ax: Axes, edges: Values, heights: Values, label: str) -> None:
     ax.stairs(steps, sides, fill=True, color=COLOURS["sampled"], linewidth=0, label=label)
 
 
+def mse_bars(ax: Axes, bias: Values, variance: Values) -> None:
+    at = np.arange(len(bias))
+    ax.bar(at, variance, 0.62, color="#B8BEC6", label="variance")
+    tops = ax.bar(at, bias**2, 0.62, variance, color="#4A535E", label="bias²")
+    ax.bar_label(
+        tops, [f"{mse:.3g}" for mse in bias**2 + variance], size=SMALL, color=INK, padding=1
+    )
+
+
 def rug(ax: Axes, x: Values, colour: str = INK, label: str = "data", height: float = 0.025) -> None:
     x = np.sort(x)[np.linspace(0, len(x) - 1, min(len(x), MAX_RUG)).astype(int)]
     style: dict[str, Any] = {"color": colour, "alpha": 0.9 if len(x) < 40 else 0.45, "label": label}
@@ -94,6 +104,14 @@ def name_ticks(ax: Axes, labels: Sequence[str], first: int = 1, room: int = 36) 
     crowded = max(map(len, names)) * len(names) > room
     tilt: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(np.arange(len(names)) + first, names, **(tilt if crowded else {}))
+
+
+def size_axis(ax: Axes, sizes: Values, name: str) -> None:
+    ax.set_xscale("log")
+    few = sizes[:: -(-len(sizes) // 10)]
+    ax.set_xticks(few, [f"{n:,}" for n in few])
+    ax.xaxis.set_minor_locator(NullLocator())
+    ax.set_xlabel(name)
 
 
 def highest(values: Values) -> float:

@@ -13,8 +13,9 @@ from bothways.closed_form.distributions import Categorical, Univariate
 from bothways.closed_form.family import count
 from bothways.closed_form.validate import Values, observations, unknown, whole
 from bothways.comparisons.problem import Problem
+from bothways.display.solution import METHODS
 from bothways.plots import canvas
-from bothways.plots.canvas import COLOURS, GREY, LINES, METHODS, literal
+from bothways.plots.canvas import COLOURS, GREY, LINES, literal
 from bothways.plots.marks import curve, name_ticks, rug, set_top
 from bothways.plots.scale import Entry, Scale
 

@@ -1,1 +1,1 @@
-"""The Bayes classifier."""
+"""Deciding by Bayes' rule, among hypotheses or among classes."""

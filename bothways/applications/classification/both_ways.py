@@ -8,9 +8,10 @@ from scipy import stats
 from scipy.special import logsumexp, softmax
 
 import bothways as bw
-from bothways.applications.classification.classifier import BayesRule, read_features
+from bothways.applications.classification.classifier import BayesRule
+from bothways.applications.classification.examples import read_features
+from bothways.applications.results import Result, standard_error
 from bothways.applications.sampled import read_run, verdict_line, worst
-from bothways.applications.shared import Result, standard_error
 from bothways.closed_form.validate import Values
 from bothways.display.page import Page, Table, Text
 from bothways.display.solution import notes

@@ -11,24 +11,30 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax
 
+from bothways.applications.arguments import one_per_key, read_choice
+from bothways.applications.classification.examples import (
+    read_features,
+    read_labels,
+    require_classes,
+)
 from bothways.applications.classification.thresholds import (
     Thresholds,
     between_normals,
     between_students,
 )
-from bothways.applications.shared import METHODS, choice, in_order, read_labels, require_classes
-from bothways.closed_form.data.alignment import Names, column_names, columns_like, same_rows
+from bothways.closed_form.data.alignment import Names, column_names, same_rows
 from bothways.closed_form.distributions import Normal, NormalInverseGamma, StudentT
 from bothways.closed_form.distributions.categorical import simplex
 from bothways.closed_form.families import normal
 from bothways.closed_form.family import count
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import MAX_REAL, Values, positive, real, require
+from bothways.closed_form.validate import Values, positive, require
 from bothways.comparisons.catalog import find_family
 from bothways.comparisons.plain import plain
 from bothways.comparisons.problem import Problem
 from bothways.display.numbers import number
 from bothways.display.page import Page, Shown, Table, Text
+from bothways.display.solution import METHODS
 
 PRIOR_KEYS = {"mu0", "nu", "alpha", "beta"}
 SPIKE = 1e-9
@@ -150,7 +156,7 @@ def bayes_rule(
     classes' prior probabilities, by label or in sorted order; by default their frequencies.
     """
     same_rows({"x": x, "labels": labels})
-    method, names, x = choice("method", method, METHODS), column_names(x), read_features(x)
+    method, names, x = read_choice("method", method, METHODS), column_names(x), read_features(x)
     classes, index = read_labels(labels, len(x))
     require_classes(classes)
     given = _class_priors(prior, classes)
@@ -162,7 +168,7 @@ def bayes_rule(
     if shares is None:
         shares = np.bincount(index) / len(index)
     else:
-        shares = simplex(positive("shares", in_order("shares", shares, classes.tolist())))
+        shares = simplex(positive("shares", one_per_key("shares", shares, classes.tolist())))
     return BayesRule(method, classes, shares, samples, priors, used, names)
 
 
@@ -183,23 +189,6 @@ def weak_priors(samples: list[normal.Sample]) -> list[NormalInverseGamma]:
     return [NormalInverseGamma.from_peak(m, sd**2) for m, sd in zip(means, sds, strict=True)]
 
 
-def read_features(table: Any, width: int | None = None, names: Names = None) -> Values:
-    """A matrix with a row for each example. A flat list is one feature.
-
-    For a fitted model, `width` and `names` are those of the features that it was fitted to.
-    """
-    x = np.atleast_1d(real("x", table, limit=MAX_REAL))
-    x = x[:, None] if x.ndim == 1 else x
-    if x.ndim > 2:
-        raise ValueError(f"x has shape {x.shape}: turn each image into a row of features first")
-    if width is None:
-        return x
-    x = columns_like("x", table, x, names)
-    if x.shape[1] != width:
-        raise ValueError(f"x has {count(x.shape[1], 'feature')}, but the model has {width}")
-    return x
-
-
 def _summarise(rows: Values) -> normal.Sample:
     sample = normal.Sample.of(np.ascontiguousarray(rows.T))
     return normal.observe(n=sample.n, mean=sample.mean, sd=sample.sd)
@@ -217,9 +206,9 @@ def _class_problem(label: Any, sample: normal.Sample, prior: Any) -> Problem:
 
 def _class_priors(prior: Any, classes: Values) -> list[Any]:
     if isinstance(prior, Mapping) and not PRIOR_KEYS & set(prior):
-        return in_order("prior", dict.fromkeys(classes.tolist()) | dict(prior), classes.tolist())
+        return one_per_key("prior", dict.fromkeys(classes.tolist()) | dict(prior), classes.tolist())
     if isinstance(prior, list | tuple):
-        return in_order("prior", prior, classes.tolist())
+        return one_per_key("prior", prior, classes.tolist())
     return [prior] * len(classes)
 
 

@@ -5,20 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from bothways.applications.classification.classifier import bayes_rule, read_features
-from bothways.applications.shared import (
-    METHODS,
-    Result,
-    generator,
-    how_many,
-    needing_scikit_learn,
+from bothways.applications.arguments import read_count
+from bothways.applications.classification.classifier import bayes_rule
+from bothways.applications.classification.examples import (
+    read_features,
     read_labels,
     require_classes,
-    standard_error,
 )
+from bothways.applications.classification.optional import needing_scikit_learn
+from bothways.applications.results import Result, standard_error
 from bothways.closed_form.data.alignment import same_rows
-from bothways.closed_form.validate import Values, observations, real, require, whole
+from bothways.closed_form.validate import Values, choose_seed, observations, real, require, whole
 from bothways.display.page import Page, Table, Text
+from bothways.display.solution import METHODS
 
 MAX_TEST = 10_000
 """Each split is tested on at most this many of the examples left over."""
@@ -117,7 +116,7 @@ def learning_curve(
     classes, index = read_labels(labels, len(x))
     require_classes(classes)
     labels, sizes = classes[index], _training_sizes(sizes, len(classes), len(x))
-    splits, rng = how_many("splits", splits, 2, 10_000), generator(seed)
+    splits, rng = read_count("splits", splits, 2, 10_000), np.random.default_rng(choose_seed(seed))
 
     errors = {method: np.empty((splits, len(sizes))) for method in METHODS}
     for split in range(splits):

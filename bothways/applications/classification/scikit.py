@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any, Self
 
 from bothways.applications.classification.classifier import bayes_rule
+from bothways.applications.classification.optional import needing_scikit_learn
 from bothways.applications.classification.thresholds import Thresholds
-from bothways.applications.shared import needing_scikit_learn
 from bothways.closed_form.data.alignment import column_names, columns_like, same_rows
 from bothways.closed_form.validate import Values
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from bothways.applications.shared import Result
+from bothways.applications.results import Result
 from bothways.closed_form.distributions import StudentT
 from bothways.closed_form.validate import Values
 from bothways.display.numbers import number

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 import bothways as bw
+from bothways.applications.arguments import read_sample
 from bothways.applications.densities.parzen import parzen
-from bothways.applications.shared import METHODS, Result, generator, read_sample, standard_error
+from bothways.applications.results import Result, standard_error
 from bothways.closed_form.family import count
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.validate import Values, choose_seed
 from bothways.display.numbers import with_error
 from bothways.display.page import Page, Table, Text
-from bothways.display.solution import notes
+from bothways.display.solution import METHODS, notes
 
 FITS = METHODS | {"parzen": "Parzen"}
 FOLDS = 5
@@ -70,7 +71,9 @@ def fit_densities(
         }
         return {name: _log_density(fit, points) for name, fit in fits.items()}
 
-    folds = np.array_split(generator(seed).permutation(len(x)), min(FOLDS, len(x)))
+    folds = np.array_split(
+        np.random.default_rng(choose_seed(seed)).permutation(len(x)), min(FOLDS, len(x))
+    )
     scored = [log_densities(np.delete(x, fold), x[fold[:MAX_HELD_OUT]]) for fold in folds]
     scores = {name: np.concatenate([fold[name] for fold in scored]) for name in FITS}
     missing = ", ".join(FITS[name] for name in FITS if np.isnan(scores[name]).any())

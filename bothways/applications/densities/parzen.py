@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from bothways.applications.shared import Result, choice, read_sample
+from bothways.applications.arguments import read_choice, read_sample
+from bothways.applications.results import Result
 from bothways.closed_form.distributions import Normal
 from bothways.closed_form.family import count
 from bothways.closed_form.numerics.special import quiet
@@ -64,7 +65,7 @@ def parzen(x: Any, width: float | None = None, kernel: str = "gaussian") -> Parz
     `width` is the sd of a "gaussian" kernel, or the whole length of a "box". By default it is the
     one with the highest leave-one-out likelihood.
     """
-    kernel, x = choice("kernel", kernel, KERNELS), read_sample("x", x)
+    kernel, x = read_choice("kernel", kernel, KERNELS), read_sample("x", x)
     if width is not None:
         return Parzen(kernel, single("width", positive("width", width)), x, None, ())
     values, counts = np.unique(x, return_counts=True)

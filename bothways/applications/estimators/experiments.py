@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import bothways as bw
-from bothways.applications.shared import how_many
+from bothways.applications.arguments import read_count
 from bothways.closed_form.distributions import Beta, Binomial, Normal, NormalInverseGamma
 from bothways.closed_form.families import normal, tank
 from bothways.closed_form.numerics.special import log_rising, quiet
@@ -98,7 +98,7 @@ def frequency(theta: float = 0.3, prior: Any = None) -> Experiment:
 
 def tanks(theta: int = 74, replacement: bool = True) -> Experiment:
     """The number of tanks, from the largest serial m of the k that were seen."""
-    theta = how_many("theta", theta, 1, 10**7)
+    theta = read_count("theta", theta, 1, 10**7)
     replacement = tank.observe([], replacement=replacement).replacement
 
     def draw(rng: np.random.Generator, shape: tuple[int, int]) -> Values:

@@ -8,10 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from bothways.applications.arguments import read_choice, read_count
 from bothways.applications.estimators.experiments import EXPERIMENTS, Estimator, Experiment
-from bothways.applications.shared import Result, choice, generator, how_many, standard_error
+from bothways.applications.results import Result, standard_error
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values, observations, real, single, unknown, whole
+from bothways.closed_form.validate import (
+    Values,
+    choose_seed,
+    observations,
+    real,
+    single,
+    unknown,
+    whole,
+)
 from bothways.comparisons.plain import plain
 from bothways.display.numbers import number, with_error
 from bothways.display.page import Page, Table, Text
@@ -63,8 +72,8 @@ class Consistency(Result):
         """Over `sizes`. `kind` is "simulated", "standard_error" or "exact"."""
         if estimator not in self.runs[0].estimates:
             raise unknown("estimator", estimator, self.runs[0].estimates)
-        kind = choice("kind", kind, ("simulated", "standard_error", "exact"))
-        quantity = choice("quantity", quantity, QUANTITIES)
+        kind = read_choice("kind", kind, ("simulated", "standard_error", "exact"))
+        quantity = read_choice("quantity", quantity, QUANTITIES)
         return np.array([getattr(run, kind)[estimator][quantity] for run in self.runs])
 
     def page(self) -> Page:
@@ -96,12 +105,12 @@ def repeat_experiment(
     `axis`, as `np.median` does, is given many samples at a time.
     """
     experiment = _find(experiment, settings)
-    n, repeats = how_many("n", n, 1, 10**7), how_many("repeats", repeats, 2, 10**7)
+    n, repeats = read_count("n", n, 1, 10**7), read_count("repeats", repeats, 2, 10**7)
     _require_affordable(n, repeats)
     truth = single("truth", real("truth", experiment.truth))
     if not (every := {**experiment.estimators, **_own(estimators)}):
         raise ValueError("there is no estimator to try: give some in `estimators`")
-    estimates = _simulate(experiment, every, n, repeats, generator(seed))
+    estimates = _simulate(experiment, every, n, repeats, np.random.default_rng(choose_seed(seed)))
     terms = {name: _terms(values, truth) for name, values in estimates.items()}
     failures = {name: np.sum(~np.isfinite(values)) for name, values in estimates.items()}
     return Repeated(
@@ -132,7 +141,7 @@ def consistency(
     sizes = whole("sizes", observations("sizes", sizes), minimum=1).ravel()
     if not sizes.size:
         raise ValueError("sizes is empty")
-    _require_affordable(int(sizes.sum()), how_many("repeats", repeats, 2, 10**7))
+    _require_affordable(int(sizes.sum()), read_count("repeats", repeats, 2, 10**7))
     runs = [repeat_experiment(experiment, n, repeats=repeats, **keys) for n in sizes]
     return Consistency(sizes, runs)
 
@@ -164,7 +173,7 @@ def _find(experiment: str | Experiment, settings: dict[str, Any]) -> Experiment:
                 f"your own experiment takes no settings, but got {', '.join(settings)}"
             )
         return experiment
-    build = EXPERIMENTS[choice("experiment", experiment, EXPERIMENTS)]
+    build = EXPERIMENTS[read_choice("experiment", experiment, EXPERIMENTS)]
     for key in settings:
         if key not in (known := inspect.signature(build).parameters):
             raise unknown(f"setting of {experiment}:", key, known)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 import bothways as bw
+from bothways.applications.arguments import read_choice, read_sample
 from bothways.applications.rankings.ranking import ORDERS, Ranking, read_names
-from bothways.applications.shared import choice, read_sample
 from bothways.closed_form.distributions import Normal
 from bothways.closed_form.validate import Values, positive, real, single, whole
 
@@ -36,7 +36,7 @@ def rank_films(
         raise ValueError(f"there are {np.size(ratings):,} ratings but {len(votes):,} vote counts")
     voted, ratings = votes > 0, np.ravel(ratings)
     ratings = read_sample("ratings", np.where(voted, ratings, np.array(0).astype(ratings.dtype)))
-    by, names = choice("order", by, ORDERS), read_names(names, len(votes), **columns)
+    by, names = read_choice("order", by, ORDERS), read_names(names, len(votes), **columns)
     checks = {"m": (m, positive), "C": (C, real), "sd": (sd, positive)}
     given = {key: single(key, read(key, v)) for key, (v, read) in checks.items() if v is not None}
     prior, remarks = _complete(given, ratings[voted], votes[voted])
@@ -71,7 +71,7 @@ def _complete(
     given: dict[str, float], ratings: Values, votes: Values
 ) -> tuple[dict[str, float], list[str]]:
     """m, C and sd, with notes on where they came from."""
-    from bothways.applications.empirical import best_strength
+    from bothways.applications.rankings.empirical_bayes import best_strength
 
     def given_m(m: float) -> tuple[float, float, Values]:
         precisions = 1 / (1 / m + 1 / votes)  # in units of 1/σ²

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from bothways.applications.shared import positions
+from bothways.applications.arguments import find_positions
 from bothways.closed_form.data.alignment import same_order, same_rows
 from bothways.closed_form.distributions import Beta, Univariate
 from bothways.closed_form.validate import Values
@@ -148,4 +148,4 @@ def find_pair(names: list[str], first: Any, second: Any) -> list[int]:
             raise ValueError(f"{names.count(name)} rows are named {name!r}")
     if wanted[0] == wanted[1]:
         raise ValueError(f"{first!r} cannot be compared with itself")
-    return positions("name", wanted, names)
+    return find_positions("name", wanted, names)

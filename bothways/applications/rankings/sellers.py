@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 import bothways as bw
+from bothways.applications.arguments import read_choice, read_sample
 from bothways.applications.rankings.ranking import ORDERS, Ranking, read_names
-from bothways.applications.shared import choice, read_sample
 from bothways.closed_form.data.alignment import same_rows
 from bothways.closed_form.distributions import Beta
 from bothways.closed_form.validate import Values, require, single, whole
@@ -23,11 +23,15 @@ def rank_sellers(
     """
     columns = {"successes": successes, "trials": trials}
     successes, trials = read_reviews(**columns)
-    by, names, remarks = choice("order", by, ORDERS), read_names(names, len(trials), **columns), []
+    by, names, remarks = (
+        read_choice("order", by, ORDERS),
+        read_names(names, len(trials), **columns),
+        [],
+    )
     if prior is None:
         remarks.append("No prior was given, so the flat one is used.")
     elif isinstance(prior, str):
-        choice("prior", prior, ["fit"])
+        read_choice("prior", prior, ["fit"])
         prior, determined = fit_prior(successes, trials)
         remarks.append("The prior was fitted to the table, and the intervals take it as known.")
         if not determined:
@@ -78,7 +82,7 @@ def fit_prior(successes: Values, trials: Values) -> tuple[Beta, bool]:
     """The Beta with the highest evidence, and whether the table determines its strength."""
     from scipy.optimize import minimize_scalar
 
-    from bothways.applications.empirical import best_strength
+    from bothways.applications.rankings.empirical_bayes import best_strength
 
     if np.sum(trials > 1) < 2 or successes.sum() in (0, trials.sum()):
         raise ValueError(

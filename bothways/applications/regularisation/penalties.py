@@ -13,8 +13,9 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 import bothways as bw
-from bothways.applications.classification.classifier import read_features
-from bothways.applications.shared import Result, read_labels, read_sample
+from bothways.applications.arguments import read_sample
+from bothways.applications.classification.examples import read_features, read_labels
+from bothways.applications.results import Result
 from bothways.closed_form.data.alignment import Names, column_names, same_rows
 from bothways.closed_form.validate import Values, positive, single
 from bothways.display.numbers import number

@@ -8,7 +8,8 @@ from scipy import sparse
 from scipy.special import softmax
 
 import bothways as bw
-from bothways.applications.shared import METHODS, choice, positions, read_labels, require_classes
+from bothways.applications.arguments import find_positions, read_choice
+from bothways.applications.classification.examples import read_labels, require_classes
 from bothways.applications.text.words import (
     NO_MAP,
     TextScores,
@@ -26,6 +27,7 @@ from bothways.closed_form.validate import Values, whole
 from bothways.comparisons.plain import plain
 from bothways.display.numbers import number
 from bothways.display.page import Page, Shown, Table, Text
+from bothways.display.solution import METHODS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +46,7 @@ class NaiveBayes(Shown):
 
     def word_probabilities(self, method: str = "bayes") -> Values:
         """P(word | class), with shape (class, word)."""
-        p = self._estimate(method := choice("method", method, METHODS))
+        p = self._estimate(method := read_choice("method", method, METHODS))
         if np.isnan(p).any():
             empty = f"a class has no words, so it has no {METHODS[method]} estimate"
             raise ValueError(NO_MAP if method == "map" and self.alpha < 1 else empty)
@@ -65,7 +67,7 @@ class NaiveBayes(Shown):
         seen, index = read_labels(labels, counts.shape[0])
         if not counts.sum():
             raise ValueError("the documents have no word from the training vocabulary")
-        truth = np.array(positions("class", seen.tolist(), self.classes.tolist()))[index]
+        truth = np.array(find_positions("class", seen.tolist(), self.classes.tolist()))[index]
         usable = [method for method in METHODS if not np.isnan(self._estimate(method)).any()]
         return side_by_side(
             f"Naive Bayes on {count(len(truth), 'document')}",

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import bothways as bw
-from bothways.applications.shared import METHODS, choice, how_many
+from bothways.applications.arguments import read_choice, read_count
 from bothways.applications.text.words import (
     NO_MAP,
     TextScores,
@@ -31,6 +31,7 @@ from bothways.closed_form.validate import Values
 from bothways.comparisons.problem import Problem
 from bothways.display.numbers import number
 from bothways.display.page import Page, Shown, Text
+from bothways.display.solution import METHODS
 
 type Gram = tuple[str | None, ...]
 """A context and then a word. None pads the start of a document."""
@@ -95,7 +96,7 @@ class NGramModel(Shown):
         ]
 
     def _probabilities(self, grams: list[Gram], method: str) -> Values:
-        method, others = choice("method", method, METHODS), len(self.vocabulary) - 1
+        method, others = read_choice("method", method, METHODS), len(self.vocabulary) - 1
         if method == "map" and self.alpha < 1:
             raise ValueError(NO_MAP)
         # Lumping faces adds their α, which keeps the mean. To keep the mode, add their α − 1.
@@ -126,7 +127,7 @@ def ngram_model(text: Any, n: int = 2, alpha: float = 1, unit: str = "word") -> 
 
     `alpha` is the Dirichlet prior's pseudo-count of every word after every context.
     """
-    n, unit = how_many("n", n, 1, 20), choice("unit", unit, ("word", "character"))
+    n, unit = read_count("n", n, 1, 20), read_choice("unit", unit, ("word", "character"))
     alpha, counts = read_alpha(alpha), Counter(_read_grams(text, n, unit))
     totals: Counter[Gram] = Counter()
     for gram, times in counts.items():

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from bothways.applications.shared import METHODS, Result
+from bothways.applications.results import Result
 from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values, positive, single
 from bothways.display.numbers import number
 from bothways.display.page import Page, Table, Text
-from bothways.display.solution import notes
+from bothways.display.solution import METHODS, notes
 
 NO_MAP = "with alpha below 1 an unseen word makes the posterior unbounded, so there is no MAP"
 JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"

@@ -63,7 +63,7 @@ def rank(
       bothways rank films.csv --prior m=100 --csv
     """
     from bothways import applications
-    from bothways.applications.votes import read_votes
+    from bothways.applications.rankings.votes import read_votes
     from bothways.reading import Format, read_table
 
     if as_csv and as_json:

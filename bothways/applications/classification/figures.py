@@ -1,4 +1,4 @@
-"""Figures for classifiers and rankings, from the results of `bothways.applications`."""
+"""Figures of classifiers and of their learning curves."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,20 +8,26 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from bothways.applications.classification.classifier import BayesRule
+from bothways.applications.classification.images import LearningCurve
 from bothways.closed_form.data.alignment import same_rows
 from bothways.closed_form.validate import Values, real
+from bothways.display.solution import METHODS
 from bothways.plots import canvas
 from bothways.plots.beliefs import ESTIMATES
-from bothways.plots.canvas import COLOURS, INK, LINES, METHODS, literal
-from bothways.plots.estimators import size_axis
-from bothways.plots.marks import FINE, highest, set_top
+from bothways.plots.canvas import COLOURS, INK, LINES, literal
+from bothways.plots.marks import FINE, highest, set_top, size_axis
 from bothways.plots.scale import Entry, Scale, landmarks
 
 CLASSES = ("#7B5EA7", "#E69F00")
 
 
 def plot_classifier(
-    rules: Any, x: Any = None, labels: Any = None, *, ax: Axes | None = None
+    rules: BayesRule | Sequence[BayesRule],
+    x: Any = None,
+    labels: Any = None,
+    *,
+    ax: Axes | None = None,
 ) -> Figure:
     """Each class's share × density, the thresholds, and the stretches that each class wins.
 
@@ -30,7 +36,7 @@ def plot_classifier(
     """
     rules = list(rules) if isinstance(rules, Sequence) else [rules]
     for rule in rules or [None]:
-        canvas.expect_result(rule, "BayesRule", "bayes_rule")
+        canvas.expect(rule, BayesRule, "what bayes_rule returns")
         rule.thresholds()  # refuses more classes or features than a line can show
     if ax is not None and len(rules) > 1:
         raise ValueError(f"there are {len(rules)} classifiers, and one `ax` holds one")
@@ -59,7 +65,7 @@ def plot_classifier(
     return figure
 
 
-def _draw_rule(ax: Axes, rule: Any, scale: Scale, x: Values, labels: Values) -> None:
+def _draw_rule(ax: Axes, rule: BayesRule, scale: Scale, x: Values, labels: Values) -> None:
     at, edges, thresholds = scale.edges(FINE), scale.edges(32), rule.thresholds()
     joint, colours = (
         np.exp(rule.log_joint(at)).T,
@@ -87,9 +93,9 @@ def _draw_rule(ax: Axes, rule: Any, scale: Scale, x: Values, labels: Values) -> 
     canvas.heading(ax, f"{METHODS[rule.method]}, N = {trained:,}{error}")
 
 
-def plot_learning_curve(curve: Any, *, ax: Axes | None = None) -> Figure:
+def plot_learning_curve(curve: LearningCurve, *, ax: Axes | None = None) -> Figure:
     """The test error of ML, MAP and Bayes by training size, ± one standard error."""
-    canvas.expect_result(curve, "LearningCurve", "learning_curve")
+    canvas.expect(curve, LearningCurve, "what learning_curve returns")
     figure, ax = canvas.panel(ax)
     for method, name in METHODS.items():
         error, spread = curve.error[method], curve.standard_error[method]
@@ -101,27 +107,4 @@ def plot_learning_curve(curve: Any, *, ax: Axes | None = None) -> Figure:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set_ylabel("test error")
     canvas.legend([ax])
-    return figure
-
-
-def plot_ranking(ranking: Any, top: int = 15, *, ax: Axes | None = None) -> Figure:
-    """The best items: each one's plain average, and where the posterior puts it."""
-    canvas.expect_result(ranking, "Ranking", "rank_sellers or rank_films")
-    best = ranking.order[: max(top, 1)]
-    rows = np.arange(len(best))
-    figure, ax = canvas.panel(ax, 7.2, 1.3 + 0.3 * len(best))
-    if np.isfinite(ranking.lower[best]).any():
-        look: dict[str, Any] = {"color": COLOURS["bayes"], "alpha": 0.3, "linewidth": 5}
-        ax.hlines(rows, ranking.lower[best], ranking.upper[best], label="interval", **look)
-    for method, values in (("ml", ranking.ml), ("bayes", ranking.mean)):
-        marker, label = ESTIMATES[method]
-        ax.plot(values[best], rows, marker, color=COLOURS[method], label=label)
-    names = [f"{literal(ranking.names[i], 30)} ({ranking.votes[i]:,.0f} votes)" for i in best]
-    ax.set_yticks(rows, names)
-    ax.tick_params(axis="y", length=0, labelcolor=INK)
-    ax.spines["left"].set_visible(False)
-    ax.set(ylim=(len(best) - 0.5, -0.5), xlabel="score")
-    ax.legend(
-        loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize=canvas.NORMAL
-    )
     return figure

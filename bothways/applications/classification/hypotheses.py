@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from bothways.applications.shared import Result, in_order
+from bothways.applications.arguments import one_per_key
+from bothways.applications.results import Result
 from bothways.closed_form.data.alignment import by_label
 from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.validate import Values, non_negative, numeric, require
@@ -82,9 +83,9 @@ def _read_likelihood(names: list[Any], likelihood: Any, log_likelihood: Any) -> 
     if (likelihood is None) == (log_likelihood is None):
         raise ValueError("give either likelihood or log_likelihood")
     if likelihood is not None:
-        logs = np.log(non_negative("likelihood", in_order("likelihood", likelihood, names)))
+        logs = np.log(non_negative("likelihood", one_per_key("likelihood", likelihood, names)))
     else:
-        logs = numeric("log_likelihood", in_order("log_likelihood", log_likelihood, names))
+        logs = numeric("log_likelihood", one_per_key("log_likelihood", log_likelihood, names))
         require("log_likelihood", logs, logs < np.inf, "must be finite, or -inf")
     if logs.ndim > 1:
         raise ValueError("the likelihood must be one number for each hypothesis")
