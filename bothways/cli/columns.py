@@ -7,7 +7,7 @@ from bothways.cli.parsing import is_switch, observation_keys
 from bothways.cli.request import Request
 from bothways.comparisons.catalog import Family
 from bothways.reading.layout import same_name
-from bothways.reading.table import Table
+from bothways.reading.table import DataTable
 
 type Columns = dict[str, list[int]]
 
@@ -15,7 +15,7 @@ TALLY_HEADINGS = ("count", "counts", "frequency", "freq", "tally", "times", "occ
 NOT_VALUES = ("true", "false", "none", "null", "nan", "inf", "infinity")
 
 
-def columns_for_keys(family: Family, table: Table, settings: dict[str, str]) -> Columns:
+def columns_for_keys(family: Family, table: DataTable, settings: dict[str, str]) -> Columns:
     """The keys that were set to a column's name, as in `--exposure years`."""
     columns: Columns = {}
     for key, text in settings.items():
@@ -28,7 +28,7 @@ def columns_for_keys(family: Family, table: Table, settings: dict[str, str]) -> 
 
 
 def choose_columns(
-    family: Family, table: Table, key: str | None, settings: dict[str, str], request: Request
+    family: Family, table: DataTable, key: str | None, settings: dict[str, str], request: Request
 ) -> Columns:
     """`key` is what the user said that the observations are, and `settings` are the other keys."""
     kind, (first, *tally) = family.closed_form.table, observation_keys(family)
@@ -58,7 +58,7 @@ def choose_columns(
     return {first: chosen or [_one_column(family, table, free)]} | columns
 
 
-def runs_across(family: Family, table: Table, key: str | None) -> bool:
+def runs_across(family: Family, table: DataTable, key: str | None) -> bool:
     """Whether a table's one row holds all the observations, or a count below each label."""
     if not any(table.names):
         return family.closed_form.table == "column" and not family.closed_form.labels_ok
@@ -67,7 +67,7 @@ def runs_across(family: Family, table: Table, key: str | None) -> bool:
     return key != first and all([tally, content[1:], named, *map(table.is_numeric, content)])
 
 
-def _one_column(family: Family, table: Table, free: list[int]) -> int:
+def _one_column(family: Family, table: DataTable, free: list[int]) -> int:
     (first, *tally), labels_ok = observation_keys(family), family.closed_form.labels_ok
     named = [i for i in free if _headed(table, i, first)]
     if named and not (len(free) > 1 and table.counts_rows(named[0])):
@@ -80,7 +80,7 @@ def _one_column(family: Family, table: Table, free: list[int]) -> int:
     return _only(table, free, numeric=not labels_ok)
 
 
-def _tally_labels(family: Family, table: Table, free: list[int], counts: int) -> list[int]:
+def _tally_labels(family: Family, table: DataTable, free: list[int], counts: int) -> list[int]:
     """An unnamed first column may hold them too, as where pandas saves `value_counts()`."""
     others, first = [i for i in free if i != counts], table.head(0)
     if not others and counts > 0 and first[0] and first != list(map(str, range(len(first)))):
@@ -92,7 +92,7 @@ def _tally_labels(family: Family, table: Table, free: list[int], counts: int) ->
     return labels
 
 
-def _only(table: Table, free: list[int], numeric: bool) -> int:
+def _only(table: DataTable, free: list[int], numeric: bool) -> int:
     found = [i for i in free if not numeric or table.is_numeric(i)] or free
     if len(found) != 1:
         option = "--column" + ("" if any(table.names) else ", or read all as one list with --flat")
@@ -103,7 +103,12 @@ def _only(table: Table, free: list[int], numeric: bool) -> int:
 
 
 def _design(
-    family: Family, table: Table, free: list[int], chosen: list[int], named: Columns, ask: Request
+    family: Family,
+    table: DataTable,
+    free: list[int],
+    chosen: list[int],
+    named: Columns,
+    ask: Request,
 ) -> Columns:
     design, response, *_ = family.data_keys
     predictors = _find_all(table, ask.predictors) + chosen
@@ -117,7 +122,7 @@ def _design(
     return {design: predictors, **named, response: y}
 
 
-def _all_numeric(table: Table, free: list[int], fewest: int, option: str) -> list[int]:
+def _all_numeric(table: DataTable, free: list[int], fewest: int, option: str) -> list[int]:
     """The family needs `fewest` columns. If the table has no more, none of them is in doubt."""
     numeric = [i for i in free if table.is_numeric(i)]
     if free and not numeric:
@@ -129,7 +134,7 @@ def _all_numeric(table: Table, free: list[int], fewest: int, option: str) -> lis
     return numeric
 
 
-def _find_all(table: Table, texts: list[str] | None) -> list[int]:
+def _find_all(table: DataTable, texts: list[str] | None) -> list[int]:
     """Names may be listed with commas or spaces, unless a column has that very name."""
     known = [*table.names, *map(str, range(1, len(table.names) + 1))]
     indices: list[int] = []
@@ -142,15 +147,15 @@ def _find_all(table: Table, texts: list[str] | None) -> list[int]:
     return indices
 
 
-def _headed(table: Table, index: int, key: str) -> bool:
+def _headed(table: DataTable, index: int, key: str) -> bool:
     """X is not x: it is what R calls the row names of a table that it has read and saved again."""
     name = table.names[index]
     return name != "X" and any(same_name(name, each) for each in (key, key.removesuffix("s")))
 
 
-def _choose(table: Table, why: str, among: list[int], option: str = "--column") -> ValueError:
+def _choose(table: DataTable, why: str, among: list[int], option: str = "--column") -> ValueError:
     return ValueError(f"{table.source}: {why}. Choose from {_listed(table, among)} with {option}")
 
 
-def _listed(table: Table, indices: list[int]) -> str:
+def _listed(table: DataTable, indices: list[int]) -> str:
     return ", ".join(map(table.label, indices[:12])) + ", …" * (len(indices) > 12)

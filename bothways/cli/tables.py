@@ -23,7 +23,7 @@ from bothways.reading.arguments import read_list
 from bothways.reading.files import from_lists, parse_table, read_array
 from bothways.reading.layout import header_or_data, rows
 from bothways.reading.summaries import find_combination
-from bothways.reading.table import Table
+from bothways.reading.table import DataTable
 from bothways.reading.text import read_text, source_name
 
 type Keys = dict[str, Any]
@@ -63,7 +63,7 @@ def from_file(
     return keys, replace(problem, source=tuple(in_file.read[i] for i in sorted(in_file.read)))
 
 
-def _read_table(family: Family, path: str, settings: dict[str, str], request: Request) -> Table:
+def _read_table(family: Family, path: str, settings: dict[str, str], request: Request) -> DataTable:
     if Path(path).suffix.lower() == ".npy":
         return read_array(path, request.format)
     source, text = source_name(path), read_text(path, request.encoding)
@@ -99,7 +99,7 @@ def _plain_list(family: Family, text: str, decimal: str | None) -> list[str]:
     return read_list("the data", re.findall(r"[^ \t\n]+", text.replace('"', "")), decimal)
 
 
-def _is_header(family: Family, table: Table) -> bool:
+def _is_header(family: Family, table: DataTable) -> bool:
     """Whether the words on the first line are a header. If nothing shows which, it asks."""
     tops = {i: name for i, name in enumerate(table.names) if name and accepts(family, [name])}
     if not tops or "" in table.names or any(_is_heading(family, name) for name in table.names):
@@ -117,7 +117,7 @@ def _is_heading(family: Family, word: str) -> bool:
     return any(re.fullmatch(f"{stem}s?", word.lower()) for stem in stems)
 
 
-def _read_columns(family: Family, table: Table, columns: Columns, request: Request) -> Keys:
+def _read_columns(family: Family, table: DataTable, columns: Columns, request: Request) -> Keys:
     form, (first, *tally) = family.closed_form, observation_keys(family)
     keys: Keys = {}
     for name, indices in columns.items():
@@ -138,7 +138,7 @@ def _read_columns(family: Family, table: Table, columns: Columns, request: Reque
     return keys
 
 
-def _matrix(family: Family, table: Table, indices: list[int], request: Request) -> Keys:
+def _matrix(family: Family, table: DataTable, indices: list[int], request: Request) -> Keys:
     values, names = [table.numbers(i) for i in indices], [table.label(i) for i in indices]
     chosen = request.column or request.predictors or request.keep_all
     if not chosen and len(values) > 2 and (j := find_combination(values)) is not None:
@@ -153,7 +153,7 @@ def _matrix(family: Family, table: Table, indices: list[int], request: Request) 
     return keys | {"names": names} if "names" in family.data_keys else keys
 
 
-def _labels(family: Family, table: Table, index: int) -> Values:
+def _labels(family: Family, table: DataTable, index: int) -> Values:
     """Whole numbers are far quicker to count than text. But to a coin, 101 is three flips."""
     any_label = takes_any_label(family)
     if " " in table.cell(index, 0) and not any_label:
@@ -166,7 +166,7 @@ def _labels(family: Family, table: Table, index: int) -> Values:
     return words
 
 
-def _by_label(table: Table, labels: int, counts: int) -> dict[str, float]:
+def _by_label(table: DataTable, labels: int, counts: int) -> dict[str, float]:
     words = table.words(labels).tolist()
     if len(set(words)) < len(words):
         row = next(row for row, word in enumerate(words) if word in words[:row])
@@ -174,7 +174,7 @@ def _by_label(table: Table, labels: int, counts: int) -> dict[str, float]:
     return dict(zip(words, table.numbers(counts).tolist(), strict=True))
 
 
-def _numbers_or_truths(table: Table, index: int) -> Values:
+def _numbers_or_truths(table: DataTable, index: int) -> Values:
     if table.is_numeric(index):
         return table.numbers(index)
     words = np.strings.lower(table.words(index))
@@ -185,7 +185,7 @@ def _numbers_or_truths(table: Table, index: int) -> Values:
     return np.isin(words, [word for word, truth in TRUTH.items() if truth])
 
 
-def _locate(message: str, table: Table, columns: Columns) -> str:
+def _locate(message: str, table: DataTable, columns: Columns) -> str:
     found = re.match(r"(\w+) \(row (\d+)(, entry \d+)?\) = ('.*?'|)", message)
     if not found or found[1] not in columns:
         return message

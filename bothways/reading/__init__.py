@@ -8,9 +8,9 @@ from bothways.reading.problems import read_problem
 
 if TYPE_CHECKING:
     from bothways.reading.files import read_table
-    from bothways.reading.table import Table
+    from bothways.reading.table import DataTable
 
-__all__ = ["Format", "Table", "read_problem", "read_table"]
+__all__ = ["DataTable", "Format", "read_problem", "read_table"]
 
 
 def __getattr__(name: str) -> Any:

@@ -14,13 +14,13 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from bothways.reading.layout import Format, find_delimiter, find_layout, ragged, rows, squeeze
-from bothways.reading.table import Table
+from bothways.reading.table import DataTable
 from bothways.reading.text import read_text, source_name
 
 
 def read_table(
     path: str | Path, given: Format | None = None, *, expect: Collection[str] = ()
-) -> Table:
+) -> DataTable:
     """Read a table of several columns from a file, or from standard input if `path` is "-".
 
     `expect` holds the names of columns that the user asked for, which help to find the header.
@@ -33,7 +33,7 @@ def read_table(
 
 def parse_table(
     source: str, text: str, given: Format, expect: Collection[str] = (), several: bool = True
-) -> Table:
+) -> DataTable:
     """`several` is false if one column would do, so that 2,5 may be one number."""
     try:
         delimiter = given.delimiter or find_delimiter(text, given, several)
@@ -65,16 +65,16 @@ def parse_table(
         notes.append(f"{source}: line {line} is blank. Blank lines were skipped.")
     names = ((top.cells if layout.headed else ()) + ("",) * width)[:width]
     doubt = top.line if layout.headed and layout.doubtful else None
-    return Table(source, names, columns, place, given, delimiter, doubt, notes)
+    return DataTable(source, names, columns, place, given, delimiter, doubt, notes)
 
 
-def from_lists(source: str, lists: list[list[str]], given: Format) -> Table:
+def from_lists(source: str, lists: list[list[str]], given: Format) -> DataTable:
     """Columns without names, from values that stood side by side."""
     columns = [pa.chunked_array([cells]) for cells in lists]
-    return Table(source, ("",) * len(lists), columns, lambda row: f"value {row + 1}", given)
+    return DataTable(source, ("",) * len(lists), columns, lambda row: f"value {row + 1}", given)
 
 
-def read_array(path: str | Path, given: Format) -> Table:
+def read_array(path: str | Path, given: Format) -> DataTable:
     """A NumPy array of one or two dimensions, or of records. Pickles are refused: they run code."""
     try:
         with Path(path).expanduser().open("rb") as file:
@@ -92,7 +92,7 @@ def read_array(path: str | Path, given: Format) -> Table:
         raise ValueError(f"{path} holds {array.dtype}, but real numbers or text are needed")
     kinds = {"f": float, "b": int, "i": np.int64, "u": np.uint64}
     arrow = [pa.chunked_array([c.astype(kinds.get(c.dtype.kind, str))]) for c in columns]
-    return Table(str(path), names or ("",) * len(arrow), arrow, lambda i: f"row {i + 1}", given)
+    return DataTable(str(path), names or ("",) * len(arrow), arrow, lambda i: f"row {i + 1}", given)
 
 
 def _read_columns(text: str, delimiter: str, width: int) -> list[Any]:

@@ -22,7 +22,7 @@ type Column = str | int
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class DataTable:
     source: str
     names: tuple[str, ...]
     """From the header; empty strings where there is none."""

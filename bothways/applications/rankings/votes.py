@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bothways.closed_form.validate import whole
-from bothways.reading.table import Table
+from bothways.reading.table import DataTable
 
 HEADERS = {
     "successes": "successes success positive positives good up upvotes likes wins",
@@ -21,7 +21,7 @@ HEADERS["votes"] = HEADERS["trials"]
 LAYOUTS = ("successes", "trials"), ("successes", "failures"), ("rating", "votes")
 
 
-def read_votes(table: Table, chosen: dict[str, str]) -> dict[str, Any]:
+def read_votes(table: DataTable, chosen: dict[str, str]) -> dict[str, Any]:
     """The arguments of `rank_sellers` or of `rank_films`. `chosen` has column names by role."""
     columns = _find_columns(table, {role: table.find(name) for role, name in chosen.items()})
     used = ", ".join(f"{role} = {table.label(i)}" for role, i in columns.items())
@@ -37,7 +37,7 @@ def read_votes(table: Table, chosen: dict[str, str]) -> dict[str, Any]:
     return {"successes": counts["successes"], "trials": trials, "names": names}
 
 
-def _find_columns(table: Table, chosen: dict[str, int]) -> dict[str, int]:
+def _find_columns(table: DataTable, chosen: dict[str, int]) -> dict[str, int]:
     if len(set(chosen.values())) < len(chosen):
         raise ValueError("two options name the same column")
     free = [i for i in table.content() if i not in chosen.values()]
@@ -68,7 +68,7 @@ def _find_columns(table: Table, chosen: dict[str, int]) -> dict[str, int]:
     return {"name": names[0]} | columns if names else columns
 
 
-def _zero_where(table: Table, column: int, rows: Any) -> Table:
+def _zero_where(table: DataTable, column: int, rows: Any) -> DataTable:
     """A film with no votes has no rating, however the file writes that."""
     columns = list(table.columns)
     columns[column] = pc.if_else(rows, pa.scalar(0).cast(columns[column].type), columns[column])
