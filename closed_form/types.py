@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 type Array = NDArray[Any]
@@ -12,3 +13,6 @@ type Real = float | Array
 
 type Count = int | Array
 """The same for a whole number."""
+
+type Condition = bool | np.bool_ | Array
+"""The same for a comparison, which is true or false."""

@@ -14,9 +14,14 @@ from typing import Any, ClassVar, Self, cast, dataclass_transform
 import numpy as np
 
 from bothways.closed_form.numerics.special import find_share, quiet
-from bothways.closed_form.validate import Values, single, unknown, whole
+from bothways.closed_form.types import Array, Condition, Real
+from bothways.closed_form.validate import single, unknown, whole
 
 type Seed = int | np.random.Generator | None
+type Interval = tuple[Array, Array]
+
+type PerParameter[T] = T | tuple[T, ...]
+"""One result, or a tuple of them if there are several parameters. `as_tuple` makes both alike."""
 
 
 @dataclass_transform(frozen_default=True)
@@ -47,11 +52,11 @@ class Distribution(ABC):
     discrete: ClassVar[bool] = False
 
     @abstractmethod
-    def logpdf(self, *values: Any, **named: Any) -> Values:
+    def logpdf(self, *values: Any, **named: Any) -> Array:
         """The log density, or the log probability if the distribution is discrete."""
 
     @abstractmethod
-    def mode(self) -> Values:
+    def mode(self) -> PerParameter[Array]:
         """The single highest point; `nan` if the density is flat or unbounded."""
 
     @abstractmethod
@@ -59,10 +64,10 @@ class Distribution(ABC):
         """One distribution per parameter, with an entry for each of the parameter's entries."""
 
     @abstractmethod
-    def _draw(self, rng: np.random.Generator, size: int) -> Values: ...
+    def _draw(self, rng: np.random.Generator, size: int) -> PerParameter[Array]: ...
 
     @proper_only
-    def sample(self, size: int | Sequence[int], seed: Seed = None) -> Values:
+    def sample(self, size: int | Sequence[int], seed: Seed = None) -> PerParameter[Array]:
         """Independent draws, along new leading axes: `size` is a number, or a shape."""
         shape = [single("size", whole("size", n)) for n in (size if np.iterable(size) else [size])]
         draws = self._draw(np.random.default_rng(seed), math.prod(shape))
@@ -74,39 +79,39 @@ class Distribution(ABC):
         """Whether the density integrates to one. A reference prior's does not."""
         return True
 
-    def wrap(self, values: Values) -> Values:
-        """Draws as this distribution would write them: an angle, for one, has many names."""
+    def wrap(self, values: Array) -> Array:
+        """Move angles into the turn of the circle that `cdf` uses. Other values stay the same."""
         return values
 
     @quiet
-    def pdf(self, *values: Values) -> Values:
+    def pdf(self, *values: Real) -> Array:
         return np.exp(self.logpdf(*values))
 
-    def mean(self) -> Values:
-        return self._each("mean")
+    def mean(self) -> PerParameter[Array]:
+        return self._each(lambda marginal: marginal.mean())
 
-    def var(self) -> Values:
-        return self._each("var")
+    def var(self) -> PerParameter[Array]:
+        return self._each(lambda marginal: marginal.var())
 
-    def sd(self) -> Values:
-        return self._each("sd")
+    def sd(self) -> PerParameter[Array]:
+        return self._each(lambda marginal: marginal.sd())
 
-    def median(self) -> Values:
-        return self._each("median")
+    def median(self) -> PerParameter[Array]:
+        return self._each(lambda marginal: marginal.median())
 
-    def quantile(self, q: Values) -> Values:
-        return self._each("quantile", q)
+    def quantile(self, q: Real) -> PerParameter[Array]:
+        return self._each(lambda marginal: marginal.quantile(q))
 
-    def interval(self, mass: float = 0.95) -> Values:
+    def interval(self, mass: float = 0.95) -> PerParameter[Interval]:
         """The equal-tailed interval (low, high)."""
-        return self._each("interval", mass)
+        return self._each(lambda marginal: marginal.interval(mass))
 
-    def hdi(self, mass: float = 0.95) -> Values:
+    def hdi(self, mass: float = 0.95) -> PerParameter[Interval]:
         """The shortest interval (low, high) with this mass; `nan` where that is not unique."""
-        return self._each("hdi", mass)
+        return self._each(lambda marginal: marginal.hdi(mass))
 
-    def _each(self, method: str, *args: Values) -> Values:
-        results = tuple(getattr(marginal, method)(*args) for marginal in self.marginals())
+    def _each[T](self, summary: Callable[["Univariate"], T]) -> PerParameter[T]:
+        results = tuple(map(summary, self.marginals()))
         return results if len(results) > 1 else results[0]
 
     @classmethod
@@ -124,13 +129,13 @@ class Distribution(ABC):
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod
-    def unchecked(cls, **values: Values) -> Self:
-        """A proper one, from values that are valid by construction and need no further pass."""
+    def unchecked(cls, **values: Real) -> Self:
+        """A proper distribution, from values that are known to be valid and need no checking."""
         derived = object.__new__(cls)
         derived.__dict__.update(values, proper=True)
         return derived
 
-    def _store(self, **checked: Values) -> None:
+    def _store(self, **checked: object) -> None:
         """Keep the validated fields; for `__post_init__` alone, as the dataclass is frozen."""
         self.__dict__.update(checked)
 
@@ -148,16 +153,22 @@ class Univariate(Distribution):
     """A distribution on the real line. Array fields make an array of distributions."""
 
     @abstractmethod
-    def cdf(self, x: Values) -> Values: ...
+    def cdf(self, x: Real) -> Array: ...
 
     @abstractmethod
-    def quantile(self, q: Values) -> Values: ...
+    def quantile(self, q: Real) -> Array: ...
 
     @abstractmethod
-    def mean(self) -> Values: ...
+    def mean(self) -> Array: ...
 
     @abstractmethod
-    def var(self) -> Values: ...
+    def var(self) -> Array: ...
+
+    @abstractmethod
+    def mode(self) -> Array: ...
+
+    def sample(self, size: int | Sequence[int], seed: Seed = None) -> Array:
+        return as_tuple(super().sample(size, seed))[0]
 
     @property
     def batch_shape(self) -> tuple[int, ...]:
@@ -166,37 +177,37 @@ class Univariate(Distribution):
     def marginals(self) -> tuple["Univariate", ...]:
         return (self,)
 
-    def sd(self) -> Values:
+    def sd(self) -> Array:
         return np.sqrt(self.var())
 
-    def median(self) -> Values:
+    def median(self) -> Array:
         return self.quantile(0.5)
 
-    def interval(self, mass: float = 0.95) -> Values:
+    def interval(self, mass: float = 0.95) -> Interval:
         tail = outside(mass) / 2
         return self.quantile(tail), self.quantile(1 - tail)
 
     @quiet
-    def hdi(self, mass: float = 0.95) -> Values:
+    def hdi(self, mass: float = 0.95) -> Interval:
         # Slide an interval of the given mass along until its two ends are equally high.
-        def ends(share: Values) -> Values:
+        def ends(share: Array) -> Interval:
             below = share * outside(mass)
             return self.quantile(below), self.quantile(np.minimum(below + mass, 1))
 
-        def imbalance(share: Values) -> Values:
+        def imbalance(share: Array) -> Array:
             low, high = ends(share)
             return self.logpdf(low) - self.logpdf(high)
 
         (low, high), equal = ends(find_share(imbalance)), self.interval(mass)
         lost = high - low > equal[1] - equal[0]  # a peak narrower than the gaps between floats
-        best = np.where(lost, equal[0], low), np.where(lost, equal[1], high)
-        return tuple(where(self._one_peak(), end, np.nan) for end in best)
+        low, high = np.where(lost, equal[0], low), np.where(lost, equal[1], high)
+        return interval_where(self._one_peak(), low, high)
 
-    def _one_peak(self) -> Values:
+    def _one_peak(self) -> Condition:
         """False where the density is flat or has two peaks, so that no HDI is one interval."""
         return True
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         return self.quantile(rng.random((size, *self.batch_shape)))
 
 
@@ -206,23 +217,24 @@ class Discrete(Univariate):
     discrete = True
 
     @abstractmethod
-    def support(self) -> tuple[Values, Values]:
+    def support(self) -> tuple[Real, Real]:
         """The lowest and the highest value; the highest may be `inf`."""
 
-    def pmf(self, k: Values) -> Values:
+    def pmf(self, k: Real) -> Array:
         return self.pdf(k)
 
-    def _in_support(self, k: Values) -> Values:
+    def _in_support(self, k: Array) -> Array:
         low, high = self.support()
         return (k >= low) & (k <= high) & (k == np.floor(k))
 
     @quiet
-    def quantile(self, q: Values) -> Values:
+    def quantile(self, q: Real) -> Array:
         """The smallest value whose CDF reaches q."""
         first, last = self.support()
         reach = np.clip(q, 0, 1) * (1 - 1e-14)  # a CDF of exactly ½ may round to just below it
         low = np.zeros(np.broadcast_shapes(reach.shape, self.batch_shape)) + first - 1
         high = low + 1
+        # Widen the bracket until it holds the quantile, then bisect it.
         while np.any(short := (self.cdf(high) < reach) & (high < last)):
             leap = np.minimum(first + (high - first + 2) ** 2, last)
             low, high = np.where(short, high, low), np.where(short, leap, high)
@@ -232,7 +244,7 @@ class Discrete(Univariate):
         return at_levels(q, where(high > 1e299, np.inf, high), last)
 
     @quiet
-    def hdi(self, mass: float = 0.95) -> Values:
+    def hdi(self, mass: float = 0.95) -> Interval:
         first = self.support()[0] + np.zeros(self.batch_shape)
         last = self.quantile(outside(mass))
         while True:  # try lower ends on a grid, and refine it until it holds every whole number
@@ -242,28 +254,34 @@ class Discrete(Univariate):
             high = self.quantile(np.minimum(below + mass, 1))
             spare = self.cdf(high) - below - mass
             finest = not 256 < span < np.inf or np.max(np.spacing(last)) > 1
-            # Whole widths tie over long stretches; counting the top value in part does not.
+            # Many intervals share the least width. To break the tie, count only as much of the
+            # top value as is needed to make up the mass.
             cost = high - low - (spare if finest else np.minimum(spare / self.pdf(high), 1))
             best = np.argmin(np.nan_to_num(cost, nan=np.inf), axis=0)
             if finest:
-                return tuple(where(self._one_peak(), row(end, best), np.nan) for end in (low, high))
+                return interval_where(self._one_peak(), row(low, best), row(high, best))
             first, last = row(low, best - 4), row(low, best + 4)
 
 
-def row(table: Values, index: Values) -> Values:
+def row(table: Array, index: Array) -> Array:
     """From each column of the table, the entry in the given row, or in the nearest there is."""
     return np.take_along_axis(table, np.clip(index, 0, len(table) - 1)[None], axis=0)[0]
 
 
-def anywhere(condition: Values) -> bool:
+def anywhere(condition: Condition) -> bool:
     """`np.any`, but quick on scalars."""
     return bool(condition.any() if type(condition) is np.ndarray else condition)
 
 
-def where(condition: Values, then: Values, otherwise: Values) -> Values:
+def where(condition: Condition, then: Real, otherwise: Real) -> Array:
     """`np.where`, but scalars stay scalars."""
-    chosen: Values = np.where(condition, then, otherwise)
+    chosen: Array = np.where(condition, then, otherwise)
     return chosen[()]
+
+
+def interval_where(unique: Condition, low: Real, high: Real) -> Interval:
+    """The interval (low, high), with `nan` for both ends where it is not unique."""
+    return where(unique, low, np.nan), where(unique, high, np.nan)
 
 
 def outside(mass: float) -> float:
@@ -272,25 +290,25 @@ def outside(mass: float) -> float:
     return 1 - mass
 
 
-def at_levels(q: Values, quantiles: Values, last: Values) -> Values:
+def at_levels(q: Real, quantiles: Real, last: Real) -> Array:
     """A discrete distribution's quantiles, with `nan` where q is no probability."""
     q = np.asarray(q)
     return where((q >= 0) & (q < 1), quantiles, where(q == 1, last, np.nan))
 
 
-def as_tuple(values: Values) -> tuple[Values, ...]:
+def as_tuple(values: PerParameter[Array]) -> tuple[Array, ...]:
     """One entry per parameter, whether the distribution is over one or over several."""
     return values if isinstance(values, tuple) else (values,)
 
 
-def _between(low: Values, high: Values, first: Values) -> Values:
+def _between(low: Array, high: Array, first: Real) -> Array:
     """A whole number that splits the bracket: by its logarithm while it spans many magnitudes."""
     near, far = low - first + 2, np.minimum(high - first + 2, 1e300)
     split = np.where(far > 4 * near, np.sqrt(near) * np.sqrt(far) + first - 2, low / 2 + high / 2)
     return np.floor(split)
 
 
-def show(value: Any) -> str:
+def show(value: object) -> str:
     if isinstance(value, np.ndarray):
         text = np.array2string(
             value, separator=", ", threshold=24, max_line_width=10**6, formatter={"all": show}

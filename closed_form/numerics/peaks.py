@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array, Real
 
-type Height = Callable[[Values], Values]
+type Height = Callable[[Array], Array]
 """Points along the first axis → their log densities."""
 
 TIE = 1e-9
@@ -24,9 +24,9 @@ _CURVATURE = np.array([-1, 16, -30, 16, -1]) / 12
 
 
 @quiet
-def climb(height: Height, x: Values, radius: Values, *, whole: bool = False) -> Values:
-    """The highest point within about `radius` of x, elementwise."""
-    x, step = np.array(x, dtype=float), np.full(np.shape(x), np.nan)
+def climb(height: Height, start: Real, radius: Real, *, whole: bool = False) -> Array:
+    """The highest point within about `radius` of `start`, elementwise."""
+    x, step = np.array(start, dtype=float), np.full(np.shape(start), np.nan)
     column = (-1, *(1,) * x.ndim)
     for _ in range(24):
         points = x + radius * _OFFSETS.reshape(column)
@@ -50,13 +50,13 @@ def climb(height: Height, x: Values, radius: Values, *, whole: bool = False) -> 
 
 
 @quiet
-def ascend(height: Height, x: Values, directions: Callable[[Values], Values]) -> Values:
+def ascend(height: Height, x: Array, directions: Callable[[Array], Array]) -> Array:
     """A peak uphill of the vector x, by climbing along each of `directions(x)` in turn.
 
     A further climb along the net move of two rounds cuts across any zigzag (parallel tangents).
     """
 
-    def along(x: Values, direction: Values) -> Values:
+    def along(x: Array, direction: Array) -> Array:
         return x + climb(lambda t: height(x + t[:, None] * direction), 0.0, 1.0) * direction
 
     earlier, first = x, 0.0
@@ -75,7 +75,7 @@ def ascend(height: Height, x: Values, directions: Callable[[Values], Values]) ->
 
 
 @quiet
-def uphill(height: Height, x: Values, frame: Values) -> Values:
+def uphill(height: Height, x: Array, frame: Array) -> Array:
     """The gradient, scaled and skewed as the rows of `frame` are: typical steps from the peak.
 
     A sum of such steps keeps a symmetric matrix symmetric, and needs no coordinates or units.
@@ -89,7 +89,7 @@ def uphill(height: Height, x: Values, frame: Values) -> Values:
 
 
 @quiet
-def highest(height: Height, peaks: Values, *, whole: bool = False) -> Values:
+def highest(height: Height, peaks: Array, *, whole: bool = False) -> Array:
     """The highest of several peaks along the first axis; `nan` if another is just as high."""
     heights = np.nan_to_num(height(peaks), nan=-np.inf)
     index = heights.argmax(axis=0)

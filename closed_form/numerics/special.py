@@ -5,11 +5,12 @@ functions cancel the large parts on paper, by Stirling's formula, and compute on
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, gammaln, xlogy
 
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array, Real
 
 LOG_2PI = float(np.log(2 * np.pi))
 
@@ -18,7 +19,7 @@ quiet = np.errstate(divide="ignore", invalid="ignore", over="ignore")
 
 
 @quiet
-def stirling_error(x: Values) -> Values:
+def stirling_error(x: Real) -> Array:
     """log Γ(x) − [(x − ½) log x − x + ½ log 2π]."""
     x = np.asarray(x, dtype=float)
     s = 1 / x**2
@@ -27,21 +28,21 @@ def stirling_error(x: Values) -> Values:
 
 
 @quiet
-def log1p_ratio(top: Values, bottom: Values) -> Values:
+def log1p_ratio(top: Real, bottom: Real) -> Array:
     """log(1 + top/bottom), even where the ratio overflows."""
     ratio = np.divide(top, bottom)
     return np.where(ratio < 1e300, np.log1p(ratio), np.log(top) - np.log(bottom))[()]
 
 
 @quiet
-def log_rising(x: Values, n: Values) -> Values:
+def log_rising(x: Real, n: Real) -> Array:
     """log Γ(x + n) − log Γ(x)."""
     leading = (x - 0.5) * log1p_ratio(n, x) + n * np.log(x + n) - n
     return leading + stirling_error(x + n) - stirling_error(x)
 
 
 @quiet
-def log_gamma_kernel(a: Values, m: Values) -> Values:
+def log_gamma_kernel(a: Real, m: Real) -> Array:
     """log[m^a e^−m / Γ(a)], the core of the Gamma, Poisson and Dirichlet densities."""
     a = np.asarray(a, dtype=float)
     t = (m - a) / a
@@ -51,19 +52,19 @@ def log_gamma_kernel(a: Values, m: Values) -> Values:
 
 
 @quiet
-def log_poisson(k: Values, mean: Values) -> Values:
+def log_poisson(k: Real, mean: Real) -> Array:
     """log[mean^k e^−mean / k!]."""
     return np.where(k == 0, -mean, log_gamma_kernel(k, mean) - np.log(k))
 
 
 @quiet
-def log_multinomial(counts: Values, p: Values) -> Values:
+def log_multinomial(counts: Array, p: Array) -> Array:
     """log[n! Π p^k / k!] over the last axis: independent Poissons, given their total."""
     n = counts.sum(axis=-1)
     return log_poisson(counts, n[..., None] * p).sum(axis=-1) - log_poisson(n, n)
 
 
-def log_dirichlet_kernel(alpha: Values, p: Values) -> Values:
+def log_dirichlet_kernel(alpha: Array, p: Array) -> Array:
     """log[Π p^α / B(α)] over the last axis: independent Gammas, given their total."""
     total = alpha.sum(axis=-1)
     gammas = log_gamma_kernel(alpha, total[..., None] * p).sum(axis=-1)
@@ -71,7 +72,7 @@ def log_dirichlet_kernel(alpha: Values, p: Values) -> Values:
 
 
 @quiet
-def log_dirichlet(alpha: Values, p: Values) -> Values:
+def log_dirichlet(alpha: Array, p: Array) -> Array:
     """The Dirichlet's log density over the last axis, the simplex's boundary included."""
     inside = log_dirichlet_kernel(alpha, p) - np.log(p).sum(axis=-1)
     if np.all(p > 0):
@@ -81,7 +82,7 @@ def log_dirichlet(alpha: Values, p: Values) -> Values:
     return np.where((p < 0).any(axis=-1), -np.inf, np.where((p > 0).all(axis=-1), inside, edge))
 
 
-def log_polya(counts: Values, alpha: Values, *, ordered: bool = False) -> Values:
+def log_polya(counts: Array, alpha: Array, *, ordered: bool = False) -> Array:
     """The log probability of counts, or of one sequence that has them, when p ~ Dirichlet(α).
 
     Bayes' rule gives P(counts) = P(counts | p) prior(p) / posterior(p) at any p. At the
@@ -93,15 +94,15 @@ def log_polya(counts: Values, alpha: Values, *, ordered: bool = False) -> Values
     return likelihood + (log_dirichlet_kernel(alpha, p) - log_dirichlet_kernel(updated, p))
 
 
-def pair(first: Values, second: Values) -> Values:
+def pair(first: Real, second: Real) -> Array:
     """Two outcomes along a new last axis, which makes a coin a die with two faces."""
     return np.stack(np.broadcast_arrays(first, second), axis=-1)
 
 
 @quiet
 def find_root(
-    rising: Callable[[Values], Values], low: Values, high: Values, tolerance: float = 1e-307
-) -> Values:
+    rising: Callable[[Any], Array], low: Real, high: Real, tolerance: float = 1e-307
+) -> Array:
     """Where an increasing function reaches zero, elementwise; an end, if it never does.
 
     Chandrupatla's method: inverse quadratic interpolation where the last three points allow it,
@@ -131,13 +132,13 @@ def find_root(
     return np.where(np.isnan(ends), np.where(f_new < 0, old, new), ends)
 
 
-def find_share(rising: Callable[[Values], Values]) -> Values:
+def find_share(rising: Callable[[Array], Array]) -> Array:
     """The root of an increasing function on [0, 1], which may lie very near either end."""
     logit = find_root(lambda t: rising(expit(t)), -30.0, 30.0, tolerance=1e-10)
     return np.where(np.abs(logit) >= 30, logit > 0, expit(logit))
 
 
-def _middle_float(first: Values, second: Values) -> Values:
+def _middle_float(first: Real, second: Real) -> Array:
     """Has as many floats on either side, so that 64 such steps close any bracket."""
     rank = sum(np.abs(x).view(np.int64) // 2 * np.where(x < 0, -1, 1) for x in (first, second))
     return np.copysign(np.abs(rank).view(float), rank)

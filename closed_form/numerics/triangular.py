@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 
 BLOCK = 8000
 """Entries factored at a time: few enough to stay in the cache, with no copy of the whole table."""
@@ -19,7 +19,7 @@ ROUNDING = 1e-14
 """A sum this small beside its terms is zero, as far as numbers written to 15 digits can tell."""
 
 
-def table_root(*tables: Values) -> Values:
+def table_root(*tables: Array) -> Array:
     """The root of several tall tables set side by side."""
     n, width = len(tables[0]), sum(table.shape[1] for table in tables)
     # A first column of ones absorbs any shift of the others, so take their means out beforehand.
@@ -38,7 +38,7 @@ def table_root(*tables: Values) -> Values:
     return root
 
 
-def stacked_root(*blocks: Values) -> Values:
+def stacked_root(*blocks: Array) -> Array:
     """The root of a few blocks of rows set one above the other, whatever their weights.
 
     This is Householder's QR, with the largest entry swapped to the top of each column. Without
@@ -57,18 +57,18 @@ def stacked_root(*blocks: Values) -> Values:
 
 
 def least_squares(
-    rows: Values, residuals: Callable[[Values], Values], start: Values
-) -> tuple[Values, Values, float]:
+    rows: Array, residuals: Callable[[Array], Array], start: Array
+) -> tuple[Array, Array, float]:
     """Minimise |residuals(b)|², whose slope is −`rows`: the best b, the root and the minimum."""
     best = start
-    for _ in range(2):  # the second step mends the rounding of the first, if that was a long one
+    for _ in range(2):  # the second step corrects the rounding error of a long first step
         root = stacked_root(np.column_stack([rows, residuals(best)]))
         best = best + solve_upper(root[:-1, :-1], root[:-1, -1:])[:, 0]
     return best, root[:-1, :-1], float(root[-1, -1] ** 2)
 
 
 @quiet
-def first_dependence(root: Values, errors: Values = None) -> tuple[int, list[int]] | None:
+def first_dependence(root: Array, errors: Array | None = None) -> tuple[int, list[int]] | None:
     """The first column that is a combination of earlier ones, up to rounding, and those columns.
 
     Each column is measured in its own rounding error, which by default is in proportion to its
@@ -89,7 +89,7 @@ def first_dependence(root: Values, errors: Values = None) -> tuple[int, list[int
     return None
 
 
-def singular_rows(matrix: Values) -> Values:
+def singular_rows(matrix: Array) -> Array:
     """Rows A with AᵀA = matrix, one for each direction in which it is above rounding error.
 
     The matrix is first scaled to a unit diagonal, so units do not matter.
@@ -102,7 +102,7 @@ def singular_rows(matrix: Values) -> Values:
 
 
 @quiet
-def cholesky(matrices: Values) -> Values:
+def cholesky(matrices: Array) -> Array:
     """Lower factors L, with LLᵀ = matrix, for a whole batch at once.
 
     NumPy's raises if any one matrix is not positive definite. This gives that one `nan`.
@@ -117,14 +117,14 @@ def cholesky(matrices: Values) -> Values:
 
 
 @quiet
-def symmetric(matrices: Values) -> Values:
+def symmetric(matrices: Array) -> Array:
     """Whether each entry equals its mirror image, up to rounding."""
     sd = np.sqrt(np.abs(diagonal(matrices)))
     return np.abs(matrices - matrices.mT) <= 1e-9 * sd[..., None] * sd[..., None, :]
 
 
 @quiet
-def solve_lower(lower: Values, right: Values) -> Values:
+def solve_lower(lower: Array, right: Array) -> Array:
     """L⁻¹B by forward substitution, for whole batches of L and B at once."""
     if lower.shape[-1] != right.shape[-2]:
         raise ValueError(f"a matrix of shape {lower.shape} does not suit {right.shape[-2]} columns")
@@ -136,37 +136,37 @@ def solve_lower(lower: Values, right: Values) -> Values:
     return solution
 
 
-def solve_upper(upper: Values, right: Values) -> Values:
+def solve_upper(upper: Array, right: Array) -> Array:
     """R⁻¹B. Read backwards, an upper triangle is a lower one."""
     return solve_lower(upper[::-1, ::-1].copy(), right[::-1])[::-1].copy()
 
 
-def inverse(root: Values) -> Values:
+def inverse(root: Array) -> Array:
     return solve_upper(root, np.eye(len(root)))
 
 
 @quiet
-def squared_distance(lower: Values, gap: Values) -> Values:
+def squared_distance(lower: Array, gap: Array) -> Array:
     """gapᵀ (LLᵀ)⁻¹ gap, Mahalanobis's distance squared."""
     return np.square(solve_lower(lower, gap[..., None])).sum(axis=(-2, -1))
 
 
 @quiet
-def log_det(triangle: Values) -> Values:
+def log_det(triangle: Array) -> Array:
     """log |RᵀR|, from R or from its transpose."""
     return 2 * np.log(diagonal(triangle)).sum(axis=-1)
 
 
-def diagonal(matrices: Values) -> Values:
+def diagonal(matrices: Array) -> Array:
     return np.diagonal(matrices, axis1=-2, axis2=-1)
 
 
-def norm(columns: Values) -> Values:
+def norm(columns: Array) -> Array:
     """The length of each column, with no square that could overflow."""
     return np.hypot.reduce(columns, axis=0, initial=0.0)
 
 
-def _square(triangle: Values) -> Values:
+def _square(triangle: Array) -> Array:
     """Pad with rows of zeros, and make the diagonal positive."""
     root = np.zeros((triangle.shape[1],) * 2)
     root[: len(triangle)] = triangle * np.where(np.diag(triangle) < 0, -1, 1)[:, None]
