@@ -21,7 +21,7 @@ type Classification = tuple[dict[str, Any], Values, dict[str, float], dict[str, 
 
 def ml_estim_normal(x: Any) -> tuple[Values, Values]:
     """The mean, and the variance dividing by N."""
-    return tuple(_existing(normal.ml(normal.observe(x)), "ML estimate: x is empty"))
+    return tuple(_existing(normal.FAMILY.ml(normal.observe(x)), "ML estimate: x is empty"))
 
 
 def ml_estim_categorical(counts: Any) -> Values:

@@ -47,7 +47,7 @@ def mean(mu: float = 0, var: float = 1, prior: Any = None) -> Experiment:
 
     estimators = {
         "ML": Estimator(
-            lambda x: normal.ml(normal.Sample.of(x))[0],
+            lambda x: normal.FAMILY.ml(normal.Sample.of(x))[0],
             lambda n: (population.mu0, population.var0 / n),
         ),
         "MAP": Estimator(
@@ -137,7 +137,7 @@ def neyman_scott(var: float = 1) -> Experiment:
 
     def times(factor: int) -> Estimator:
         return Estimator(
-            lambda pairs: factor * normal.ml(normal.Sample.of(pairs))[1].mean(axis=1),
+            lambda pairs: factor * normal.FAMILY.ml(normal.Sample.of(pairs))[1].mean(axis=1),
             lambda n: _chi_square(noise.var0, n, 2 * n / factor),
         )
 
