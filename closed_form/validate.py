@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import MAX_EMAX, Context, Decimal
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from bothways.closed_form.types import Array, Count, Real
 
 type Values = Any
 """A number or a NumPy array of them. Every closed form takes either, and broadcasts."""
@@ -58,7 +61,7 @@ class Ambiguous(ValueError):
         """The data keys that spell out that reading."""
 
 
-def real(name: str, value: object, *, limit: float = MAX_FLOAT) -> Values:
+def real(name: str, value: object, *, limit: float = MAX_FLOAT) -> Real:
     """A finite float, or an array of them."""
     if type(value) in (float, int) and abs(value) <= limit:  # type: ignore[arg-type]
         return float(value)  # type: ignore[arg-type]
@@ -70,25 +73,25 @@ def real(name: str, value: object, *, limit: float = MAX_FLOAT) -> Values:
     return array if array.ndim else float(array)
 
 
-def positive(name: str, value: object, *, limit: float = MAX_FLOAT) -> Values:
+def positive(name: str, value: object, *, limit: float = MAX_FLOAT) -> Real:
     number = real(name, value, limit=limit)
     require(name, number, number > 0, "must be positive")
     return number
 
 
-def non_negative(name: str, value: object) -> Values:
+def non_negative(name: str, value: object) -> Real:
     number = real(name, value)
     require(name, number, number >= 0, "cannot be negative")
     return number
 
 
-def probability(name: str, value: object) -> Values:
+def probability(name: str, value: object) -> Real:
     number = non_negative(name, value)
     require(name, number, number <= 1, "is a probability, so it cannot exceed 1")
     return number
 
 
-def whole(name: str, value: object, *, minimum: int = 0) -> Values:
+def whole(name: str, value: object, *, minimum: int = 0) -> Count:
     """An int, or an array of them, from `minimum` up."""
     if type(value) is int and minimum <= value <= MAX_WHOLE:
         return value
@@ -114,13 +117,13 @@ def choose_seed(seed: object) -> int:
     )
 
 
-def single(name: str, value: Values) -> Values:
+def single[T: float](name: str, value: T | Array) -> T:
     if np.ndim(value):
         raise ValueError(f"{name} must be one number, but has shape {np.shape(value)}")
-    return value
+    return cast(T, value)
 
 
-def matching(**arrays: Values) -> None:
+def matching(**arrays: object) -> None:
     """Arrays that hold many problems must broadcast against each other."""
     shapes = {name: a.shape for name, a in arrays.items() if type(a) is np.ndarray}
     if len(shapes) > 1:
@@ -145,7 +148,7 @@ def is_labelled_series(values: Any) -> bool:
     return not hasattr(index, "step") or (index.start, index.step) != (0, 1)
 
 
-def observations(name: str, values: object) -> Values:
+def observations(name: str, values: object) -> Array:
     """A private array with the observations along its last axis. Further axes are problems."""
     if hasattr(values, "columns") and len(values.columns) > 1:
         columns = ", ".join(map(str, values.columns))
@@ -155,12 +158,12 @@ def observations(name: str, values: object) -> Values:
     return array[:, 0] if array.shape[1:] == (1,) else array
 
 
-def measurements(name: str, values: object) -> Values:
-    return real(name, observations(name, values), limit=MAX_REAL)
+def measurements(name: str, values: object) -> Array:
+    return np.asarray(real(name, observations(name, values), limit=MAX_REAL))
 
 
 def require(
-    name: str, values: Values, ok: Values, complaint: str, error: type[BadValue] = BadValue
+    name: str, values: ArrayLike, ok: ArrayLike, complaint: str, error: type[BadValue] = BadValue
 ) -> None:
     """Raise about the first of `values` that is not `ok`."""
     if ok is True or np.all(ok):
@@ -171,7 +174,7 @@ def require(
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
-    """The error for a misspelt name, with the nearest right one."""
+    """The error for a misspelt name, with the closest known name."""
     from difflib import get_close_matches
 
     names = list(known)
@@ -192,7 +195,7 @@ def _shown(value: Any) -> str:
     return f"{value:.15g}" if isinstance(value, int | float | np.number) else repr(str(value))
 
 
-def numeric(name: str, value: object) -> Values:
+def numeric(name: str, value: object) -> Array:
     """An array of real numbers, which may be infinite or `nan`."""
     if value is None:
         raise ValueError(f"{name} is needed, but was not given")
