@@ -8,7 +8,7 @@ import numpy as np
 
 import bothways as bw
 from bothways.closed_form.distributions.base import as_tuple
-from bothways.comparisons.engine import fit
+from bothways.comparisons.engine import samplers
 
 
 def with_closed_form(problem, **changes):
@@ -45,20 +45,20 @@ def wrong_map(problem, sds, parameter=0):
 @contextmanager
 def narrow_sampler(share):
     """The real chains, shrunk where they are Normal, so that no other symptom gives them away."""
-    real = fit.run_chains
+    real = samplers.run_chains
 
     def shrunk(*arguments):
         chains = real(*arguments)
         return replace(chains, z=share * chains.z)
 
-    with patch.object(fit, "run_chains", shrunk):
+    with patch.object(samplers, "run_chains", shrunk):
         yield
 
 
 @contextmanager
 def unlinked_sampler():
     """The real chains, with each entry shifted in time: right marginals, no dependence."""
-    real = fit.Fit.sample
+    real = samplers.TransportedSampler.__call__
 
     def unlinked(*arguments):
         run, lag = real(*arguments), 0
@@ -68,5 +68,5 @@ def unlinked_sampler():
                 lag += 50
         return run
 
-    with patch.object(fit.Fit, "sample", unlinked):
+    with patch.object(samplers.TransportedSampler, "__call__", unlinked):
         yield

@@ -164,4 +164,4 @@ def cmdstan_csv(problem, runs, rng):
             fit = stan_model(problem.family.name).sample(
                 data, parallel_chains=1, seed=seed, **settings
             )
-            yield fit.draws_pd() if run % 2 else fit.runset.csv_files
+            yield fit.draws_pd() if run % 2 else sorted(Path(folder).glob("*.csv"))

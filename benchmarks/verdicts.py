@@ -18,11 +18,11 @@ import bothways as bw
 from bothways.closed_form.family import log_uniform
 from bothways.comparisons.catalog import NAMES, find_family
 from bothways.comparisons.simulation import random_problem
-from bothways.comparisons.verdict.rules import STRIKE, adjusted
+from bothways.comparisons.verdict.rules import FAILS, adjusted
 
 COURSE = ("coin", "die", "normal", "tank")
 SIZES = (0, 1, 2, 3, 5, 10, 30, 100, 1000)
-LEVELS = (0.1, 0.01, 0.001, STRIKE)
+LEVELS = (0.1, 0.01, 0.001, FAILS)
 
 
 def right_problems(name, seeds):

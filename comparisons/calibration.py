@@ -14,11 +14,13 @@ from scipy.special import ndtri
 from scipy.stats import binom
 
 from bothways.closed_form.distributions import Distribution
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.catalog import Family
+from bothways.comparisons.checks.arrays import Draws, pooled
 from bothways.comparisons.checks.check import Verdict
-from bothways.comparisons.checks.exact import Draws, Exact, pooled
+from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.engine.fit import Fit
+from bothways.comparisons.engine.samplers import TransportedSampler
 from bothways.comparisons.plain import plain
 from bothways.comparisons.simulation import simulate
 
@@ -36,7 +38,7 @@ GRID = np.linspace(0.025, 0.975, 39)
 MIN_FITS = 100
 MAX_TROUBLED_SHARE = 0.01
 
-type Ranks = dict[str, dict[str, Values]]
+type Ranks = dict[str, dict[str, Array]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +50,7 @@ class Calibration:
     fits: int
     ranks: Ranks
     """By side and quantity: the rank of the truth in each fit, in (0, 1)."""
-    band: tuple[Values, Values, Values]
+    band: tuple[Array, Array, Array]
     """A grid, and the lowest and highest ECDF there. It holds for all the ECDFs at once."""
     readings: dict[str, dict[str, str]]
     """By side and quantity: calibrated, biased high, too narrow, …"""
@@ -72,7 +74,7 @@ class Batch:
     interrupted: bool
 
     @property
-    def band(self) -> tuple[Values, Values, Values]:
+    def band(self) -> tuple[Array, Array, Array]:
         """Exact binomial limits, with Bonferroni's correction over every point of every ECDF."""
         tail = LEVEL / 2 / len(GRID) / max(sum(map(len, self.ranks.values())), 1)
         n = max(self.fits, 1)
@@ -126,7 +128,7 @@ def calibrate(
     )
 
 
-def ecdf(ranks: Values) -> Values:
+def ecdf(ranks: Array) -> Array:
     return np.searchsorted(np.sort(ranks), GRID, side="right") / len(ranks)
 
 
@@ -154,7 +156,7 @@ def _conclude(
     return "agree", "Both sides are calibrated: the truth is ranked uniformly among their draws."
 
 
-def _reading(quantity: str, ranks: Values) -> str:
+def _reading(quantity: str, ranks: Array) -> str:
     """What the ranks say about the posterior: a truth that ranks low means draws that are high."""
     scores = ndtri(ranks)
     bias, spread = scores.mean(), np.log(scores.std()) * np.sqrt(2)  # now with equal errors
@@ -206,11 +208,8 @@ def _one_fit(
     drawn = with_truth_first(exact.sample(DRAWS, rng))
     by_formula = _ranks(drawn, problem.log_likelihood(*drawn.values()), rng)
 
-    recipe = problem.family.recipe
-    fit = Fit.of_recipe(
-        recipe, exact.names, recipe.arguments(problem.prior.to_dict(), problem.data.as_given())
-    )
-    run = fit.sample("NUTS", DRAWS * THIN, 1, rng, native)
+    fit = Fit.of_recipe(problem.family.recipe, exact.names, problem.model_arguments())
+    run = TransportedSampler(fit, "NUTS", native)(DRAWS * THIN, 1, rng)
     sampled = with_truth_first({name: draws[::THIN] for name, draws in pooled(run.draws).items()})
     # The same yardstick for both sides: a model that ignores its data must not mark its own work.
     by_sampler = _ranks(sampled, problem.log_likelihood(*sampled.values()), rng)
@@ -218,7 +217,7 @@ def _one_fit(
     return dict(zip(SIDES, (by_formula, by_sampler), strict=True)), diverged
 
 
-def _ranks(draws: Draws, log_likelihood: Values, rng: np.random.Generator) -> dict[str, float]:
+def _ranks(draws: Draws, log_likelihood: Array, rng: np.random.Generator) -> dict[str, float]:
     """The rank of the first draw among all, with ties broken at random."""
     quantities = {}
     for name, values in draws.items():

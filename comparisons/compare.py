@@ -1,162 +1,198 @@
-"""One engine for every comparison: a closed form against a model, its sampler, or given draws."""
+"""The one engine behind every comparison: an exact side against a model, its sampler, or draws.
+
+It first makes the checks that need no draws, then gets draws and has them judged, and then explains
+the result. Which checks are made follows from what the exact side offers.
+"""
 
 from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
+from bothways.comparisons.checks.arrays import Draws
 from bothways.comparisons.checks.check import Check, Test, find, in_order
 from bothways.comparisons.checks.density import (
     Probes,
     density_checks,
+    faulty_part,
     likelihood_check,
     with_true_total,
 )
-from bothways.comparisons.checks.exact import Exact
+from bothways.comparisons.checks.exact import Exact, Offer
 from bothways.comparisons.checks.optimum import map_checks, ml_checks
 from bothways.comparisons.checks.predictive import NewData, Prediction
 from bothways.comparisons.checks.summaries import Summaries
 from bothways.comparisons.engine.coordinates import Unsupported
-from bothways.comparisons.engine.fit import Fit
+from bothways.comparisons.engine.fit import Fit, map_by_bfgs
 from bothways.comparisons.limits import MAX_UNCOMPRESSED
+from bothways.comparisons.problem import Problem
 from bothways.comparisons.report import Report
-from bothways.comparisons.settings import OWN_SAMPLER, Given, Settings
+from bothways.comparisons.settings import Given, Settings
 from bothways.comparisons.solution import problem_notes
-from bothways.comparisons.verdict import explanation as blame
+from bothways.comparisons.verdict import explanation
 from bothways.comparisons.verdict.given_draws import judge_given
+from bothways.comparisons.verdict.reference import Reference
 from bothways.comparisons.verdict.rules import Judgement, overall
-from bothways.comparisons.verdict.sampling import RESCALE, Bench, judge_ours, no_draws, preparation
+from bothways.comparisons.verdict.sampling import RESCALE, judge_fit, judge_samplers, preparation
+
+MAX_EXACT_ERROR = 0.01
+"""In posterior sds. An exact side that may be further off than this is no yardstick."""
 
 
 @dataclass(frozen=True)
 class Formulas:
-    """The outcome of the checks that use no draws."""
+    """The checks that use no draws, and what was learnt in making them."""
 
     checks: list[Check] = field(default_factory=list)
     rounding: float = np.nan
     """The smallest error in a log density that would have shown."""
-    faulty_part: str = "model"
     constant: float = np.nan
     """The model's log density less the exact log posterior, if that is the same everywhere."""
+    faulty_part: str = "model"
+    prediction: Prediction | None = None
+    kurtosis: Draws = field(default_factory=dict)
 
 
 def compare(exact: Exact, settings: Settings, given: Given) -> Report:
-    rng, problem = np.random.default_rng(settings.seed), exact.problem
+    rng = np.random.default_rng(settings.seed)
     settings.progress("preparing the model")
-    fit = Fit.of(given.model) if given.model else None
-    prediction, failure = None, ""
-    if problem is not None:
-        recipe = problem.family.recipe
-        arguments = recipe.arguments(problem.prior.to_dict(), problem.data.as_given())
-        try:
-            if problem.prior.proper and not arguments.get("proper", True):
-                raise Unsupported("the prior's matrix is singular to within rounding")
-            if not given.own_model:
-                fit = Fit.of_recipe(recipe, exact.names, arguments, MAX_UNCOMPRESSED)
-        except Unsupported as reason:
-            failure = f"The model cannot be sampled, because {reason}. {RESCALE}"
+    fit, failure = _fit(exact, given)
 
     settings.progress("comparing the densities")
-    formulas = _formulas(exact, fit, given.own_model, rng) if fit else Formulas()
-    checks = formulas.checks
-    too_coarse = bool(checks) and checks[0].verdict == "inconclusive"
-    kurtosis = {}
-    if problem and not (failure or too_coarse):
-        summaries = Summaries.of(exact, rng)
-        checks, kurtosis = checks + summaries.checks, summaries.kurtosis
-        if settings.at is not None and len(settings.at):
-            new_data = NewData(problem, arguments, settings.future)
-            prediction = Prediction.of(new_data, settings.at, np.nan_to_num(formulas.rounding), rng)
-            if not given.own_model:  # they would test the catalog's likelihood, not the user's
-                checks += prediction.formula_checks()
+    formulas = _against_model(exact, fit, given, rng)
+    too_coarse = any(
+        c.test is Test.DENSITY and c.verdict == "inconclusive" for c in formulas.checks
+    )
+    if exact.problem and not (failure or too_coarse):
+        formulas = _with_summaries(formulas, exact, exact.problem, settings, given.own_model, rng)
 
-    bench, steps = Bench(exact, prediction, kurtosis, rng), []
-    if given.draws is not None:
-        judgement = judge_given(bench, given)
-    elif fit is None:
-        judgement = no_draws(bench, settings, failure)
+    reference, steps = Reference(exact, formulas.prediction, formulas.kurtosis, rng), []
+    if given.run:
+        judgement = judge_given(reference, given.run, given.cells)
+    elif fit:
+        checks, constant = formulas.checks, formulas.constant
+        judgement = judge_fit(reference, fit, settings, checks, constant, given.own_model)
+        steps = preparation(fit) if judgement.attempts else []
+    elif given.samplers and Offer.MOMENTS in exact.offers:
+        judgement = judge_samplers(reference, given.samplers, settings)
     else:
-        judgement = judge_ours(bench, fit, settings, checks, formulas.constant, given.own_model)
-        steps = preparation(fit) if judgement.trials else []
-    checks = in_order(_with_true_evidence(checks + judgement.checks))
-    return _report(exact, settings, given, judgement, replace(formulas, checks=checks), steps)
+        judgement = reference.without_draws(settings.chains, failure)
+    if exact.error > MAX_EXACT_ERROR:
+        judgement = judgement.doubted("The quadrature did not converge.")
+    return _report(exact, settings, given, formulas, judgement, steps)
 
 
-def _formulas(exact: Exact, fit: Fit, own_model: bool, rng: np.random.Generator) -> Formulas:
-    if fit.target.compiled.log_stretch is None or not exact.joint:
-        why = "the model's free variables do not map one to one onto the parameters"
-        why = why if exact.joint else "marginals alone do not make a joint density"
-        detail = f"The density, evidence and MAP were not compared: {why}."
+def _fit(exact: Exact, given: Given) -> tuple[Fit | None, str]:
+    """The model made ready for the engine's samplers, or the reason why it cannot be."""
+    if given.samplers or given.own_model or exact.problem is None:
+        return Fit.of(given.model) if given.model and not given.samplers else None, ""
+    problem, arguments = exact.problem, exact.problem.model_arguments()
+    try:
+        if problem.prior.proper and not arguments.get("proper", True):
+            raise Unsupported("the prior's matrix is singular to within rounding")
+        return Fit.of_recipe(problem.family.recipe, exact.names, arguments, MAX_UNCOMPRESSED), ""
+    except Unsupported as reason:
+        return None, f"The model cannot be sampled, because {reason}. {RESCALE}"
+
+
+def _against_model(
+    exact: Exact, fit: Fit | None, given: Given, rng: np.random.Generator
+) -> Formulas:
+    """The checks of the density, the evidence and the two optima."""
+    if fit is None:
+        if (model := given.model) and Offer.MODE in exact.offers:
+            return Formulas(map_checks(exact, model, lambda: map_by_bfgs(model)))
+        return Formulas()
+    target, why_not = fit.target, ""
+    if target.compiled.log_jacobian_of_parameters is None:
+        why_not = "the model's free variables do not map one to one onto the parameters"
+    if Offer.DENSITY not in exact.offers:
+        why_not = "marginals alone do not make a joint density"
+    if why_not:
+        detail = f"The density, evidence and MAP were not compared: {why_not}."
         return Formulas([Check(Test.DENSITY, verdict="undefined", detail=detail)])
     probes = Probes.of(exact, fit, rng)
-    checks = density_checks(exact, probes, fit.target, own_model)
-    verdict = checks[0].verdict
-    if verdict == "inconclusive":
+    checks = density_checks(exact, probes, target, given.own_model)
+    if (verdict := checks[0].verdict) == "inconclusive":
         return Formulas(checks)
-    checks += map_checks(exact, fit)
+    checks += map_checks(exact, target, fit.map_estimate) if Offer.MODE in exact.offers else []
+    if not probes.usable.any():
+        return Formulas(checks)
     # In a user's model, a Potential may belong to the prior or to the likelihood.
-    if exact.problem and not own_model and probes.usable.any():
-        checks += [likelihood_check(exact.problem, probes, fit.target)]
+    if exact.problem and not given.own_model:
+        checks.append(likelihood_check(exact.problem, probes, target))
         checks += ml_checks(exact, exact.problem, fit)
-    at_fault = own_model and verdict == "disagree"
-    part = blame.faulty_part(exact, probes, fit.target) if at_fault else "model"
-    rounding = 3 * np.median(probes.tolerance[probes.usable]) if probes.usable.any() else np.nan
-    return Formulas(
-        checks, float(rounding), part, probes.constant[0] if verdict == "agree" else np.nan
+    found = Formulas(checks, 3 * float(np.median(probes.tolerance[probes.usable])))
+    if verdict == "agree":
+        return replace(found, constant=probes.constant[0])
+    return (
+        replace(found, faulty_part=faulty_part(exact, probes, target)) if given.own_model else found
     )
 
 
-def _with_true_evidence(checks: list[Check]) -> list[Check]:
-    """The evidence check divides by the exact posterior, so it relies on that being normalised."""
-    if not blame.is_unnormalised(checks):
-        return checks
-    total = find(checks, Test.TOTAL)
-    return [with_true_total(c, total) if c.test is Test.EVIDENCE else c for c in checks]
+def _with_summaries(
+    formulas: Formulas,
+    exact: Exact,
+    problem: Problem,
+    settings: Settings,
+    own_model: bool,
+    rng: np.random.Generator,
+) -> Formulas:
+    """Add the checks of the other numbers that `solve` gives: the summaries and the predictive."""
+    summaries = Summaries.of(exact, rng)
+    checks, prediction = formulas.checks + summaries.checks, None
+    if settings.at is not None and len(settings.at):
+        new_data = NewData(problem, problem.model_arguments(), settings.future)
+        prediction = Prediction.of(new_data, settings.at, np.nan_to_num(formulas.rounding), rng)
+        if not own_model:  # they would test the catalog's likelihood, and not the user's
+            checks += prediction.formula_checks()
+    return replace(formulas, checks=checks, prediction=prediction, kurtosis=summaries.kurtosis)
 
 
 def _report(
     exact: Exact,
     settings: Settings,
     given: Given,
+    formulas: Formulas,
     judgement: Judgement,
-    found: Formulas,
     steps: list[str],
 ) -> Report:
-    checks, trial, fault = found.checks, judgement.trial, None
-    verdict, own_draws = overall(checks), given.source == OWN_SAMPLER
-    resolution = blame.resolution(checks, exact, found.rounding)
+    checks, shown, fault = in_order(formulas.checks + judgement.checks), judgement.shown, None
+    if explanation.is_unnormalised(checks):  # the evidence check has divided by that posterior
+        total = find(checks, Test.TOTAL)
+        checks = [with_true_total(c, total) if c.test is Test.EVIDENCE else c for c in checks]
+    verdict, resolution = overall(checks), explanation.resolution(checks, exact, formulas.rounding)
     if verdict == "agree":
-        who = "Your draws" if own_draws else "Your model" if given.own_model else "PyMC"
-        summary = blame.agreement(checks, who)
-        if own_draws or np.isnan(found.rounding):
-            summary += blame.what_could_be_missed(resolution, only_draws=not own_draws)
+        summary = explanation.agreement(checks, given, resolution)
     elif verdict == "disagree":
-        own_part = found.faulty_part if given.own_model and exact.problem else None
-        fault, summary = blame.disagreement(checks, exact, own_part, own_draws)
+        own_part = formulas.faulty_part if given.own_model and exact.problem else None
+        fault, summary = explanation.disagreement(checks, exact, own_part, given.own_draws)
     else:
         details = (check.detail for check in checks if check.verdict == "inconclusive")
         summary = judgement.doubt or f"{next(filter(None, details), '')} {RESCALE}".strip()
     about_problem = problem_notes(exact.problem) if exact.problem else ()
     notes = (*about_problem, *given.notes, *(check.detail for check in checks))
     runs = [
-        f"{t.diagnostics.chains} × {t.diagnostics.draws:,} ({t.method})" for t in judgement.trials
+        f"{each.diagnostics.chains} × {each.diagnostics.draws:,} ({each.run.method})"
+        for each in judgement.attempts
     ]
-    method = trial.method + " after a change of variables" * bool(steps)
+    method = shown.run.method + " after a change of variables" * bool(steps)
     return Report(
         exact=exact,
         verdict=verdict,
         summary=summary,
         fault=fault,
         checks=checks,
-        history=[each.checks for each in judgement.trials],
+        history=[each.checks for each in judgement.attempts],
         seed=settings.seed,
         asked=(settings.chains, settings.draws),
-        own_draws=own_draws,
-        sampler={"method": method, "steps": steps, **asdict(trial.diagnostics), "runs": runs},
+        own_draws=given.own_draws,
+        judged_once=given.run is not None,
+        sampler={"method": method, "steps": steps, **asdict(shown.diagnostics), "runs": runs},
         resolution=resolution,
         notes=tuple(dict.fromkeys(note for note in notes if note and note not in summary)),
-        draws=trial.draws,
-        statistics=trial.statistics,
-        new_data=trial.new_data,
+        draws=shown.run.draws,
+        statistics=shown.run.statistics,
+        new_data=shown.new_data,
         at=settings.at,
         future=settings.future,
     )

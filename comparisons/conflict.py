@@ -7,7 +7,7 @@ from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.family import free_entries
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.problem import Problem
 
 
@@ -19,7 +19,7 @@ def in_conflict(problem: Problem) -> bool:
     return any(_unforeseen(*pair) for pair in pairs) or _overruled(problem, medians)
 
 
-def _unforeseen(prior: Univariate, value: Values) -> bool:
+def _unforeseen(prior: Univariate, value: Array) -> bool:
     """Far in a tail, and where the density is low both per unit and per order of magnitude.
 
     A flat prior passes the first test of density. A vague one such as Gamma(0.001, 0.001), which
@@ -35,7 +35,7 @@ def _unforeseen(prior: Univariate, value: Values) -> bool:
     return bool(np.any(rare & (np.minimum(fall, fall - further) > np.log(30))))
 
 
-def _overruled(problem: Problem, medians: list[Values]) -> bool:
+def _overruled(problem: Problem, medians: list[Array]) -> bool:
     """A likelihood-ratio test rejects both the posterior's mode and its centre.
 
     The centre alone will not do, since a vague prior can leave it far out in a heavy tail.

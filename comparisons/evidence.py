@@ -8,7 +8,8 @@ import numpy as np
 
 from bothways.closed_form.distributions.base import as_tuple, show
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import RuledOut, Values, real, unknown
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import RuledOut, real, unknown
 from bothways.comparisons.plain import plain
 from bothways.comparisons.problem import Problem
 
@@ -144,7 +145,7 @@ def with_smc(hypothesis: Hypothesis, rng: np.random.Generator) -> Hypothesis:
     return replace(hypothesis, smc_runs=tuple(runs.tolist()))
 
 
-def _read_point(problem: Problem, point: Any) -> dict[str, Values]:
+def _read_point(problem: Problem, point: Any) -> dict[str, Array]:
     names = problem.parameters
     if not isinstance(point, Mapping):
         if len(names) > 1 and not (isinstance(point, list | tuple) and len(point) == len(names)):

@@ -11,7 +11,8 @@ from bothways.closed_form.data.alignment import same_rows
 from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.distributions.base import as_tuple, show
 from bothways.closed_form.family import ClosedForm, Data
-from bothways.closed_form.validate import Ambiguous, Values, unknown
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import Ambiguous, unknown
 from bothways.comparisons.catalog import Family, find_family
 from bothways.comparisons.plain import plain
 from bothways.comparisons.source import ColumnRead
@@ -126,18 +127,18 @@ class Problem:
     def parameters(self) -> tuple[str, ...]:
         return self.closed_form.parameters
 
-    def ml(self) -> Values:
+    def ml(self) -> Array:
         """The maximum-likelihood estimate; a tuple if there are several parameters."""
         return self.closed_form.ml(self.data)
 
-    def map(self) -> Values:
+    def map(self) -> Array:
         """The joint mode of the posterior."""
         return self.posterior.mode()
 
-    def log_likelihood(self, *parameters: Values) -> Values:
+    def log_likelihood(self, *parameters: Array) -> Array:
         return self.closed_form.log_likelihood(self.data, *map(np.asarray, parameters))
 
-    def log_evidence(self) -> Values:
+    def log_evidence(self) -> Array:
         """The log probability of the data as given; `nan` under an improper prior."""
         return self.closed_form.log_evidence(self.prior, self.data) if self.prior.proper else np.nan
 
@@ -151,11 +152,11 @@ class Problem:
             raise ValueError("an improper prior has no predictive distribution")
         return self.closed_form.predictive(self.prior, self.data, self.future(future))
 
-    def plug_in(self, estimate: Values, future: Any = None) -> Any:
+    def plug_in(self, estimate: Array, future: Any = None) -> Any:
         """The distribution of new data if the parameters were `estimate`, such as `self.ml()`."""
         return self.closed_form.plug_in(self.data, self.future(future), *as_tuple(estimate))
 
-    def future(self, future: Any = None) -> Values:
+    def future(self, future: Any = None) -> Array:
         """`future` as this family understands it, with its default filled in."""
         return self.closed_form.future(future, self.data)
 
@@ -163,6 +164,10 @@ class Problem:
         """The PyMC model, ready for `pm.sample`."""
         self.require_single("a PyMC model")
         return self.family.recipe.build(self.prior.to_dict(), self.data.as_given())
+
+    def model_arguments(self) -> dict[str, Any]:
+        """The prior and the data, as the family's model takes them."""
+        return self.family.recipe.arguments(self.prior.to_dict(), self.data.as_given())
 
     def require_single(self, purpose: str) -> None:
         """Closed forms broadcast over many problems; tables and samplers take one."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.checks.check import Check, Verdict
 from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.plain import plain
@@ -30,17 +30,19 @@ class Report:
     """The chains and draws that were asked for, which with the seed repeat this report."""
     own_draws: bool
     """Whether the draws are from the user's sampler."""
+    judged_once: bool
+    """Whether the draws could not be made again, and so were judged at a less strict level."""
     sampler: dict[str, Any]
     resolution: dict[str, float]
     """The smallest errors that this run would very probably have caught."""
     notes: tuple[str, ...]
-    draws: dict[str, Values]
+    draws: dict[str, Array]
     """Each parameter, shaped (chain, draw, ...)."""
-    statistics: dict[str, Values]
-    new_data: Values | None
+    statistics: dict[str, Array]
+    new_data: Array | None
     """Draws from PyMC's predictive, shaped (chain, draw, ...)."""
-    at: Values | None
-    future: Values | None
+    at: Array | None
+    future: Array | None
 
     @property
     def problem(self) -> Problem | None:
@@ -57,7 +59,7 @@ class Report:
         dims: dict[str, list[str]] = {}
         coords: dict[str, list[str]] = {}
         for name, values in self.draws.items():
-            if self.problem and (labels := self.problem.data.labels(name)):
+            if labels := self.exact.labels.get(name):
                 dims[name] = [f"{name}_dim_{axis}" for axis in range(values.ndim - 2)]
                 coords |= {dim: list(labels) for dim in dims[name]}
         tree: xr.DataTree = from_dict(

@@ -1,38 +1,41 @@
 """What a comparison is asked to do."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from bothways.closed_form.validate import Values
-from bothways.comparisons.checks.exact import Cells, Draws
+from bothways.closed_form.types import Array
+from bothways.comparisons.checks.arrays import Cells
+from bothways.comparisons.engine.samplers import Run, Sampler
 from bothways.comparisons.engine.target import Target
 
 OWN_SAMPLER = "your sampler"
-GENERAL_SAMPLER = "pm.sample"
 
 
 @dataclass(frozen=True)
 class Settings:
     seed: int
     draws: int
-    chains: int
-    at: Values | None
-    future: Values | None
-    native: bool
-    progress: Callable[[str], None]
+    chains: int = 4
+    at: Array | None = None
+    future: Array | None = None
+    native: bool = False
+    progress: Callable[[str], None] = lambda phrase: None
 
 
 @dataclass(frozen=True, eq=False)
 class Given:
-    """What a user puts in place of the catalog's PyMC side."""
+    """What takes the place of the catalog's PyMC side, or of part of it."""
 
     model: Target | None = None
     own_model: bool = False
-    """True also for a model that the engine cannot compile, of which there are only draws."""
-    draws: Draws | None = None
+    """Whether the model is a user's. It may be one of which there are only draws."""
+    samplers: Sequence[Sampler] = ()
+    """To sample `model` with, best first, in place of the engine's own."""
+    run: Run | None = None
+    """Draws that have been made already, and cannot be made again."""
     cells: Cells | None = None
-    """For draws that were rounded: the least and the greatest value that each may have had."""
-    statistics: dict[str, Values] = field(default_factory=dict)
-    source: str | None = None
-    """Who made the draws."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def own_draws(self) -> bool:
+        return self.run is not None and self.run.method == OWN_SAMPLER

@@ -4,14 +4,14 @@ import numpy as np
 
 from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.distributions.base import as_tuple
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.catalog import Family
 from bothways.comparisons.problem import Problem
 
 
 def simulate(
     family: Family, prior: Distribution, observations: int, rng: np.random.Generator
-) -> tuple[Problem, list[Values]]:
+) -> tuple[Problem, list[Array]]:
     """Parameters from the prior, and a problem with data from the model."""
     truth = [values[0] for values in as_tuple(prior.sample(1, rng))]
     data = family.observe(**family.closed_form.simulate(rng, observations, *truth))

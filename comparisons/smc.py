@@ -12,8 +12,9 @@ from scipy.special import logsumexp
 
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.distributions.mixture import Mixture
-from bothways.closed_form.validate import RuledOut, Values
-from bothways.comparisons.chatter import no_chatter
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import RuledOut
+from bothways.comparisons.engine.chatter import no_chatter
 from bothways.comparisons.problem import Problem
 
 PARTICLES = 1000
@@ -21,7 +22,7 @@ MAX_VALUES = 10**4
 """Each particle meets all the data at every step."""
 
 
-def log_evidences(problem: Problem, runs: int, rng: np.random.Generator) -> Values:
+def log_evidences(problem: Problem, runs: int, rng: np.random.Generator) -> Array:
     """One estimate from each run; `nan` if the data rule out all of its first particles."""
     if (size := max(map(np.size, problem.data.as_given().values()))) > MAX_VALUES:
         raise ValueError(f"smc takes at most {MAX_VALUES:,} values, but the data have {size:,}")
@@ -39,7 +40,7 @@ def log_evidences(problem: Problem, runs: int, rng: np.random.Generator) -> Valu
     return logsumexp(terms, axis=0)
 
 
-def _sample(problem: Problem, runs: int, rng: np.random.Generator) -> Values:
+def _sample(problem: Problem, runs: int, rng: np.random.Generator) -> Array:
     model = problem.model()
     # A bound that the data set would hide the part of the prior that they rule out.
     bounded = [rv for rv, t in model.rvs_to_transforms.items() if isinstance(t, IntervalTransform)]

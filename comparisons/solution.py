@@ -9,7 +9,7 @@ import numpy as np
 from bothways.closed_form.distributions import Discrete, Distribution, Univariate
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.conflict import in_conflict
 from bothways.comparisons.plain import plain
 from bothways.comparisons.problem import Problem
@@ -20,8 +20,8 @@ class Solution:
     """The fields mirror the JSON, but with `nan` or `inf` where that has null."""
 
     problem: Problem
-    parameters: dict[str, dict[str, Values]]
-    predictive: dict[str, Values]
+    parameters: dict[str, dict[str, Array]]
+    predictive: dict[str, Array]
     log_evidence: float
     notes: tuple[str, ...]
 
@@ -65,7 +65,7 @@ def solve(problem: Problem, at: Any = None, future: Any = None) -> Solution:
     return Solution(problem, parameters, predictive, evidence, notes)
 
 
-def choose_outcomes(problem: Problem, at: Any, future: Values) -> Values:
+def choose_outcomes(problem: Problem, at: Any, future: Array) -> Array:
     """The user's outcomes, or else a few that span the predictive."""
     if at is not None and np.size(np.asarray(at, dtype=object)):
         return problem.closed_form.outcomes(at, problem.data, future)
@@ -85,7 +85,7 @@ def problem_notes(problem: Problem) -> Iterator[str]:
         )
 
 
-def _summary(ml: Values, mode: Values, marginal: Univariate) -> dict[str, Values]:
+def _summary(ml: Array, mode: Array, marginal: Univariate) -> dict[str, Array]:
     return {
         "ml": ml,
         "map": mode,
@@ -98,7 +98,7 @@ def _summary(ml: Values, mode: Values, marginal: Univariate) -> dict[str, Values
 
 
 @quiet
-def _typical_outcomes(predictive: Distribution) -> Values:
+def _typical_outcomes(predictive: Distribution) -> Array:
     if isinstance(predictive, Discrete):
         first, last = predictive.support()
         if last - first <= 12:
@@ -118,7 +118,7 @@ def _typical_outcomes(predictive: Distribution) -> Values:
     return np.where(np.isfinite(predictive.logpdf(rounded)), rounded + 0.0, points)
 
 
-def _plug_in_density(problem: Problem, estimate: Values, future: Values, at: Values) -> Values:
+def _plug_in_density(problem: Problem, estimate: Array, future: Array, at: Array) -> Array:
     try:
         return problem.plug_in(estimate, future).pdf(at)
     except ValueError:  # there is no estimate, or it is no valid parameter, as a variance of 0
@@ -132,8 +132,8 @@ NO_EVIDENCE = "the prior is improper, so the data have no probability under it"
 
 def _why_missing(
     problem: Problem,
-    parameters: dict[str, dict[str, Values]],
-    predictive: dict[str, Values],
+    parameters: dict[str, dict[str, Array]],
+    predictive: dict[str, Array],
     evidence: float,
 ) -> Iterator[str]:
     def missing(quantity: str) -> str:

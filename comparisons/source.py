@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from bothways.closed_form.family import count
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 
 MAX_LABELS = 20
 
@@ -23,7 +23,7 @@ class ColumnRead:
     """The distinct labels, in sorted order."""
 
     @classmethod
-    def of_numbers(cls, index: int, name: str, values: Values) -> Self:
+    def of_numbers(cls, index: int, name: str, values: Array) -> Self:
         return cls(index + 1, name, len(values), (float(np.min(values)), float(np.max(values))))
 
     def to_dict(self) -> dict[str, Any]:

@@ -107,7 +107,7 @@ def compare(
         )
         settings = Settings(seed, draws, chains, at, future, not once and model is None, say)
         with on_compiling(lambda: say(COMPILING)):
-            result = work.compare(exact, settings, model, samples, parameters or {})
+            result = work.compare_own(exact, settings, model, samples, parameters or {})
     return Report(**vars(result))
 
 

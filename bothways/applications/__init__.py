@@ -22,7 +22,7 @@ _NAMES = {
     "text.ngrams": ["NGramModel", "ngram_model"],
     "regularisation.penalties": ["Penalised", "logistic_map", "ridge_map"],
     "rankings.ranking": ["Ranking", "probability_greater"],
-    "sampled": ["Agreement"],
+    "agreement": ["Agreement"],
     "classification.scikit": ["BayesClassifier"],
     "rankings.sellers": ["rank_sellers"],
     "classification.thresholds": ["Thresholds"],

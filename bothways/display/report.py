@@ -71,18 +71,15 @@ def _uses_draws(check: Check) -> bool:
 
 def _rows(report: Report, check: Check) -> Iterator[tuple[str, ...]]:
     exact, estimate, error = np.broadcast_arrays(check.exact, check.estimate, check.error)
-    z, rows = np.nan_to_num(np.abs(check.scores)), check.rows
-    for i in rows:
+    for i in (rows := check.rows):
         name = check.test.title.format(report.exact.entry_name(check.subject, i))
         if check.test in (Test.CDF, Test.NEW_CDF) and np.isfinite(exact[i]):
             name = f"{report.exact.entry_name(check.subject, i)} below its {exact[i]:.0%} quantile"
-        name += f", worst of {z.size:,}" * (z.size > len(rows))
+        name += f", worst of {exact.size:,}" * (exact.size > len(rows))
         if check.sampled or check.test in (Test.INTEGRATED_MEAN, Test.INTEGRATED_SD):
             cells = number(exact[i], error[i]), with_error(estimate[i], error[i])
         else:  # the error is a tolerance, far below the digits shown
             detail = max(1e3 * error[i], 1e-300) if check.kind in ("ml", "map") else np.inf
             digits = 2 if check.test is Test.DENSITY else 6
             cells = number(exact[i], detail), number(estimate[i], detail, digits)
-        # One entry that fails should not make its right neighbours look wrong.
-        innocent = check.verdict == "disagree" and z[i] < min(z.max(), 3 if check.sampled else 1)
-        yield name, *cells, MISSING if innocent else check.verdict
+        yield name, *cells, MISSING if check.is_innocent(i) else check.verdict

@@ -76,11 +76,9 @@ def _draw_formulas(ax: Axes, checks: list[Check]) -> None:
 
 def _draw_sampled(ax: Axes, checks: list[Check], report: Report) -> None:
     # These load PyMC, which figures of the closed form alone must not wait for.
-    from bothways.comparisons.settings import GENERAL_SAMPLER
-    from bothways.comparisons.verdict.rules import SINGLE_RUN, STRIKE
+    from bothways.comparisons.verdict.rules import FAILS, FAILS_ONCE
 
-    given = report.own_draws or report.sampler["method"] == GENERAL_SAMPLER
-    level, names = (SINGLE_RUN if given else STRIKE) / (2 * len(checks)), []
+    level, names = (FAILS_ONCE if report.judged_once else FAILS) / (2 * len(checks)), []
     for row, check in enumerate(checks):
         z, name = np.ravel(check.gaps), _name(check)
         if (check.kind == "mean" and check.detail) or np.isnan(z).all():

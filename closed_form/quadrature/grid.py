@@ -18,7 +18,8 @@ class Quadrature:
     points: Array
     """Shape (point, dimension)."""
     weights: Array
-    converged: bool
+    error: float
+    """How far the last refinement moved the mean and the covariance, in sds."""
 
     def average(self, f: Callable[[Array], Array]) -> Array:
         """The posterior mean of a function of rows of points."""
@@ -43,7 +44,7 @@ def integrate(log_density: Callable[[Array], Array], centre: Array, cov: Array) 
         shift, spread = weights @ z, np.atleast_2d(np.cov(z.T, aweights=weights, ddof=0))
         change = max(np.abs(shift).max(), np.abs(spread - np.eye(len(centre))).max())
         if change < ACCURACY or side > MAX_SIDE:
-            return Quadrature(points, weights, bool(change < ACCURACY))
+            return Quadrature(points, weights, float(change))
         # A peak that slipped between the points must not shrink the next grid to nothing.
         if np.linalg.eigvalsh(spread)[0] < 1e-2:
             spread += 1e-2 * np.eye(len(centre))

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.plain import plain
 
 type Verdict = Literal["agree", "disagree", "inconclusive", "undefined"]
@@ -40,6 +40,8 @@ class Test(Enum):
     EXACT_DRAWS = "summary", "exact draws of {}", "CDF at exact draws of {}"
     MEAN = "mean", "{}", "mean of {}"
     SD = "sd", "{}", "sd of {}"
+    VARIANCE = "sd", "variance of {}", "variance of {}"
+    COVARIANCE = "distribution", "covariance", "covariance"
     SUPPORT = "distribution", "support", "share of impossible draws"
     CDF = "distribution", "CDF of {}", "share of {} below a quantile"
     SPREAD = "distribution", "spread of {}", "spread of {}"
@@ -65,16 +67,18 @@ class Check:
 
     test: Test
     subject: str = ""
-    exact: Values = np.nan
-    estimate: Values = np.nan
-    error: Values = np.nan
+    exact: Array = np.nan
+    estimate: Array = np.nan
+    error: Array = np.nan
     """The Monte Carlo standard error; for a check that uses no draws, the tolerance."""
     verdict: Verdict = "inconclusive"
     p_value: float | None = None
     """For a check on draws: corrected for the entries within it, but not for the other checks."""
     detail: str = ""
-    by_rank: Values | None = None
+    by_rank: Array | None = None
     """For a mean: how many standard errors the draws' average rank lies from the centre."""
+    label: str = ""
+    """A name to use in place of the test's own."""
 
     @property
     def kind(self) -> str:
@@ -82,7 +86,7 @@ class Check:
 
     @property
     def name(self) -> str:
-        return self.test.json_name.format(self.subject)
+        return self.label or self.test.json_name.format(self.subject)
 
     @property
     def sampled(self) -> bool:
@@ -90,13 +94,13 @@ class Check:
 
     @property
     @quiet
-    def gaps(self) -> Values:
+    def gaps(self) -> Array:
         """The estimate less the exact value, in units of the error."""
         gap = np.subtract(self.estimate, self.exact)
         return np.where(gap == 0, 0.0, gap / np.asarray(self.error, dtype=float))
 
     @property
-    def scores(self) -> Values:
+    def scores(self) -> Array:
         """The gaps; but for a mean, the gap in its ranks wherever that is the clearer one."""
         if self.by_rank is None:
             return self.gaps
@@ -119,12 +123,19 @@ class Check:
             return list(np.ndindex(shape))
         return [self.worst_entry]
 
+    def is_innocent(self, index: Index) -> bool:
+        """Whether this entry is close to its exact value, in a vector that fails for another."""
+        sizes = np.nan_to_num(np.abs(self.scores))
+        return self.verdict == "disagree" and sizes[index] < min(
+            sizes.max(), 3 if self.sampled else 1
+        )
+
     def to_dict(self) -> dict[str, Any]:
         keys = "kind", "name", "exact", "estimate", "error", "verdict", "p_value", "detail"
         return {key: plain(getattr(self, key)) for key in keys}
 
 
-def within(gap: Values, tolerance: Values) -> Verdict:
+def within(gap: Array, tolerance: Array) -> Verdict:
     return "agree" if np.all(np.abs(gap) <= tolerance) else "disagree"
 
 

@@ -12,9 +12,10 @@ from scipy.special import ndtr
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
+from bothways.comparisons.checks.arrays import Draws, columns, ordinary, representable
 from bothways.comparisons.checks.check import Check, Test, within
-from bothways.comparisons.checks.exact import Draws, Exact, columns, ordinary, representable
+from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.engine.compiled import Goal
 from bothways.comparisons.engine.fit import Fit
 from bothways.comparisons.engine.search import LARGEST_INTEGER
@@ -36,9 +37,9 @@ class Probes:
 
     point: Point
     draws: Draws
-    joint: Values
-    exact: Values
-    tolerance: Values
+    joint: Array
+    exact: Array
+    tolerance: Array
 
     @classmethod
     @quiet
@@ -71,20 +72,20 @@ class Probes:
 
     @property
     @quiet
-    def usable(self) -> Values:
+    def usable(self) -> Array:
         return (
             (self.tolerance < MAX_ROUNDING) & np.isfinite(self.joint - self.exact) & self._ordinary
         )
 
     @property
-    def one_sided(self) -> Values:
+    def one_sided(self) -> Array:
         """The points that one side rules out, and at which the other has real density."""
         only_joint = np.isneginf(self.exact) & np.isfinite(self.joint)
         only_exact = np.isneginf(self.joint) & np.isfinite(self.exact)
         return (only_joint | only_exact) & (self.tolerance < MAX_ROUNDING) & self._ordinary
 
     @property
-    def _ordinary(self) -> Values:
+    def _ordinary(self) -> Array:
         return ordinary(self.draws, all(values.dtype.kind != "f" for values in self.point))
 
     @property
@@ -177,6 +178,31 @@ def with_true_total(evidence: Check, total: Check | None) -> Check:
     p_value = float(2 * ndtr(-abs(estimate - evidence.exact) / error))
     verdict = within(estimate - evidence.exact, 5 * error)
     return Check(Test.EVIDENCE, "", evidence.exact, estimate, error, verdict, p_value)
+
+
+@quiet
+def faulty_part(exact: Exact, probes: Probes, target: Target) -> str:
+    """Whether a user's model has the wrong prior or the wrong likelihood, if that can be told."""
+    problem, usable = exact.problem, probes.usable
+    if problem is None or usable.sum() < MIN_POINTS:
+        return "model"
+    values = [probes.draws[name] for name in exact.names]
+    log_prior, log_likelihood, _ = target.terms(probes.point)
+
+    def differs(gaps: np.ndarray) -> bool:
+        return not np.all(
+            np.abs(gaps - np.median(gaps[usable]))[usable] <= 1e-9 + 8 * probes.tolerance[usable]
+        )
+
+    exact_prior = problem.prior.logpdf(*values)
+    prior = differs(log_prior - exact_prior) or np.any(
+        (np.isneginf(log_prior) != np.isneginf(exact_prior))[probes.one_sided]
+    )
+    likelihood = differs(log_likelihood - problem.log_likelihood(*values))
+    # A Potential may belong to either, and is counted with the prior.
+    if prior and not likelihood:
+        return "prior"
+    return "likelihood" if likelihood and not prior else "model"
 
 
 def _exact_points(exact: Exact, rng: np.random.Generator) -> Draws:

@@ -5,13 +5,25 @@ from typing import Self
 
 import numpy as np
 
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.checks.series import Average, r_hat
 
 MIN_DRAWS = 8
 MIN_ESS = 400
 MAX_R_HAT = 1.05
 MAX_DIVERGENT_SHARE = 1e-3
+
+
+MORE = "Try more draws"
+
+
+@dataclass(frozen=True)
+class Trouble:
+    reason: str
+    advice: str = MORE
+
+    def __str__(self) -> str:
+        return f"{self.reason}. {self.advice}."
 
 
 @dataclass(frozen=True)
@@ -22,11 +34,11 @@ class Diagnostics:
     """The least effective sample size, over all coordinates and their distances from the centre."""
     r_hat: float
     divergences: int
-    likeness: float = 0.0
+    cross_chain_correlation: float = 0.0
     """The mean correlation between chains at the same step. Chains with one seed have about 1."""
 
     @classmethod
-    def of(cls, scores: Values, divergences: int = 0) -> Self:
+    def of(cls, scores: Array, divergences: int = 0) -> Self:
         """From draws shaped (chain, draw, column), on a scale where they are roughly Normal."""
         chains, draws, _ = scores.shape
         if draws < MIN_DRAWS:
@@ -40,24 +52,27 @@ class Diagnostics:
             float(ess),
             float(r_hat(both).max()),
             divergences,
-            _likeness(scores[..., 0]),
+            _cross_chain_correlation(scores[..., 0]),
         )
 
-    def trouble(self, min_ess: float = MIN_ESS) -> str:
-        """Why these draws allow no judgement; empty if they do."""
+    def trouble(self, min_ess: float = MIN_ESS) -> Trouble | None:
+        """Why these draws allow no judgement, if they do not."""
+        advice = "Check the step size and drop any warm-up" if self.is_stuck() else MORE
         if self.divergences > MAX_DIVERGENT_SHARE * self.chains * self.draws:
-            return f"the sampler diverged {self.divergences:,} times"
+            return Trouble(f"The sampler diverged {self.divergences:,} times", advice)
         if self.draws < MIN_DRAWS:
-            return f"each chain has only {self.draws} draws"
+            return Trouble(f"Each chain has only {self.draws} draws", advice)
         if self.ess == 1:
-            return "the chains never move"
-        if self.likeness > 0.5 and self.ess >= 100:
-            return "the chains move together, as they do when all have the same seed"
+            return Trouble("The chains never move", advice)
+        if self.cross_chain_correlation > 0.5 and self.ess >= 100:
+            reason = "The chains move together, as they do when all have the same seed"
+            return Trouble(reason, "Give each chain its own")
         if self.r_hat > MAX_R_HAT and self.draws >= 100:
-            return f"the chains have not mixed (R-hat is {self.r_hat:.2f})"
+            return Trouble(f"The chains have not mixed (R-hat is {self.r_hat:.2f})", advice)
         if self.ess < min_ess or not self.r_hat <= MAX_R_HAT:
-            return f"the draws are worth {self.ess:.0f} independent ones, short of {MIN_ESS}"
-        return ""
+            reason = f"The draws are worth {self.ess:.0f} independent ones, short of {MIN_ESS}"
+            return Trouble(reason, advice)
+        return None
 
     def is_stuck(self) -> bool:
         """Whether the trouble is with the step method, rather than with too short a run."""
@@ -66,12 +81,8 @@ class Diagnostics:
 
 
 @np.errstate(all="ignore")
-def _likeness(chains: Values) -> float:
+def _cross_chain_correlation(chains: Array) -> float:
+    """The variance of the chains' sum exceeds the sum of their variances by their covariances."""
     centred = chains - chains.mean(axis=1, keepdims=True)
-    return float(
-        np.nan_to_num(
-            (centred.sum(axis=0).var() / centred.var(axis=1).sum() - 1) / (len(chains) - 1),
-            posinf=0,
-            neginf=0,
-        )
-    )
+    excess = centred.sum(axis=0).var() / centred.var(axis=1).sum() - 1
+    return float(np.nan_to_num(excess / (len(chains) - 1), posinf=0, neginf=0))

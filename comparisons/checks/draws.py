@@ -15,9 +15,10 @@ from scipy.special import ndtri
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
+from bothways.comparisons.checks.arrays import Draws, above_underflow, columns, pooled
 from bothways.comparisons.checks.check import Check, Test
-from bothways.comparisons.checks.exact import Draws, Exact, above_underflow, columns, pooled
+from bothways.comparisons.checks.exact import Exact, Offer
 from bothways.comparisons.checks.series import Average, share_z, smallest, variance_z
 
 LEVELS = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
@@ -37,9 +38,9 @@ class Ranked:
     name: str
     marginal: Univariate
     shape: tuple[int, ...]
-    values: Values
-    ranks: Values
-    noise: Values
+    values: Array
+    ranks: Array
+    noise: Array
     """1/n for an entry that has no CDF and is ranked among n exact draws; otherwise 0."""
     caution: float
 
@@ -49,8 +50,8 @@ class Ranked:
         cls,
         name: str,
         marginal: Univariate,
-        values: Values,
-        reference: Values | None,
+        values: Array,
+        reference: Array | None,
         rng: np.random.Generator,
         caution: float,
     ) -> Self:
@@ -69,7 +70,7 @@ class Ranked:
         return cls(name, marginal, tuple(shape), values, ranks, noise, caution)
 
     @cached_property
-    def scores(self) -> Values:
+    def scores(self) -> Array:
         return ndtri(self.ranks)
 
     @cached_property
@@ -77,7 +78,7 @@ class Ranked:
         return self.average(self.scores)
 
     @cached_property
-    def squares(self) -> Values:
+    def squares(self) -> Array:
         """About the draws' own centre, so that a shift is not mistaken for a wider spread."""
         return (self.scores - self.centre.mean) ** 2 * (1 + 1 / self.centre.size)
 
@@ -85,17 +86,17 @@ class Ranked:
     def spread(self) -> Average:
         return self.average(self.squares)
 
-    def average(self, series: Values) -> Average:
+    def average(self, series: Array) -> Average:
         return Average.of(series, self.caution)
 
-    def size(self, average: Average, repeats: int = 1) -> Values:
+    def size(self, average: Average, repeats: int = 1) -> Array:
         return 1 / (1 / average.size + np.repeat(self.noise, repeats))
 
-    def shaped(self, *arrays: Values) -> Iterator[Values]:
+    def shaped(self, *arrays: Array) -> Iterator[Array]:
         return (np.reshape(array, self.shape)[()] for array in arrays)
 
 
-def rank(marginal: Univariate, values: Values, rng: np.random.Generator) -> Values:
+def rank(marginal: Univariate, values: Array, rng: np.random.Generator) -> Array:
     """The exact CDF, with each step spread out at random so that the result is uniform.
 
     A continuous variable has steps too, where floats are coarse: Beta(3, 0.01) mostly gives 1.0.
@@ -111,7 +112,7 @@ def rank(marginal: Univariate, values: Values, rng: np.random.Generator) -> Valu
     return below + rng.random(values.shape) * (marginal.cdf(high) - below)
 
 
-def float_cells(values: Values) -> tuple[Values, Values]:
+def float_cells(values: Array) -> tuple[Array, Array]:
     """The ends of each value's cell, in a fixed grid whose cells are 256 floats wide.
 
     All that is near underflow is one cell, and so is all that is near overflow.
@@ -136,7 +137,7 @@ def posterior_checks(
         Ranked.of(name, marginal, draws[name], reference.get(name), rng, caution)
         for name, marginal in exact.marginals.items()
     ]
-    checks = [_mean(each) for each in ranked]
+    checks = [_mean(each, exact.error) for each in ranked]
     checks += [check for each in ranked for check in _sd(each, kurtosis.get(each.name, np.inf))]
     checks += [cdf_check(each, Test.CDF) for each in ranked]
     if entries > 1:
@@ -146,7 +147,8 @@ def posterior_checks(
 
 
 @quiet
-def _mean(ranked: Ranked) -> Check:
+def _mean(ranked: Ranked, exact_error: float) -> Check:
+    """Two tests in one: of the average rank and, where the variance is finite, of the average."""
     exact, sd = (
         np.ravel(m + np.zeros(ranked.shape)) for m in (ranked.marginal.mean(), ranked.marginal.sd())
     )
@@ -160,6 +162,7 @@ def _mean(ranked: Ranked) -> Check:
     # the exact one. The larger of the two is safe on both sides.
     spread = np.maximum(np.sqrt(raw.var) * unit, np.where(finite, sd, 0))
     error = spread / np.sqrt(np.minimum(raw.size, scores.size)) + 4 * np.spacing(np.abs(origin))
+    error += exact_error * unit
     by_value = raw.p_value(raw.mean * unit / error)[finite]
     detail = ""
     if not np.isfinite(exact).all():
@@ -187,7 +190,7 @@ def _mean(ranked: Ranked) -> Check:
 
 
 @quiet
-def _sd(ranked: Ranked, kurtosis: Values) -> list[Check]:
+def _sd(ranked: Ranked, kurtosis: Array) -> list[Check]:
     """The sd of each entry whose tails are light enough for draws to measure it."""
     exact, kurtosis = (
         np.ravel(v + np.zeros(ranked.shape)) for v in (ranked.marginal.sd(), kurtosis)
@@ -237,7 +240,7 @@ def spread_check(ranked: Ranked, test: Test) -> Check:
     return Check(test, ranked.name, exact, estimate, error, p_value=smallest(p))
 
 
-def _beyond_the_scores(ranked: Ranked) -> Values:
+def _beyond_the_scores(ranked: Ranked) -> Array:
     """The entries whose draws lie so far to one side that their ranks have been clipped."""
     return np.abs(ranked.centre.mean) > -ndtri(CLIP) - 3
 
@@ -259,7 +262,7 @@ def _overall_spread(ranked: list[Ranked]) -> Check:
 @quiet
 def _dependence(exact: Exact, draws: Draws, reference: Draws, like: Ranked) -> list[Check]:
     """Bounded functions of pairs of entries, and of the joint density, against exact draws."""
-    if not exact.joint:
+    if Offer.DENSITY | Offer.DRAWS not in exact.offers:
         return []
     width = columns({name: values[:1] for name, values in draws.items()}).shape[1]
     if width <= 6:
@@ -275,7 +278,7 @@ def _dependence(exact: Exact, draws: Draws, reference: Draws, like: Ranked) -> l
     # The floor keeps a column that is constant but for rounding, such as a flat density, at 0.
     unit = np.maximum(high - low, 1e-9 * np.abs(centre) + np.r_[np.full(len(used), 1e-250), 1e-6])
 
-    def features(table: Values) -> Values:
+    def features(table: Array) -> Array:
         squashed = np.nan_to_num(np.tanh((table - centre) / unit))
         a, b, height = squashed[:, : len(first)], squashed[:, len(first) : -1], squashed[:, -1:]
         a2, b2 = a**2 - 0.3, b**2 - 0.3

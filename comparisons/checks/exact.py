@@ -1,90 +1,86 @@
-"""The closed-form side of a comparison."""
+"""The side of a comparison that uses no sampler: a closed form, or quadrature."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Flag, auto
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from bothways.closed_form.distributions import Distribution, Univariate
 from bothways.closed_form.distributions.base import as_tuple
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array, Real
+from bothways.comparisons.checks.arrays import Draws
 from bothways.comparisons.checks.check import Index, entry_name
 from bothways.comparisons.problem import Problem
 
-type Draws = dict[str, Values]
-type Cells = tuple[Draws, Draws]
+
+class Offer(Flag):
+    """What the exact side can supply. Each check is made only if what it needs is on offer."""
+
+    MOMENTS = auto()
+    """Means and variances."""
+    CDFS = auto()
+    """Each parameter's marginal distribution."""
+    DENSITY = auto()
+    """The joint log density."""
+    MODE = auto()
+    DRAWS = auto()
+    """Independent draws from the joint distribution."""
+
+    ALL = MOMENTS | CDFS | DENSITY | MODE | DRAWS
 
 
 @dataclass(frozen=True, eq=False)
 class Exact:
     names: tuple[str, ...]
     posterior: Distribution
+    """Only the methods that go with `offers` are ever called."""
+    offers: Offer = Offer.ALL
+    error: float = 0.0
+    """How far its means and sds may be off, in posterior sds. A closed form has no error."""
     log_evidence: float = np.nan
     problem: Problem | None = None
-    """None for a user's own family, which has no predictive."""
-    joint: bool = True
-    """False if only the marginals are known."""
+    """Only a problem has an ML estimate and a predictive to check."""
+    labels: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
+    """Names for the entries of vector parameters."""
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
-        return cls(problem.parameters, problem.posterior, float(problem.log_evidence()), problem)
+        names, evidence = problem.parameters, float(problem.log_evidence())
+        labels = {name: problem.data.labels(name) for name in names}
+        return cls(names, problem.posterior, log_evidence=evidence, problem=problem, labels=labels)
 
     @cached_property
     def marginals(self) -> dict[str, Univariate]:
         return dict(zip(self.names, self.posterior.marginals(), strict=True))
 
-    def named(self, values: Values) -> Draws:
+    @cached_property
+    def shapes(self) -> dict[str, Index]:
+        return {name: np.shape(mean) for name, mean in self.each("mean").items()}
+
+    def named(self, values: Any) -> Draws:
+        """One array, or a tuple with one for each parameter, as a dict."""
         return dict(zip(self.names, as_tuple(values), strict=True))
 
-    def each(self, method: str, *arguments: Values) -> Draws:
+    def each(self, method: str, *arguments: Real) -> Draws:
         """One of the posterior's summaries, such as its sd or its interval, by parameter."""
         result = getattr(self.posterior, method)(*arguments)
         return dict(zip(self.names, result if len(self.names) > 1 else [result], strict=True))
 
     def entry_name(self, name: str, index: Index) -> str:
-        labels = self.problem.data.labels(name) if self.problem and name in self.names else None
-        return entry_name(name, index, labels)
+        return entry_name(name, index, self.labels.get(name))
 
     def sample(self, size: int, rng: np.random.Generator) -> Draws:
         return self.named(self.posterior.sample(size, rng))
 
-    def logpdf(self, draws: Draws) -> Values:
+    def logpdf(self, draws: Draws) -> Array:
         with np.errstate(all="ignore"):
             return self.posterior.logpdf(*(draws[name] for name in self.names))
 
     def wrap(self, draws: Draws) -> Draws:
+        """Angles are written as their marginals write them. Other draws stay as they are."""
+        if Offer.CDFS not in self.offers:
+            return draws
         return {name: self.marginals[name].wrap(draws[name]) for name in self.names}
-
-
-def pooled(draws: Draws) -> Draws:
-    """(chain, draw, ...) → (chain × draw, ...)"""
-    return {name: np.concatenate(values) for name, values in draws.items()}
-
-
-def columns(draws: Draws) -> Values:
-    """Pooled draws as one table, with a column for each entry of each parameter."""
-    return np.hstack([values.reshape(len(values), -1).astype(float) for values in draws.values()])
-
-
-def representable(draws: Draws) -> Values:
-    """Which pooled draws lie within the range where floats still work."""
-    return (np.abs(columns(draws)) < 1e300).all(axis=1)
-
-
-def ordinary(draws: Draws, discrete: bool) -> Values:
-    """Which pooled draws have not been rounded onto the edge of that range, or of (0, 1)."""
-    table = np.abs(columns(draws))
-    if discrete:
-        return (table < 2**53).all(axis=1)
-    return ((table > 1e-250) & (table < 1e250) & (np.abs(table - 1) > 1e-14)).all(axis=1)
-
-
-def above_underflow(draws: Draws) -> Draws:
-    """Samplers differ in what they give for a number too small to hold: 0, or 1e-322."""
-    return {
-        name: np.where(np.abs(values) < 1e-250, 1e-250, values)
-        if values.dtype.kind == "f"
-        else values
-        for name, values in draws.items()
-    }

@@ -1,119 +1,74 @@
-"""Bounds on a distribution's mean and sd, from its CDF alone.
+"""An exact side that has only moments, or only a mode, and the checks on draws that it allows.
 
-The CDF gives the probability of each cell of a fine grid. Putting each cell's probability at one
-end of it, and then at the other, bounds any moment from both sides, whatever the density's shape.
+With no CDF there are no ranks, so these checks rely on every variance being finite.
 """
 
-from dataclasses import dataclass
-from typing import Self
+from itertools import combinations
+from typing import Any, NoReturn
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import stdtr
 
-from bothways.closed_form.distributions import Univariate
+from bothways.closed_form.distributions import Distribution
+from bothways.closed_form.distributions.base import distribution
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
-
-LEVELS = ndtr(np.linspace(-6, 6, 25))
-"""The grid passes through the quantiles at these levels, from 1e-9 to 1 − 1e-9."""
-
-
-@dataclass(frozen=True)
-class Bounds:
-    low: Values
-    high: Values
+from bothways.closed_form.types import Array
+from bothways.comparisons.checks.arrays import Draws, series
+from bothways.comparisons.checks.check import Check, Test
+from bothways.comparisons.checks.exact import Exact
+from bothways.comparisons.checks.series import Average, smallest
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """Every array has the grid's points along its first axis, and then the parameter's entries."""
+@distribution
+class Moments(Distribution):
+    """Each tuple has an array for each parameter. A variance that is not known is `nan`."""
 
-    x: Values
-    """Measured from `origin`, in multiples of `unit`, so that no power of it overflows."""
-    cdf: Values
-    origin: Values
-    unit: Values
-    step: Values
-    """The distance between neighbouring values of a discrete variable, and otherwise 0."""
-    ends: Values
-    """The lowest and the highest possible value."""
-    tails_may_change: bool
-    """A mixture may have a component that is too slight to show on the grid."""
+    means: tuple[Array, ...]
+    variances: tuple[Array, ...]
+    peak: tuple[Array, ...] = ()
+    covariances: Array | None = None
+    """Between all the entries of all the parameters."""
 
-    @classmethod
-    @quiet
-    def of(cls, marginal: Univariate, quantiles: Values, ends: Values) -> Self:
-        cells = 32 if quantiles[0].size < 100 else 8
-        x = np.linspace(quantiles[:-1], quantiles[1:], cells, endpoint=False, axis=1)
-        x = np.concatenate([quantiles[:1] - marginal.discrete, *x, quantiles[-1:]])
-        x = np.floor(x) if marginal.discrete else x
-        origin, unit = quantiles[len(quantiles) // 2], np.maximum(x[-1] - x[0], 1e-300)
-        slight = np.min(getattr(marginal, "weights", 1.0)) < 1e-5
-        return cls(
-            (x - origin) / unit,
-            marginal.cdf(np.nan_to_num(x)) + 0 * unit,
-            origin,
-            unit,
-            marginal.discrete / unit,
-            (ends - origin) / unit,
-            bool(slight),
+    def mean(self) -> Any:
+        return _one_or_all(self.means)
+
+    def sd(self) -> Any:
+        return _one_or_all(tuple(map(np.sqrt, self.variances)))
+
+    def mode(self) -> Any:
+        return _one_or_all(self.peak)
+
+    def _not_offered(self, *arguments: Any, **named: Any) -> NoReturn:
+        raise ValueError("moments alone give no density, no marginals and no draws")
+
+    logpdf = marginals = _draw = _not_offered
+
+
+@quiet
+def moment_checks(exact: Exact, draws: Draws, caution: float) -> list[Check]:
+    def check(test: Test, name: str, values: Array, expected: Array, unit: Array) -> Check:
+        """`values` should average `expected`, which is known to within `exact.error` units."""
+        average = Average.of(series({name: values}), caution)
+        estimate, error, dof = (
+            each.reshape(np.shape(expected))[()]
+            for each in (average.mean, np.sqrt(average.var / average.size), average.dof)
         )
+        error = error + exact.error * np.nan_to_num(unit)
+        p_value = smallest(2 * stdtr(dof, -np.abs(estimate - expected) / error))
+        return Check(test, name, expected, estimate, error, p_value=p_value)
 
-    @quiet
-    def mean(self) -> Bounds:
-        low, high = self._mean_within()
-        below, above = self._tails(1, 0.0)
-        return Bounds(*(self.origin + self.unit * end for end in (low - below, high + above)))
+    means, sds = exact.each("mean"), exact.each("sd")
+    gaps = {name: draws[name] - means[name] for name in exact.names}
+    checks = [check(Test.MEAN, name, draws[name], means[name], sds[name]) for name in exact.names]
+    for name, sd in sds.items():
+        if np.isfinite(sd).all():
+            checks.append(check(Test.VARIANCE, name, gaps[name] ** 2, sd**2, sd**2))
+    if (cov := getattr(exact.posterior, "covariances", None)) is not None and len(cov) > 1:
+        table, (i, j) = series(gaps), np.transpose(list(combinations(range(len(cov)), 2)))
+        unit = np.sqrt(cov[i, i] * cov[j, j])
+        checks.append(check(Test.COVARIANCE, "", table[..., i] * table[..., j], cov[i, j], unit))
+    return checks
 
-    @quiet
-    def sd(self) -> Bounds:
-        low, high = self._mean_within()
-        centre = (low + high) / 2
-        least, most = self._moment(2, centre)
-        least -= ((high - low) / 2) ** 2  # the centre may miss the mean by this much
-        return Bounds(self.unit * np.sqrt(least.clip(0)), self.unit * np.sqrt(most))
 
-    @quiet
-    def kurtosis(self) -> Values:
-        """An upper bound on E(x − mean)⁴ / sd⁴."""
-        centre = sum(self._mean_within()) / 2
-        return self._moment(4, centre)[1] / self._moment(2, centre)[0] ** 2
-
-    def _cells(self) -> tuple[Values, Values, Values]:
-        """Each cell's probability, and its two ends. The tails are pulled in to the grid's ends."""
-        x, mass = self.x, np.diff(self.cdf, axis=0, prepend=0, append=1)
-        right = np.concatenate([x, x[-1:]])
-        return mass, np.minimum(np.concatenate([x[:1], x]) + self.step, right), right
-
-    def _mean_within(self) -> tuple[Values, Values]:
-        mass, left, right = self._cells()
-        return (mass * left).sum(axis=0), (mass * right).sum(axis=0)
-
-    def _moment(self, power: int, centre: Values) -> tuple[Values, Values]:
-        mass, left, right = self._cells()
-        nearest = np.abs(np.clip(centre, left, right) - centre)
-        furthest = np.maximum(np.abs(left - centre), np.abs(right - centre))
-        least, most = ((mass * distance**power).sum(axis=0) for distance in (nearest, furthest))
-        return least, most + sum(self._tails(power, centre))
-
-    def _tails(self, power: int, centre: Values) -> list[Values]:
-        """At most how much each tail beyond the grid adds to E|x − centre|^power.
-
-        In a tail that falls as a power or faster, each hundredfold drop in probability adds at most
-        a fixed ratio of what the last one added. So sum that geometric series, and double it.
-        """
-        size = (np.abs(self.x - centre) + self.step) ** power
-        tails = []
-        for beyond, sizes, end in (
-            (self.cdf, size, self.ends[0]),
-            (1 - self.cdf[::-1], size[::-1], self.ends[1]),
-        ):
-            far, near = (
-                (np.diff(beyond.clip(level, 100 * level), axis=0) * sizes[:-1]).sum(axis=0)
-                for level in (1e-9, 1e-7)
-            )
-            ratio, left_out = far / near, beyond[0] + 1e-15
-            series = 2 * far * ratio / (1 - ratio) + left_out * 2**power * sizes[0]
-            series = np.where((ratio < 0.9) & (not self.tails_may_change), series, np.inf)
-            tails.append(np.fmin(series, left_out * np.abs(end - centre) ** power))
-        return tails
+def _one_or_all(arrays: tuple[Array, ...]) -> Array | tuple[Array, ...]:
+    return arrays if len(arrays) > 1 else arrays[0]

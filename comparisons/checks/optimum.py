@@ -1,18 +1,20 @@
 """The ML and MAP checks: numerical optima of PyMC's densities against the closed form's."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
+from bothways.comparisons.checks.arrays import Draws, columns
 from bothways.comparisons.checks.check import Check, Test, Verdict, within
 from bothways.comparisons.checks.density import MAX_ROUNDING
-from bothways.comparisons.checks.exact import Draws, Exact, columns
+from bothways.comparisons.checks.exact import Exact, Offer
 from bothways.comparisons.engine.compiled import Goal
 from bothways.comparisons.engine.fit import Fit
-from bothways.comparisons.engine.target import Point
+from bothways.comparisons.engine.target import Point, Target
 from bothways.comparisons.problem import Problem
 from bothways.comparisons.solution import NO_MODE
 
@@ -20,12 +22,16 @@ TOLERANCE = 1e-5
 """In posterior standard deviations."""
 
 
-def map_checks(exact: Exact, fit: Fit) -> list[Check]:
+def map_checks(exact: Exact, target: Target, search: Callable[[], Point | None]) -> list[Check]:
+    """`search` is the optimiser. It is not run unless there is a mode to compare with."""
     mode = _as_draw(exact, exact.posterior.mode())
     if np.isnan(columns(mode)).any():
         why = NO_MODE if exact.problem else "no mode was given"
         return _undefined(Test.MAP, mode, f"There is no MAP: {why}.")
-    return _against_optimiser(Test.MAP, Goal.MAP, mode, exact, fit)
+    if (found := search()) is None:
+        detail = "The optimiser stopped short of the model's peak."
+        return [Check(Test.MAP, name, value, detail=detail) for name, (value,) in mode.items()]
+    return _against_optimiser(Test.MAP, mode, found, exact, target)
 
 
 @quiet
@@ -39,7 +45,7 @@ def ml_checks(exact: Exact, problem: Problem, fit: Fit) -> list[Check]:
     # An optimiser would run off for a long time after an unbounded likelihood, so look first.
     on_edge = not np.isfinite(problem.log_likelihood(*ml.values())).all()
     if not (on_edge and _is_unbounded_at(ml, fit)):
-        checks = _against_optimiser(Test.ML, Goal.ML, ml, exact, fit)
+        checks = _against_optimiser(Test.ML, ml, fit.optimum(Goal.ML), exact, fit.target)
         if all(check.verdict == "agree" for check in checks) or not _is_unbounded_at(ml, fit):
             return checks
     detail = (
@@ -51,23 +57,23 @@ def ml_checks(exact: Exact, problem: Problem, fit: Fit) -> list[Check]:
 
 @quiet
 def _against_optimiser(
-    test: Test, goal: Goal, claimed: Draws, exact: Exact, fit: Fit
+    test: Test, claimed: Draws, point: Point, exact: Exact, target: Target
 ) -> list[Check]:
-    point = fit.optimum(goal)
-    found = fit.target.parameters(point)
-    checks = []
-    for name, marginal in exact.marginals.items():
-        (mine,), (theirs,) = claimed[name], found[name]
+    found, checks = target.parameters(point), []
+    # An angle has many names, so give the one that was found the same turn as the claimed one.
+    turned = {name: claimed[name] - wrapped for name, wrapped in exact.wrap(claimed).items()}
+    nearest = {name: wrapped + turned[name] for name, wrapped in exact.wrap(found).items()}
+    for name, width in _widths(exact).items():
+        (mine,), (theirs,) = claimed[name], nearest[name]
         if np.isnan(mine).any():  # collinear coefficients have no ML estimate, but the variance has
             claimed = claimed | {name: found[name]}
             checks.append(Check(test, name, verdict="undefined"))
             continue
-        theirs = marginal.wrap(theirs) - (marginal.wrap(mine) - mine)  # an angle has many names
-        tolerance = TOLERANCE * _width(marginal) + 4 * np.spacing(np.abs(mine) * 1.0)
+        tolerance = TOLERANCE * width + 4 * np.spacing(np.abs(mine) * 1.0)
         checks.append(Check(test, name, mine, theirs, tolerance, within(theirs - mine, tolerance)))
     if all(c.verdict != "disagree" for c in checks):
         return checks
-    verdict, detail = _by_height(goal, claimed, point, exact, fit)
+    verdict, detail = _by_height(Goal[test.name], claimed, point, exact, target)
     # Where the heights settle it, the distance was not what was judged, so no tolerance is shown.
     if verdict == "agree":
         checks = [replace(c, error=np.nan) if c.verdict == "disagree" else c for c in checks]
@@ -77,18 +83,20 @@ def _against_optimiser(
 
 
 def _by_height(
-    goal: Goal, claimed: Draws, found: Point, exact: Exact, fit: Fit
+    goal: Goal, claimed: Draws, found: Point, exact: Exact, target: Target
 ) -> tuple[Verdict, str]:
     """The two points differ, so let the model's own density say which of them is higher."""
     equally_high = f"The two {goal.name} points are equally high, to within rounding."
     if exact.posterior.discrete and np.any(columns(claimed) % 1):
         return "disagree", f"The closed form's {goal.name} estimate is not a whole number."
-    if not fit.target.compiled.symbolic.is_direct():  # the model cannot be evaluated at `claimed`
-        (lead,) = exact.logpdf(fit.target.parameters(found)) - exact.logpdf(claimed)
-        level = goal is Goal.MAP and abs(lead) <= 2 * fit.target.joint(found)[1][0] < MAX_ROUNDING
+    if not target.compiled.symbolic.is_direct():  # the model cannot be evaluated at `claimed`
+        if Offer.DENSITY not in exact.offers:
+            return "disagree", ""
+        (lead,) = exact.logpdf(target.parameters(found)) - exact.logpdf(claimed)
+        level = goal is Goal.MAP and abs(lead) <= 2 * target.joint(found)[1][0] < MAX_ROUNDING
         return ("agree", equally_high) if level else ("disagree", "")
-    both = [np.concatenate(pair) for pair in zip(found, fit.target.point_of(claimed), strict=True)]
-    heights, rounding = fit.target.joint(both, goal)
+    both = [np.concatenate(pair) for pair in zip(found, target.point_of(claimed), strict=True)]
+    heights, rounding = target.joint(both, goal)
     lead, allowed = heights[0] - heights[1], np.nan_to_num(rounding, posinf=0).sum()
     if abs(lead) <= allowed < MAX_ROUNDING:
         return "agree", equally_high
@@ -114,7 +122,7 @@ def _is_unbounded_at(estimate: Draws, fit: Fit) -> bool:
     return False
 
 
-def _as_draw(exact: Exact, estimate: Values) -> Draws:
+def _as_draw(exact: Exact, estimate: Array) -> Draws:
     return {name: np.asarray(value)[None] for name, value in exact.named(estimate).items()}
 
 
@@ -122,7 +130,13 @@ def _undefined(test: Test, names: Draws, detail: str) -> list[Check]:
     return [Check(test, name, verdict="undefined", detail=detail) for name in names]
 
 
-def _width(marginal: Univariate) -> Values:
+def _widths(exact: Exact) -> Draws:
+    if Offer.CDFS not in exact.offers:
+        return exact.each("sd")
+    return {name: _width(marginal) for name, marginal in exact.marginals.items()}
+
+
+def _width(marginal: Univariate) -> Array:
     """The sd; or the like measure from the quartiles, where a heavy tail inflates the sd."""
     sd = marginal.sd()
     if marginal.discrete and np.all(np.isfinite(sd)):

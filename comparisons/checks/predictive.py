@@ -9,10 +9,10 @@ import numpy as np
 from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
+from bothways.comparisons.checks.arrays import Draws, ordinary, pooled
 from bothways.comparisons.checks.check import Check, Test, within
 from bothways.comparisons.checks.draws import Ranked, cdf_check, spread_check
-from bothways.comparisons.checks.exact import Draws, ordinary, pooled
 from bothways.comparisons.checks.series import Average
 from bothways.comparisons.engine.target import EPSILON, Target, largest_move, nudged
 from bothways.comparisons.problem import Problem
@@ -48,20 +48,20 @@ class NewData:
 
     problem: Problem
     arguments: Arguments
-    future: Values
+    future: Array
 
-    def log_likelihood(self, at: Values, draws: Draws) -> list[Values]:
+    def log_likelihood(self, at: Array, draws: Draws) -> list[Array]:
         """Shaped (draw, outcome); and the magnitude of what was summed to get it."""
         target = self._target(at)
         return list(target.compiled.pointwise(target.inputs, *target.point_of(draws)))
 
-    def simulate(self, example: Values, draws: Draws, rng: np.random.Generator) -> Values:
+    def simulate(self, example: Array, draws: Draws, rng: np.random.Generator) -> Array:
         target = self._target(example)
         # PyTensor draws from a copy, so the generator must not be one that is used again.
         (new,) = target.compiled.simulate(target.inputs, *target.point_of(draws), *rng.spawn(1))
         return self.problem.family.recipe.outcome(self.problem.data.as_given(), new)
 
-    def _target(self, at: Values) -> Target:
+    def _target(self, at: Array) -> Target:
         recipe = self.problem.family.recipe
         arguments = self.arguments | recipe.unseen(self.problem.data.as_given(), at, self.future)
         arguments.pop("weights", None)
@@ -71,12 +71,12 @@ class NewData:
 @dataclass(frozen=True, eq=False)
 class Prediction:
     new_data: NewData
-    at: Values
+    at: Array
     predictive: Distribution
     outcomes: list[Outcome]
 
     @classmethod
-    def of(cls, new_data: NewData, at: Values, rounding: float, rng: np.random.Generator) -> Self:
+    def of(cls, new_data: NewData, at: Array, rounding: float, rng: np.random.Generator) -> Self:
         problem, future = new_data.problem, new_data.future
         predictive = problem.predictive(future)
         labels = problem.closed_form.outcome_labels(problem.data, future, at) or at
@@ -118,7 +118,7 @@ class Prediction:
     @quiet
     def checks(
         self, draws: Draws, rng: np.random.Generator, caution: float
-    ) -> tuple[list[Check], Values]:
+    ) -> tuple[list[Check], Array]:
         """The checks on draws, and the predictive draws that they used, as (chain, draw, ...)."""
         flat, shape = pooled(draws), next(iter(draws.values())).shape[:2]
         likelihood = np.exp(self.new_data.log_likelihood(self.at, flat)[0])
@@ -154,7 +154,7 @@ def _by_bayes_rule(test: Test, outcome: Outcome) -> Check:
     return Check(test, outcome.label, exact, estimate, error, verdict, None, detail)
 
 
-def _plug_in(name: str, mine: Values, theirs: Values, tolerance: Values) -> Check:
+def _plug_in(name: str, mine: Array, theirs: Array, tolerance: Array) -> Check:
     """From log densities. At a cliff the last bit decides, so the tolerance there is infinite."""
     usable = (tolerance < 0.5) & (theirs < np.inf)
     if not usable.any():
@@ -185,7 +185,7 @@ def _averaged(outcome: Outcome, average: Average, i: int, unit: float) -> Check:
 
 @quiet
 def _bayes_rule(
-    new_data: NewData, at: Values, claimed: Values, rounding: float, rng: np.random.Generator
+    new_data: NewData, at: Array, claimed: Array, rounding: float, rng: np.random.Generator
 ) -> list[tuple[float, ...]]:
     """p(y | x) = p(y | θ) p(θ | x) / p(θ | x, y) at any θ, with p(y | θ) from PyMC.
 
@@ -227,7 +227,7 @@ def _bayes_rule(
     return results
 
 
-def _label(outcome: Values) -> str:
+def _label(outcome: Array) -> str:
     if np.ndim(outcome):
         return np.array2string(outcome, precision=4, threshold=8, separator=", ")
     return outcome if isinstance(outcome, str) else f"{outcome:.15g}"

@@ -9,21 +9,21 @@ from scipy.special import ndtri, stdtr, xlogy
 from scipy.stats import rankdata
 
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 
 
 @dataclass(frozen=True)
 class Average:
     """Each column's mean, and how many independent draws it is worth."""
 
-    mean: Values
-    var: Values
-    size: Values
-    dof: Values
+    mean: Array
+    var: Array
+    size: Array
+    dof: Array
     """The degrees of freedom in `size`, which is itself an estimate."""
 
     @classmethod
-    def of(cls, series: Values, caution: float = 1.0) -> Self:
+    def of(cls, series: Array, caution: float = 1.0) -> Self:
         """`caution` divides the size, to allow for dependence that this series does not show."""
         total = series.shape[0] * series.shape[1]
         step = max(2**21 // total, 1)  # a few columns at a time, to bound the memory
@@ -33,12 +33,12 @@ class Average:
         mean, var, time, lags = map(np.concatenate, zip(*parts, strict=True))
         return cls(mean, var, total / time / caution, total / (2 * lags + 1))
 
-    def p_value(self, z: Values) -> Values:
+    def p_value(self, z: Array) -> Array:
         return 2 * stdtr(self.dof, -np.abs(z))
 
 
 @quiet
-def _autocorrelation(series: Values) -> tuple[Values, ...]:
+def _autocorrelation(series: Array) -> tuple[Array, ...]:
     """Mean, variance, autocorrelation time and the lags summed, by Geyer's monotone sequence.
 
     Chains are split in half and compared, so that a drift or a stuck chain lengthens the time.
@@ -60,14 +60,14 @@ def _autocorrelation(series: Values) -> tuple[Values, ...]:
     return mean, var[:, 0], time, 2 * np.count_nonzero(pairs, axis=1)
 
 
-def normal_scores(series: Values) -> Values:
+def normal_scores(series: Array) -> Array:
     """Replace each draw by the Normal quantile of its rank."""
     flat = series.reshape(-1, series.shape[2])
     return ndtri((rankdata(flat, axis=0) - 0.375) / (len(flat) + 0.25)).reshape(series.shape)
 
 
 @quiet
-def r_hat(series: Values) -> Values:
+def r_hat(series: Array) -> Array:
     """Split R-hat: the spread of all the draws over that within half a chain."""
     n = series.shape[1] // 2
     halves = np.concatenate([series[:, :n], series[:, -n:]])
@@ -76,19 +76,19 @@ def r_hat(series: Values) -> Values:
 
 
 @quiet
-def share_z(share: Values, expected: Values, size: Values) -> Values:
+def share_z(share: Array, expected: Array, size: Array) -> Array:
     """The likelihood-ratio z of a proportion, which stays Normal far into the tails."""
     divergence = xlogy(share, share / expected) + xlogy(1 - share, (1 - share) / (1 - expected))
     return np.sqrt(2 * size * np.maximum(divergence, 0))
 
 
 @quiet
-def variance_z(ratio: Values, dof: Values) -> Values:
+def variance_z(ratio: Array, dof: Array) -> Array:
     """The likelihood-ratio z of a χ² variable over its degrees of freedom."""
     return np.sqrt(dof * np.maximum(ratio - 1 - np.log(ratio), 0))
 
 
-def smallest(*p_values: Values) -> float:
+def smallest(*p_values: Array) -> float:
     """Bonferroni's p-value for several tests at once."""
     every = np.concatenate([np.ravel(p) for p in p_values])
     return float(min(every.min() * len(every), 1)) if every.size else 1.0

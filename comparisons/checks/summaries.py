@@ -11,10 +11,10 @@ import numpy as np
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
+from bothways.comparisons.checks.bounds import LEVELS, Bounds, CdfGrid
 from bothways.comparisons.checks.check import Check, Test, within
 from bothways.comparisons.checks.exact import Exact
-from bothways.comparisons.checks.moments import LEVELS, Bounds, Grid
 
 MASS = 0.95
 TAILS = np.linspace(0, 1 - MASS, 11)
@@ -31,7 +31,7 @@ BODY = slice(7, 18)
 @dataclass(frozen=True, eq=False)
 class Summaries:
     checks: list[Check]
-    kurtosis: dict[str, Values]
+    kurtosis: dict[str, Array]
     """An upper bound for each parameter, which says whether its draws can test its sd."""
 
     @classmethod
@@ -46,7 +46,7 @@ class Summaries:
             quantiles, ends, lows, highs = np.split(
                 marginal.quantile(_column(levels, median)), np.cumsum([len(LEVELS), 2, len(TAILS)])
             )
-            grid = Grid.of(marginal, quantiles, ends)
+            grid = CdfGrid.of(marginal, quantiles, ends)
             kurtosis[name] = grid.kurtosis()
             # A variance is tested through its root, where that does not overflow.
             sds = [sd, np.where((sd > 1e-150) & (sd < 1e150), np.sqrt(var), sd)]
@@ -63,7 +63,7 @@ class Summaries:
         return cls(checks, kurtosis)
 
 
-def _slope(name: str, marginal: Univariate, quantiles: Values) -> Check:
+def _slope(name: str, marginal: Univariate, quantiles: Array) -> Check:
     """The density must be the CDF's slope, which also shows that it integrates to one."""
     x = quantiles[1:-1]
     if marginal.discrete:
@@ -80,7 +80,7 @@ def _slope(name: str, marginal: Univariate, quantiles: Values) -> Check:
     return _worst(Test.SLOPE, name, 1.0, np.where(error < 0.01, mass / rise, np.nan), error)
 
 
-def _moment(test: Test, name: str, claims: list[Values], bounds: Bounds) -> Check:
+def _moment(test: Test, name: str, claims: list[Array], bounds: Bounds) -> Check:
     slack = 1e-6 * np.fmin(np.abs(bounds.low), np.abs(bounds.high)) * (test is Test.INTEGRATED_SD)
     middle, error = bounds.low / 2 + bounds.high / 2, (bounds.high - bounds.low) / 2 + slack
     error = error + 64 * _rounding(middle)
@@ -96,7 +96,7 @@ def _moment(test: Test, name: str, claims: list[Values], bounds: Bounds) -> Chec
 
 
 def _levels(
-    test: Test, name: str, marginal: Univariate, points: Values, levels: Values, error: float
+    test: Test, name: str, marginal: Univariate, points: Array, levels: Array, error: float
 ) -> Check:
     """The CDF at each point must be its level or, where the CDF jumps, must jump across it."""
     below, upto = _jump(marginal, points)
@@ -104,7 +104,7 @@ def _levels(
     return _worst(test, name, wanted, np.clip(wanted, below, upto), error)
 
 
-def _hdi(name: str, marginal: Univariate, hdi: Values, shortest: Values) -> Check:
+def _hdi(name: str, marginal: Univariate, hdi: Array, shortest: Array) -> Check:
     below, upto = _jump(marginal, np.array(hdi))
     mass = np.clip(MASS, below[1] - upto[0], upto[1] - below[0])
     check = _worst(Test.HDI, name, MASS, mass[None], 2 * CDF_ERROR)
@@ -114,7 +114,7 @@ def _hdi(name: str, marginal: Univariate, hdi: Values, shortest: Values) -> Chec
     return check
 
 
-def _exact_draws(name: str, marginal: Univariate, draws: Values) -> Check:
+def _exact_draws(name: str, marginal: Univariate, draws: Array) -> Check:
     """The closed form's own draws, which are the yardstick for dependence between parameters."""
     levels = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
     points = np.sort(draws, axis=0)[(levels * len(draws)).astype(int)]
@@ -123,14 +123,14 @@ def _exact_draws(name: str, marginal: Univariate, draws: Values) -> Check:
     return _levels(Test.EXACT_DRAWS, name, marginal, points, levels, error)
 
 
-def _jump(marginal: Univariate, x: Values) -> Values:
+def _jump(marginal: Univariate, x: Array) -> Array:
     """The CDF just below each point and at it, allowing for the rounding of the point."""
     known, x = np.isfinite(x), np.nan_to_num(x * 1.0, posinf=0, neginf=0)
     ends = np.array([x - np.maximum(_rounding(x), marginal.discrete), x + _rounding(x)])
     return np.where(known, marginal.cdf(np.round(ends) if marginal.discrete else ends), np.nan)
 
 
-def _worst(test: Test, name: str, exact: Values, estimate: Values, error: Values) -> Check:
+def _worst(test: Test, name: str, exact: Array, estimate: Array, error: Array) -> Check:
     """One check from several, along the first axis. It shows the worst of them for each entry."""
     exact, estimate, error = np.broadcast_arrays(exact, estimate, error)
     made = ~np.isnan(estimate + error)
@@ -142,10 +142,10 @@ def _worst(test: Test, name: str, exact: Values, estimate: Values, error: Values
     return Check(test, name, *shown, verdict=within(gaps.max(), 1))  # type: ignore[misc]
 
 
-def _rounding(x: Values) -> Values:
+def _rounding(x: Array) -> Array:
     return 8 * np.spacing(np.abs(x)) + 1e-290
 
 
-def _column(levels: Values, like: Values) -> Values:
+def _column(levels: Array, like: Array) -> Array:
     """The levels along a first axis, ahead of the parameter's own."""
     return levels.reshape(-1, *(1,) * np.ndim(like))

@@ -8,9 +8,10 @@ numbers between 0 and 1, so they have honest error bars even where φ is a poor 
 import numpy as np
 from scipy.special import expit
 
-from bothways.comparisons.engine.compiled import Array, Goal
+from bothways.comparisons.engine.compiled import Goal
 from bothways.comparisons.engine.fit import Fit
-from bothways.comparisons.engine.transport import unfold
+from bothways.comparisons.engine.tensors import Array
+from bothways.comparisons.engine.transport import from_normal
 
 POINTS = 96
 """For each average. So few of the sampler's draws lie far enough apart to be independent."""
@@ -26,7 +27,7 @@ def log_integral(fit: Fit, z: Array, rng: np.random.Generator) -> tuple[float, f
     points = np.vstack([rng.normal(size=(POINTS, z.shape[1])), z[:: max(len(z) // POINTS, 1)]])
 
     def log_density(point: Array) -> float:
-        u, slopes, _ = unfold(point, *fit.chart)
+        u, slopes, _ = from_normal(point, *fit.transport_map)
         return float(f(u)[0] + np.log(slopes).sum())
 
     log_normal = -(points**2 + np.log(2 * np.pi)).sum(axis=1) / 2
@@ -34,6 +35,6 @@ def log_integral(fit: Fit, z: Array, rng: np.random.Generator) -> tuple[float, f
     log_c = np.median(ratios[POINTS:])
     normal, posterior = expit(ratios[:POINTS] - log_c), expit(log_c - ratios[POINTS:])
     variance = sum(each.var() / each.mean() ** 2 / len(each) for each in (normal, posterior))
-    log_volume = np.linalg.slogdet(fit.chart.basis)[1]
+    log_volume = np.linalg.slogdet(fit.transport_map.basis)[1]
     estimate = log_c + np.log(normal.mean() / posterior.mean()) + log_volume + fit.target.offset
     return float(estimate), float(np.sqrt(variance)) + UNSEEN

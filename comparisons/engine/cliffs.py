@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 from pymc.distributions.transforms import Interval
 
-from bothways.comparisons.engine.compiled import Array
 from bothways.comparisons.engine.target import Target
+from bothways.comparisons.engine.tensors import Array
 
 NEGLIGIBLE = 30
 """A cliff this far below the peak, in log density, is in no sampler's way."""

@@ -24,9 +24,8 @@ from bothways.comparisons.engine.rewrites import (
     without_assertions,
 )
 from bothways.comparisons.engine.symbolic import NO_GRADIENT, Symbolic, magnitude
-from bothways.comparisons.engine.tensors import Tensor, substitute
+from bothways.comparisons.engine.tensors import Array, Tensor, substitute
 
-type Array = Any
 type Inputs = Mapping[Tensor, Array]
 
 
@@ -68,8 +67,8 @@ class Compiled:
         return Coordinates.of(self.symbolic, self.scaled_by)
 
     @cached_property
-    def log_stretch(self) -> Tensor | None:
-        return self.symbolic.log_stretch()
+    def log_jacobian_of_parameters(self) -> Tensor | None:
+        return self.symbolic.log_jacobian_of_parameters()
 
     @cached_property
     def gradient(self) -> Function:
@@ -80,8 +79,8 @@ class Compiled:
         else:
             sampling = pt.eq(goal, Goal.SAMPLE.value)
             log_prior = self.symbolic.log_prior() + sampling * coordinates.log_jacobian
-            if self.log_stretch is not None and not self.symbolic.is_direct():
-                log_prior -= pt.switch(sampling, 0.0, self.log_stretch)
+            if self.log_jacobian_of_parameters is not None and not self.symbolic.is_direct():
+                log_prior -= pt.switch(sampling, 0.0, self.log_jacobian_of_parameters)
             log_prior = pt.switch(pt.eq(goal, Goal.ML.value), 0.0, log_prior)
             logp = substitute(log_prior + self.symbolic.log_likelihood(), coordinates.values)
         # Differentiate after log(exp(u)) and its like are simplified, or the tails give NaN.
@@ -122,25 +121,31 @@ class Compiled:
     def density(self) -> Function:
         """(draws of the free variables) → the parameters' log prior, log likelihood, magnitude."""
         symbolic = self.symbolic
-        log_prior = symbolic.log_prior() - (0.0 if self.log_stretch is None else self.log_stretch)
+        log_prior = symbolic.log_prior() - (
+            0.0 if self.log_jacobian_of_parameters is None else self.log_jacobian_of_parameters
+        )
         return _compile_batched(
             self._free, [log_prior, symbolic.log_likelihood(), symbolic.magnitude()]
         )
 
     @cached_property
-    def log_likelihood(self) -> Function:
-        return _compile_batched(self._free, [self.symbolic.log_likelihood()])
+    def weighted_likelihood(self) -> Function:
+        """(draws of the free variables) → the log likelihood of the first observed variable."""
+        symbolic = self.symbolic
+        return _compile_batched(
+            self._free, [(symbolic.weights * symbolic.likelihood_terms[0]).sum()]
+        )
 
     @cached_property
     def pointwise(self) -> Function:
         """(draws of the free variables) → each observation's log likelihood, and its magnitude."""
-        (term,) = self.symbolic.likelihood_terms
+        term = self.symbolic.likelihood_terms[0]
         return _compile_batched(self._free, [term, magnitude(term)], every_draw=True)
 
     @cached_property
     def simulate(self) -> Function:
         """(draws of the free variables, a random generator) → one new observation for each."""
-        (observed,) = self.symbolic.model.observed_RVs
+        observed = self.symbolic.model.observed_RVs[0]
         op, rng = observed.owner.op, random_generator_type()
         given = [substitute(p, self.symbolic.values) for p in op.dist_params(observed.owner)]
         batches = _batches(self._free)

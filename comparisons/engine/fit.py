@@ -1,68 +1,65 @@
-"""One model made ready to sample: its peaks, its MAP and its chart."""
+"""One model made ready to sample: its peaks, its optima and its transport map."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
+from scipy.optimize import minimize
 
 from bothways.comparisons.engine import search
-from bothways.comparisons.engine.compiled import Array, Goal
+from bothways.comparisons.engine.compiled import Goal
 from bothways.comparisons.engine.coordinates import Unsupported
 from bothways.comparisons.engine.optimise import Peak, find_peak, polish, polish_in_own_basis
 from bothways.comparisons.engine.rewrites import compiling
-from bothways.comparisons.engine.samplers import Method, run_chains
 from bothways.comparisons.engine.target import Point, Target, in_pieces, size
-from bothways.comparisons.engine.transport import Chart, survey, unfold_all
+from bothways.comparisons.engine.tensors import Array
+from bothways.comparisons.engine.transport import TransportMap, fit_map, from_normal_rows
 from bothways.models.recipe import Arguments, Recipe
-
-
-@dataclass(frozen=True, eq=False)
-class Run:
-    z: Array
-    """The sampler's own coordinates, shaped (chain, draw, axis)."""
-    draws: dict[str, Array]
-    """Each parameter, shaped (chain, draw, ...)."""
-    statistics: dict[str, Array]
-    method: str
-    """The method that was really used."""
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     target: Target
-    chart: Chart
+    transport_map: TransportMap
     peaks: list[Peak]
     """The distinct peaks that were found, highest first, in the coordinates with no anchor."""
     cliff: bool
     """Whether the density stops being computable where it still has mass."""
-    stretches: list[tuple[float, float]]
-    """For a discrete variable, the ends of each stretch of possible values that was found."""
+    supports: list[tuple[float, float]]
+    """For a discrete variable, the ends of each range of possible values that was found."""
     starts: list[Array]
     """For a mixture, each component's own peak. Without the Jacobian, any of them may be a peak."""
 
     @classmethod
     def of(cls, target: Target, alternatives: Sequence[Target] = ()) -> Self:
-        stretches, anchor = [], []
+        """Find the peaks, and then the map. `alternatives` lead to a mixture's other peaks."""
+        # A discrete variable's coordinates run between the ends of its support, so find those.
+        supports, anchor = [], []
         if target.compiled.coordinates.discrete:
-            stretches = sorted({_support(target), *_each(_support, alternatives)})
-            anchor = [stretches[0][0], max(high for _, high in stretches) - stretches[0][0] + 1]
+            supports = sorted({_support(target), *_each(_support, alternatives)})
+            anchor = [supports[0][0], max(high for _, high in supports) - supports[0][0] + 1]
         target, *alternatives = (each.anchored(anchor) for each in (target, *alternatives))
+
+        # Climb from each alternative's own peak or, if there are none, from PyMC's starting point.
         f = target.log_density(Goal.SAMPLE)
         with compiling():  # Numba compiles at the first call
             starts = _each(_own_peak, alternatives)
             peaks = _distinct([find_peak(f, start) for start in starts or [_start(target)]])
         main, others = peaks[0], [peak.position for peak in peaks[1:]]
-        # Measuring a location in sds from one peak would smear the others into ridges.
+
+        # Now that the main peak is known, a location can be measured from it in sds, and an angle
+        # from it in half turns. That moves the peaks, so they are found again. With several peaks
+        # it is not done for a location, as it would smear the others into ridges.
         if target.compiled.coordinates.anchored and not (others and target.compiled.scaled_by):
             target = target.anchored(main.position)
             f = target.log_density(Goal.SAMPLE)
             main, *rest = (find_peak(f, target.relative(peak.position)) for peak in peaks)
             others = [peak.position for peak in rest]
-        chart, cliff = survey(f, main, others)
-        return cls(target, chart, peaks, cliff, stretches, starts if len(starts) > 1 else [])
+        transport_map, cliff = fit_map(f, main, others)
+        return cls(target, transport_map, peaks, cliff, supports, starts if len(starts) > 1 else [])
 
     @classmethod
     @np.errstate(all="ignore")
@@ -85,45 +82,42 @@ class Fit:
         if few is arguments:
             return fit(arguments)
         quick = fit(few)
+        # The two log likelihoods must differ by the same constant at three scattered points.
         point = quick.scatter(3, 1.5, np.random.default_rng(0))
         pieces = (Target.of_recipe(recipe, names, piece) for piece in in_pieces(recipe, arguments))
-        full = np.sum([t.compiled.log_likelihood(t.inputs, *point)[0] for t in pieces], axis=0)
-        gaps, rounding = full - quick.target.terms(point)[1], quick.target.joint(point)[1]
-        allowed = 8 * (rounding.max() + np.spacing(np.abs(full).max()))
+        reduced, *parts = (
+            each.compiled.weighted_likelihood(each.inputs, *point)[0]
+            for each in chain([quick.target], pieces)
+        )
+        full = np.sum(parts, axis=0)
+        gaps = full - reduced
+        allowed = 8 * (quick.target.joint(point)[1].max() + np.spacing(np.abs(full).max()))
         if not np.ptp(gaps) <= allowed:
             return fit(arguments)
         offset = float(gaps.mean()) if abs(gaps.mean()) > allowed else 0.0
-        return replace(
-            quick,
-            target=replace(
-                quick.target, offset=offset, offset_error=allowed, mismatch=np.ptp(gaps)
-            ),
-        )
+        target = replace(quick.target, offset=offset, offset_error=allowed, mismatch=np.ptp(gaps))
+        return replace(quick, target=target)
 
     @property
     def separate_peaks(self) -> bool:
-        return len(self.peaks) > 1 or any(b[0] > a[1] + 1 for a, b in pairwise(self.stretches))
+        return len(self.peaks) > 1 or any(b[0] > a[1] + 1 for a, b in pairwise(self.supports))
 
     @property
-    def steady(self) -> bool:
+    def is_precise_enough(self) -> bool:
         """Whether the log density is known well enough, in floating point, to be followed."""
         return bool(np.spacing(abs(self.peaks[0].height)) < 0.5)
 
-    def methods(self) -> list[Method]:
-        """The step methods that suit this density, best first."""
-        if len(self.chart.centre) > 4:  # the slice sampler moves one coordinate at a time
-            return ["NUTS", "NUTS with small steps"]
-        # The chart jumps across a deep valley, which a gradient cannot follow.
-        return ["slice"] if self.separate_peaks else ["NUTS", "slice"]
+    def map_estimate(self) -> Point:
+        return self.optimum(Goal.MAP)
 
     def optimum(self, goal: Goal) -> Point:
         """The numerical MAP or ML estimate."""
         target = self._unanchored
         if target.compiled.coordinates.discrete:
-            height, stretches = _along(target, goal), self.stretches
+            height, supports = _along(target, goal), self.supports
             if goal is Goal.ML:  # the likelihood reaches beyond the bounds of the prior
-                stretches = [search.support(height, stretches[0][0])]
-            found = np.array([search.highest_integer(height, *ends) for ends in stretches])
+                supports = [search.support(height, supports[0][0])]
+            found = np.array([search.highest_integer(height, *ends) for ends in supports])
             return [found[[height(found).argmax()]].astype(np.int64)]
         rng = np.random.default_rng(0)
         if target.compiled.symbolic.is_one_bounded_variable():
@@ -141,8 +135,8 @@ class Fit:
 
     def scatter(self, count: int, width: float, rng: np.random.Generator) -> Point:
         """Points spread about `width` times as widely as the posterior."""
-        z = rng.normal(0, width, (count, len(self.chart.centre)))
-        return self.target.point(unfold_all(z, *self.chart), rng)
+        z = rng.normal(0, width, (count, len(self.transport_map.centre)))
+        return self.target.point(from_normal_rows(z, *self.transport_map), rng)
 
     def nearby(self, count: int, rng: np.random.Generator) -> Point:
         """Points within about one unconstrained unit of the peak, or one sd if that is less."""
@@ -150,26 +144,31 @@ class Fit:
         steps = rng.normal(size=(count, len(lengths))) * lengths
         return self._unanchored.point(self.peaks[0].position + steps, rng)
 
-    def sample(
-        self, method: Method, draws: int, chains: int, rng: np.random.Generator, native: bool
-    ) -> Run:
-        seed = int(rng.integers(2**62))
-        run = run_chains(self.target, self.chart, method, draws, chains, seed, native)
-        z = np.ascontiguousarray(run.z).reshape(chains * draws, -1)
-        point = self.target.point(unfold_all(z, *self.chart), rng)
-        by_chain = {
-            name: values.reshape(chains, draws, *values.shape[1:])
-            for name, values in self.target.parameters(point).items()
-        }
-        used = f"pm.sample's {method}" if run.fell_back else method
-        return Run(run.z, by_chain, run.statistics, used)
-
     @property
     def _unanchored(self) -> Target:
         """The target in the coordinates of `peaks`."""
         return (
             self.target.anchored([]) if self.target.compiled.coordinates.anchored else self.target
         )
+
+
+def map_by_bfgs(target: Target) -> Point | None:
+    """The MAP of a smooth, well-scaled model, with no `Fit`. None if the search stops short.
+
+    With hundreds of parameters this is far quicker than searching along one axis at a time.
+    """
+    target = target.anchored([])
+    f = target.log_density(Goal.MAP)
+    with compiling():
+        found = minimize(
+            lambda u: tuple(-each for each in f(u)),
+            _start(target),
+            jac=True,
+            options={"gtol": 1e-10},
+        )
+    # The slope times the sd is the distance that is left, in sds.
+    arrived = np.abs(found.jac) @ np.sqrt(np.diag(found.hess_inv)) < 1e-5
+    return target.point(found.x[None], np.random.default_rng(0)) if arrived else None
 
 
 def _each[T](attempt: Callable[[Target], T], alternatives: Sequence[Target]) -> list[T]:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow
 import pymc as pm
 
-from bothways.comparisons.engine.compiled import Array
+from bothways.comparisons.engine.tensors import Array
 
 CHANGED = ImportError, AttributeError, TypeError, KeyError
 

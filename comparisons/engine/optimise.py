@@ -11,8 +11,8 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import brentq
 
-from bothways.comparisons.engine.compiled import Array
 from bothways.comparisons.engine.target import LogDensity
+from bothways.comparisons.engine.tensors import Array
 
 
 @dataclass(frozen=True, eq=False)

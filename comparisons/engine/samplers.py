@@ -1,194 +1,104 @@
-"""Run NUTS, or PyMC's slice sampler, on a model's density in chart coordinates."""
+"""The ways of getting draws from a model, behind one protocol."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Protocol
 
-import numba
 import numpy as np
 import pymc as pm
 import pytensor
-import pytensor.tensor as pt
-from pytensor.gradient import DisconnectedType
-from pytensor.graph import Apply, Op
-from pytensor.link.numba.dispatch import numba_funcify
 
-from bothways.comparisons.chatter import no_chatter
-from bothways.comparisons.engine import nuts
-from bothways.comparisons.engine.compiled import Array, Goal
-from bothways.comparisons.engine.rewrites import compiling
-from bothways.comparisons.engine.target import Target
-from bothways.comparisons.engine.tensors import Tensor
-from bothways.comparisons.engine.transport import Chart, fold, unfold
-
-type Method = Literal["NUTS", "NUTS with small steps", "slice"]
-
-TUNE = 150
-"""Few tuning steps are needed, as the chart has already found the scale."""
-
-SLOTS = 12
-"""nutpie's native code has a fixed dimension. A model whose dimension varies, like the die's, is
-padded to this many with independent Normals, so that it too is compiled only once."""
-
-
-class _Tuning(NamedTuple):
-    steps: int
-    accept: float
-    depth: int
+from bothways.comparisons.engine.chatter import no_chatter
+from bothways.comparisons.engine.fit import Fit
+from bothways.comparisons.engine.steps import Step, run_chains
+from bothways.comparisons.engine.target import Point, Target
+from bothways.comparisons.engine.tensors import Array
+from bothways.comparisons.engine.transport import from_normal_rows
 
 
 @dataclass(frozen=True, eq=False)
-class Chains:
-    z: Array
-    """Shaped (chain, draw, axis)."""
+class Run:
+    method: str
+    """The method that was really used, which may be a fallback."""
+    draws: dict[str, Array]
+    """Each parameter, shaped (chain, draw, ...)."""
     statistics: dict[str, Array]
-    fell_back: bool = False
-    """Whether `pm.sample` stood in for nutpie."""
+    z: Array | None = None
+    """The draws in the coordinates of a transport map, if there was one."""
+
+    @property
+    def divergences(self) -> int:
+        return int(np.sum(self.statistics.get("diverging", 0)))
 
 
-def run_chains(
-    target: Target, chart: Chart, method: Method, draws: int, chains: int, seed: int, native: bool
-) -> Chains:
-    """With `native`, NUTS calls the density with no Python in between.
+class Sampler(Protocol):
+    @property
+    def name(self) -> str: ...
 
-    That takes two seconds to set up, once, and then runs ten times as fast. The draws are the same.
-    """
-    n = len(chart.centre)
-    density = _chart_density(target.compiled.gradient.call)
-    arguments = (*chart, *target.gradient_arguments(Goal.SAMPLE))
-    if method == "slice":
-        return _slice(_wrap(lambda z: density(z, *arguments), (), n), draws, chains, seed)
-    tuning = _Tuning(TUNE, 0.8, 6) if method == "NUTS" else _Tuning(4 * TUNE, 0.97, 7)
-    try:
-        sampler, cores = _nutpie_sampler(target, arguments, n, native)
-        z, statistics = nuts.sample(
-            sampler,
-            draws,
-            tune=tuning.steps,
-            chains=chains,
-            cores=cores,
-            seed=seed,
-            target_accept=tuning.accept,
-            maxdepth=tuning.depth,
-        )
-    except nuts.CHANGED:
-        model = _wrap(lambda z: density(z, *arguments), (), n)
-        return _pymc_nuts(model, draws, chains, seed, tuning)
-    return Chains(z[..., :n], statistics)
+    def __call__(self, draws: int, chains: int, rng: np.random.Generator) -> Run:
+        """Fresh draws, independent of any earlier call's."""
 
 
-def _nutpie_sampler(
-    target: Target, arguments: tuple[Array, ...], n: int, native: bool
-) -> tuple[Any, int | None]:
-    """The sampler, and the number of cores that it can use."""
-    call, samplers = target.compiled.gradient.call, target.compiled.samplers
-    width = max(n, SLOTS) if target.compiled.coordinates.shapes else n
+@dataclass(frozen=True)
+class TransportedSampler:
+    """A step method, run in the coordinates that make the posterior nearly a standard Normal."""
 
-    def start(seed: int) -> Array:
-        return np.random.default_rng(seed).uniform(-2, 2, width)
+    fit: Fit
+    name: Step
+    native: bool
+    """Whether to compile NUTS to machine code: slow the first time, and quick after that."""
 
-    if native and width <= SLOTS and width not in samplers and hasattr(call, "overloads"):
-        model = _wrap(_chart_density(_by_address(call)), arguments, width)
-        with compiling():
-            samplers[width] = nuts.compile_natively(model)
-    if width in samplers:
-        data = {f"data{i}": argument for i, argument in enumerate(arguments)}
-        return nuts.from_native(samplers[width], data, start), None
-    density = _chart_density(call)
-    return nuts.from_python(lambda z: density(z, *arguments), width, start), 1
+    def __call__(self, draws: int, chains: int, rng: np.random.Generator) -> Run:
+        target, transport_map = self.fit.target, self.fit.transport_map
+        seed = int(rng.integers(2**62))
+        made = run_chains(target, transport_map, self.name, draws, chains, seed, self.native)
+        z = np.ascontiguousarray(made.z).reshape(chains * draws, -1)
+        point = target.point(from_normal_rows(z, *transport_map), rng)
+        method = f"pm.sample's {self.name}" if made.fell_back else self.name
+        return Run(method, _by_chain(target, point, chains), made.statistics, made.z)
 
 
-def _by_address(function: Any) -> Any:
-    """Have Numba call the machine code that exists, rather than inline and compile it again."""
-    (compiled,) = function.overloads.values()
-    pointer = numba.types.CompileResultWAP(compiled)
-    return numba.njit(lambda *arguments: pointer(arguments))
+@dataclass(frozen=True)
+class PlainSampler:
+    """`pm.sample` on the model as it was written, with whichever step methods PyMC chooses."""
+
+    target: Target
+    target_accept: float | None = None
+    cores: int | None = None
+    name: str = "pm.sample"
+
+    def __call__(self, draws: int, chains: int, rng: np.random.Generator) -> Run:
+        symbolic = self.target.compiled.symbolic
+        single = any(rv.dtype == "float32" for rv in symbolic.model.free_RVs)
+        with no_chatter(), pytensor.config.change_flags(floatX="float32" if single else "float64"):
+            idata = pm.sample(
+                draws,
+                chains=chains,
+                cores=self.cores,
+                random_seed=rng,
+                progressbar=False,
+                compute_convergence_checks=False,
+                model=symbolic.model,
+                **({"target_accept": self.target_accept} if self.target_accept else {}),
+            )
+        point = [
+            np.concatenate(idata.posterior[rv.name].values, dtype=value.dtype)
+            for rv, value in symbolic.values.items()
+        ]
+        stats = idata.sample_stats
+        statistics = {"diverging": stats["diverging"].values} if "diverging" in stats else {}
+        return Run(self.name, _by_chain(self.target, point, chains), statistics)
 
 
-def _chart_density(model: Callable[..., Any]) -> Callable[..., tuple[float, Array]]:
-    def density(
-        z: Array, knots: Array, starts: Array, centre: Array, basis: Array, *inputs: Array
-    ) -> tuple[float, Array]:
-        u, slopes, bends = unfold(z, knots, starts, centre, basis)
-        logp, gradient = model(u, *inputs)
-        return fold(z, logp, gradient, slopes, bends, basis)  # type: ignore[no-any-return]
-
-    return density
-
-
-class _Density(Op):  # type: ignore[misc]
-    """A ready-made log density and gradient, as one node of a PyMC model."""
-
-    def __init__(self, density: Callable[..., tuple[float, Array]]) -> None:
-        self.density = density
-
-    def make_node(self, *inputs: Tensor) -> Apply:
-        return Apply(self, inputs, [pt.dscalar(), inputs[0].type()])
-
-    def perform(self, node: Apply, inputs: list[Array], outputs: list[list[Array]]) -> None:
-        outputs[0][0], outputs[1][0] = map(np.asarray, self.density(*inputs))
-
-    def connection_pattern(self, node: Apply) -> list[list[bool]]:
-        return [[i == 0, False] for i in range(len(node.inputs))]
-
-    def pullback(self, inputs: list[Tensor], outputs: list[Tensor], seeds: list[Tensor]) -> Any:
-        return [seeds[0] * outputs[1], *(DisconnectedType()() for _ in inputs[1:])]
+def samplers_for(fit: Fit, native: bool) -> list[Sampler]:
+    """The samplers that suit this density, best first."""
+    steps: list[Step] = ["NUTS", "slice"]
+    if len(fit.transport_map.centre) > 4:  # the slice sampler moves one coordinate at a time
+        steps = ["NUTS", "NUTS with small steps"]
+    elif fit.separate_peaks:  # the map jumps across a deep valley, which a gradient cannot follow
+        steps = ["slice"]
+    return [TransportedSampler(fit, step, native) for step in steps]
 
 
-@numba_funcify.register(_Density)  # type: ignore[untyped-decorator]
-def _density_in_numba(op: _Density, **_: Any) -> Any:
-    density = numba.njit(op.density)
-
-    def as_arrays(*inputs: Array) -> tuple[Array, Array]:
-        value, gradient = density(*inputs)
-        return np.asarray(value), gradient
-
-    return numba.njit(as_arrays)
-
-
-def _wrap(density: Callable[..., Any], arguments: tuple[Array, ...], width: int) -> pm.Model:
-    with pm.Model(model=None) as model:
-        data = [pytensor.shared(value, name=f"data{i}") for i, value in enumerate(arguments)]
-        pm.Potential("density", _Density(density)(pm.Flat("z", shape=width), *data)[0])
-    return model
-
-
-def _pymc_nuts(model: pm.Model, draws: int, chains: int, seed: int, tuning: _Tuning) -> Chains:
-    with no_chatter():
-        idata = pm.sample(
-            draws,
-            tune=tuning.steps,
-            chains=chains,
-            cores=1,
-            random_seed=seed,
-            nuts_sampler="pymc",
-            nuts={"target_accept": tuning.accept, "max_treedepth": tuning.depth},
-            compile_kwargs={"mode": "FAST_COMPILE"},
-            progressbar=False,
-            compute_convergence_checks=False,
-            model=model,
-        )
-    names = "diverging", "energy", "tree_depth", "step_size", "n_steps"
-    statistics = {name: idata.sample_stats[name].values for name in names}
-    return Chains(idata.posterior["z"].values, statistics, fell_back=True)
-
-
-def _slice(model: pm.Model, draws: int, chains: int, seed: int) -> Chains:
-    rng = np.random.default_rng(seed)
-    (width,) = model["z"].type.shape
-    z = np.empty((chains, TUNE + draws, width))
-    point = {"z": np.zeros(width)}
-    step = pm.Slice(
-        model=model,
-        w=2.0,
-        tune=False,
-        rng=rng,
-        initial_point=point,
-        compile_kwargs={"mode": "FAST_COMPILE"},
-    )
-    for chain in z:
-        point = {"z": rng.uniform(-2, 2, width)}
-        for row in chain:
-            point, _ = step.step(point)
-            row[:] = point["z"]
-    return Chains(z[:, TUNE:], {})
+def _by_chain(target: Target, point: Point, chains: int) -> dict[str, Array]:
+    parameters = target.parameters(point).items()
+    return {name: values.reshape(chains, -1, *values.shape[1:]) for name, values in parameters}

@@ -8,13 +8,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bothways.comparisons.engine.compiled import Array
 from bothways.comparisons.engine.coordinates import Unsupported
+from bothways.comparisons.engine.tensors import Array
 
 LARGEST_INTEGER = 2.0**62
 
 type Height = Callable[[Array], Array]
-"""Values of the variable → their log densities."""
+"""Array of the variable → their log densities."""
 
 
 def support(height: Height, start: float) -> tuple[float, float]:

@@ -38,6 +38,7 @@ class Symbolic:
     likelihood_terms: list[Tensor]
     """One for each observed variable, with an entry for each observation."""
     weights: Tensor
+    """How many times each observation of the first observed variable counts."""
     transforms: dict[Tensor, Transform | None]
 
     @classmethod
@@ -82,12 +83,15 @@ class Symbolic:
         return _total(self.prior_terms)
 
     def log_likelihood(self) -> Tensor:
-        return _total([self.weights * term for term in self.likelihood_terms])
+        return _total([weight * term for weight, term in self._weighted()])
 
     def magnitude(self) -> Tensor:
         """The sizes of all that the log density adds and subtracts, which bound its rounding."""
-        weighted = [pt.abs(self.weights) * magnitude(term) for term in self.likelihood_terms]
+        weighted = [pt.abs(weight) * magnitude(term) for weight, term in self._weighted()]
         return _total([*map(magnitude, self.prior_terms), *weighted])
+
+    def _weighted(self) -> list[tuple[Tensor | float, Tensor]]:
+        return [(1.0 if i else self.weights, term) for i, term in enumerate(self.likelihood_terms)]
 
     def is_direct(self) -> bool:
         """Whether the free variables are the parameters themselves."""
@@ -99,7 +103,7 @@ class Symbolic:
         bounded = isinstance(self.transforms[rv], IntervalTransform)
         return bounded and not others and not rv.ndim
 
-    def log_stretch(self) -> Tensor | None:
+    def log_jacobian_of_parameters(self) -> Tensor | None:
         """log |∂parameters/∂free variables|, or None if there is no such one-to-one map.
 
         Each parameter must be an elementwise function of one free variable of its own, and of

@@ -10,11 +10,11 @@ import pymc as pm
 import pytensor
 from pymc.logprob.transforms import CircularTransform
 
-from bothways.comparisons.engine.compiled import Array, Compiled, Goal, Inputs
+from bothways.comparisons.engine.compiled import Compiled, Goal, Inputs
 from bothways.comparisons.engine.relevance import relevant
 from bothways.comparisons.engine.symbolic import EPSILON as EPSILON
 from bothways.comparisons.engine.symbolic import Symbolic
-from bothways.comparisons.engine.tensors import Tensor
+from bothways.comparisons.engine.tensors import Array, Tensor
 from bothways.models.recipe import Arguments, Recipe, widened
 
 type Point = list[Array]

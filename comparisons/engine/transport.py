@@ -1,9 +1,15 @@
-"""Coordinates z in which the model's posterior is close to a standard Normal.
+"""A transport map: coordinates z in which the model's posterior is close to a standard Normal.
 
 NUTS fails on a density with a long tail on one side and a wall on the other, such as a sparse
-Dirichlet's. So walk along each axis from the model's own peak, add up the model's own density on
-the way, and stretch the axis until those masses are a Normal's. The stretch is a smooth change of
-variables with its Jacobian, so its quality decides only how fast the chain mixes, never where to.
+Dirichlet's. In one dimension the cure is known: if t has the CDF F, then z = Φ⁻¹(F(t)) is exactly
+Normal. So do that along each axis through the model's own peak:
+
+1. Walk outwards along the axis, recording the model's log density and its slope (`_walk`).
+2. Integrate those to get F, and so z, at each step. These are the knots (`_knots`).
+3. Join the knots by a smooth increasing curve t(z) (`from_normal`).
+
+The sampler then works on p(t(z)) · dt/dz (`to_normal`). That is an exact change of variables, so
+the quality of the map decides only how fast the chains mix, and never what they converge to.
 """
 
 import math
@@ -14,9 +20,9 @@ import numba
 import numpy as np
 from scipy.special import ndtri
 
-from bothways.comparisons.engine.compiled import Array
 from bothways.comparisons.engine.optimise import Peak
 from bothways.comparisons.engine.target import LogDensity
+from bothways.comparisons.engine.tensors import Array
 
 DEEP = 7.0
 """A walk ends where the density has fallen as far as a Normal's has at this many sd."""
@@ -24,7 +30,7 @@ DEEP = 7.0
 _GAUSS = np.polynomial.legendre.leggauss(4)
 
 
-class Chart(NamedTuple):
+class TransportMap(NamedTuple):
     knots: Array
     """Rows of z, the distance t along the axis, and dt/dz; one axis after another."""
     starts: Array
@@ -35,8 +41,10 @@ class Chart(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def survey(f: LogDensity, peak: Peak, other_peaks: Sequence[Array] = ()) -> tuple[Chart, bool]:
-    """The chart, and whether a walk fell off a cliff where the density was still high."""
+def fit_map(
+    f: LogDensity, peak: Peak, other_peaks: Sequence[Array] = ()
+) -> tuple[TransportMap, bool]:
+    """The map, and whether a walk fell off a cliff where the density was still high."""
     basis, stops = _aim(peak, other_peaks)
     tables, cliff = [], False
     for i, axis in enumerate(basis):
@@ -44,12 +52,15 @@ def survey(f: LogDensity, peak: Peak, other_peaks: Sequence[Array] = ()) -> tupl
         right, left = _walk(f, peak, axis, ahead), _walk(f, peak, -axis, behind)
         cliff |= max(right[-1, 1], left[-1, 1]) > -12
         tables.append(_knots(np.concatenate([left[:0:-1] * [-1, 1, -1], right])))
+    # If the axes are those of u, put their lengths into the knots, and save a matrix product.
     scales = np.diag(basis)
     if np.count_nonzero(basis) == len(basis) and (scales > 0).all():
         tables = [table * [1, scale, scale] for table, scale in zip(tables, scales, strict=True)]
         basis = np.empty((0, 0))
     starts = np.cumsum([0, *map(len, tables)])
-    return Chart(np.concatenate(tables), starts, peak.position, np.ascontiguousarray(basis)), cliff
+    return TransportMap(
+        np.concatenate(tables), starts, peak.position, np.ascontiguousarray(basis)
+    ), cliff
 
 
 def _aim(peak: Peak, other_peaks: Sequence[Array]) -> tuple[Array, list[float]]:
@@ -62,7 +73,11 @@ def _aim(peak: Peak, other_peaks: Sequence[Array]) -> tuple[Array, list[float]]:
 
 
 def _walk(f: LogDensity, peak: Peak, axis: Array, stops: list[float]) -> Array:
-    """Rows of distance, log density and slope, in steps that change the density moderately."""
+    """Rows of distance, log density and slope, in steps that change the density moderately.
+
+    Depth is how many sds out a Normal would be at the same density. A step is halved until it
+    adds at most 1 to that, and doubled if it adds little. The walk also lands on each of `stops`.
+    """
     rows, depth, step = [(0.0, 0.0, float(f(peak.position)[1] @ axis))], 0.0, 0.6
     stops = sorted(stops)
     for _ in range(120 * (1 + len(stops))):
@@ -83,6 +98,7 @@ def _walk(f: LogDensity, peak: Peak, axis: Array, stops: list[float]) -> Array:
 
 
 def _knots(rows: Array) -> Array:
+    """Rows of z, t and dt/dz, from a walk's rows of t, log density and slope."""
     t, log_density, slope = rows.T
     # Integrate each panel over the cubic that matches the log density and its slope at both ends.
     x, width = (_GAUSS[0][:, None] + 1) / 2, np.diff(t)
@@ -90,10 +106,12 @@ def _knots(rows: Array) -> Array:
     bulge = (1 - x) * (slope[:-1] * width - rise) - x * (slope[1:] * width - rise)
     cubic = log_density[:-1] + x * rise + (x * (1 - x) * bulge).clip(-1, 1)
     mass = width / 2 * (_GAUSS[1] @ np.exp(cubic))
+    # Beyond each end, take the density to fall off exponentially at its last slope.
     tails = np.exp(log_density[[0, -1]]) / np.abs(slope[[0, -1]]).clip(1 / (t[-1] - t[0] + 1e-300))
     below = np.cumsum([tails[0], *mass])
     above = np.cumsum([tails[1], *mass[::-1]])[::-1]
     total = below[0] + above[0]
+    # Work from the nearer end, where a small probability keeps its digits. dt/dz is φ(z)/p(t).
     z = np.where(below < above, ndtri(below / total), -ndtri(above / total))
     stretch = np.exp(-(z**2) / 2 - log_density) * total / math.sqrt(2 * math.pi)
     knots = np.column_stack([z, t, stretch])
@@ -103,10 +121,13 @@ def _knots(rows: Array) -> Array:
 
 
 @numba.njit(cache=True, fastmath=False)  # type: ignore[untyped-decorator]
-def unfold(z: Array, knots: Array, starts: Array, centre: Array, basis: Array) -> tuple[Array, ...]:
+def from_normal(
+    z: Array, knots: Array, starts: Array, centre: Array, basis: Array
+) -> tuple[Array, ...]:
     """u, and for each axis dt/dz and its logarithmic derivative.
 
-    Between knots the stretch is a rational quadratic, which is always increasing.
+    Between knots, t(z) is a ratio of two quadratics, which is always increasing. Beyond the last
+    knot it is a straight line.
     """
     n = len(centre)
     t, slopes, bends = np.empty(n), np.empty(n), np.zeros(n)
@@ -130,7 +151,7 @@ def unfold(z: Array, knots: Array, starts: Array, centre: Array, basis: Array) -
 
 
 @numba.njit(cache=True, fastmath=False)  # type: ignore[untyped-decorator]
-def fold(
+def to_normal(
     z: Array, logp: Array, gradient: Array, slopes: Array, bends: Array, basis: Array
 ) -> tuple[float, Array]:
     """The log density of z and its gradient, from those of u. Spare entries of z are N(0, 1)."""
@@ -146,8 +167,8 @@ def fold(
 
 
 @numba.njit(cache=True, fastmath=False)  # type: ignore[untyped-decorator]
-def unfold_all(z: Array, knots: Array, starts: Array, centre: Array, basis: Array) -> Array:
+def from_normal_rows(z: Array, knots: Array, starts: Array, centre: Array, basis: Array) -> Array:
     u = np.empty((len(z), len(centre)))
     for i in range(len(z)):
-        u[i] = unfold(z[i], knots, starts, centre, basis)[0]
+        u[i] = from_normal(z[i], knots, starts, centre, basis)[0]
     return u

@@ -7,14 +7,17 @@ import numpy as np
 from scipy.special import expit
 
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values, real
-from bothways.comparisons.checks.exact import Cells, Draws, Exact
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import real
+from bothways.comparisons.checks.arrays import Cells, Draws
+from bothways.comparisons.checks.exact import Exact
+from bothways.comparisons.engine.samplers import Run
+from bothways.comparisons.own.containers import Variables, as_array, read_variables
 from bothways.comparisons.own.matching import how_to_name, require_shape, resolve
 from bothways.comparisons.own.rounding import half_cells
-from bothways.comparisons.own.tables import Variables, as_array, read_variables
-from bothways.comparisons.settings import Given
+from bothways.comparisons.settings import OWN_SAMPLER, Given
 
-_DISGUISES: dict[str, Callable[[Values], Values]] = {
+_DISGUISES: dict[str, Callable[[Array], Array]] = {
     "the square root of": np.square,
     "the reciprocal of": lambda x: 1 / x,
     "the logarithm of": np.exp,
@@ -25,7 +28,7 @@ _DISGUISES: dict[str, Callable[[Values], Values]] = {
 """What samplers often draw in place of a parameter, and how to get the parameter back."""
 
 
-def read_samples(exact: Exact, samples: Any, parameters: Mapping[str, Any], source: str) -> Given:
+def read_samples(exact: Exact, samples: Any, parameters: Mapping[str, Any]) -> Given:
     variables, notes = read_variables(samples), tuple[str, ...]()
     unnamed = variables is None
     if variables is None:
@@ -50,17 +53,14 @@ def read_samples(exact: Exact, samples: Any, parameters: Mapping[str, Any], sour
     if diverging is not None and diverging.size == np.prod(shape := shapes.pop()):
         statistics["diverging"] = diverging.reshape(shape) != 0
     cells = None if exact.posterior.discrete else _cells(variables, draws, parameters_from)
-    return Given(
-        draws=draws, cells=cells, statistics=statistics, source=source, notes=notes + match.notes
-    )
+    return Given(run=Run(OWN_SAMPLER, draws, statistics), cells=cells, notes=notes + match.notes)
 
 
-def _name_columns(exact: Exact, array: Values) -> tuple[Variables, tuple[str, ...]]:
+def _name_columns(exact: Exact, array: Array) -> tuple[Variables, tuple[str, ...]]:
     """A bare array is the only parameter, or has all their entries in order along its last axis."""
     if len(exact.names) == 1:
         return {exact.names[0]: array}, ()
-    shapes = {name: np.shape(mean) for name, mean in exact.each("mean").items()}
-    sizes = [int(np.prod(shape)) for shape in shapes.values()]
+    sizes = [int(np.prod(shape)) for shape in exact.shapes.values()]
     if array.ndim not in (2, 3) or array.shape[-1] != sum(sizes):
         raise ValueError(
             f"samples has shape {array.shape}. It must be ArviZ data, a table or a dict with "
@@ -69,7 +69,7 @@ def _name_columns(exact: Exact, array: Values) -> tuple[Variables, tuple[str, ..
     pieces = np.split(array, np.cumsum(sizes)[:-1], axis=-1)
     variables = {
         name: piece.reshape(*array.shape[:-1], *shape)
-        for (name, shape), piece in zip(shapes.items(), pieces, strict=True)
+        for (name, shape), piece in zip(exact.shapes.items(), pieces, strict=True)
     }
     return variables, (f"The array's columns are taken to be {', then '.join(exact.names)}.",)
 
@@ -88,8 +88,8 @@ def _in_problems_order(exact: Exact, variables: Variables) -> Variables:
     return result
 
 
-def _by_chain(exact: Exact, name: str, values: Values) -> Values:
-    values, shape = np.asarray(values, dtype=float), np.shape(exact.marginals[name].mean())
+def _by_chain(exact: Exact, name: str, values: Array) -> Array:
+    values, shape = np.asarray(values, dtype=float), exact.shapes[name]
     if not shape and values.ndim > 1 and values.shape[-1] == 1 and values.size > 1:
         values = values[..., 0]  # a scalar, kept as a vector with one entry
     if values.ndim == len(shape) + 1:
@@ -133,7 +133,7 @@ def _require_no_better_match(exact: Exact, draws: Draws, guessed: list[str]) -> 
     """
     levels = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 
-    def misfit(name: str, values: Values) -> float:
+    def misfit(name: str, values: Array) -> float:
         ranks = exact.marginals[name].cdf(np.quantile(values, levels, axis=(0, 1)))
         return float(np.nanmax(np.abs(np.moveaxis(ranks, 0, -1) - levels), initial=0))
 

@@ -35,7 +35,7 @@ class Match:
 
 
 def require_shape(exact: Exact, name: str, shape: tuple[int, ...]) -> None:
-    if shape != (wanted := np.shape(exact.marginals[name].mean())):
+    if shape != (wanted := exact.shapes[name]):
         raise ValueError(f"one value of {name} has shape {wanted} here, but yours has {shape}")
 
 

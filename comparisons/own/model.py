@@ -8,18 +8,17 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
-import pytensor
 from pymc.data import MinibatchOp
 from pymc.distributions.simulator import SimulatorRV
 from pytensor.graph import Variable, ancestors
 
-from bothways.comparisons.chatter import no_chatter
 from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.engine.relevance import behind, informed, relevant
+from bothways.comparisons.engine.samplers import PlainSampler, Run
 from bothways.comparisons.engine.target import Target
 from bothways.comparisons.engine.tensors import Tensor, without_dims
 from bothways.comparisons.own.matching import require_shape, resolve
-from bothways.comparisons.settings import GENERAL_SAMPLER, Given, Settings
+from bothways.comparisons.settings import Settings
 
 _RANDOM_DENSITY = {
     MinibatchOp: "pm.Minibatch. Give it all the data at once",
@@ -51,36 +50,13 @@ def read_model(exact: Exact, model: Any, parameters: Mapping[str, Any]) -> OwnMo
     return OwnModel(target, (*match.notes, *_notes(model, kept)), match.guessed)
 
 
-def sample_generally(target: Target, settings: Settings) -> Given:
-    """Draws of the parameters, from whichever samplers PyMC chooses."""
-    symbolic = target.compiled.symbolic
-    model = symbolic.model
-    single = any(rv.dtype == "float32" for rv in model.free_RVs)
-    settings.progress(f"sampling {settings.chains} × {settings.draws:,} draws ({GENERAL_SAMPLER})")
+def sample_plainly(target: Target, settings: Settings) -> Run:
+    sampler = PlainSampler(target, cores=1)
+    settings.progress(f"sampling {settings.chains} × {settings.draws:,} draws ({sampler.name})")
     try:
-        with no_chatter(), pytensor.config.change_flags(floatX="float32" if single else "float64"):
-            idata = pm.sample(
-                settings.draws,
-                chains=settings.chains,
-                cores=1,
-                random_seed=settings.seed,
-                progressbar=False,
-                compute_convergence_checks=False,
-                model=model,
-            )
-        point = [
-            np.concatenate(idata.posterior[rv.name].values, dtype=value.dtype)
-            for rv, value in symbolic.values.items()
-        ]
-        draws = {
-            name: values.reshape(settings.chains, settings.draws, *values.shape[1:])
-            for name, values in target.parameters(point).items()
-        }
+        return sampler(settings.draws, settings.chains, np.random.default_rng(settings.seed))
     except Exception as error:
         raise ValueError(f"PyMC cannot sample this model: {cause(error)}") from error
-    stats = idata.sample_stats
-    statistics = {"diverging": stats["diverging"].values} if "diverging" in stats else {}
-    return Given(own_model=True, draws=draws, statistics=statistics, source=GENERAL_SAMPLER)
 
 
 def cause(error: Exception) -> str:
@@ -139,7 +115,7 @@ def _checked(exact: Exact, model: pm.Model, name: str, expression: Any) -> Tenso
         shape = tuple(expression.shape.eval(mode="FAST_COMPILE").tolist())
     except Exception as error:
         raise ValueError(f"PyMC cannot work out your {name}: {cause(error)}") from error
-    wanted = np.shape(exact.marginals[name].mean())
+    wanted = exact.shapes[name]
     if shape != wanted and [n for n in shape if n != 1] == [n for n in wanted if n != 1]:
         return expression.reshape(wanted)  # such as a scalar that was declared with shape=1
     require_shape(exact, name, shape)

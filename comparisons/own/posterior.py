@@ -12,13 +12,14 @@ from bothways.closed_form import distributions
 from bothways.closed_form.distributions import Distribution, Univariate
 from bothways.closed_form.distributions.base import as_tuple, distribution
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
+from bothways.comparisons.checks.exact import Offer
 
 _EXAMPLE = '{"theta": scipy.stats.beta(3, 2)}'
 
 
-def adapt(posterior: Any) -> tuple[tuple[str, ...], Distribution, bool]:
-    """The parameters' names, their distribution, and whether its joint density is known."""
+def adapt(posterior: Any) -> tuple[tuple[str, ...], Distribution, Offer]:
+    """The parameters' names, their distribution, and what it offers."""
     if not isinstance(posterior, Mapping) or not posterior:
         raise ValueError(f"posterior must name its parameters, as in {_EXAMPLE}")
     parts = {
@@ -31,8 +32,8 @@ def adapt(posterior: Any) -> tuple[tuple[str, ...], Distribution, bool]:
             )
     names = tuple(name for key in parts for name in key)
     if len(parts) == 1:
-        return names, next(iter(parts.values())), True
-    return names, Marginals(tuple(parts.values())), False
+        return names, next(iter(parts.values())), Offer.ALL
+    return names, Marginals(tuple(parts.values())), Offer.MOMENTS | Offer.CDFS
 
 
 def _ours(given: Any) -> Distribution:
@@ -75,7 +76,7 @@ def _ours(given: Any) -> Distribution:
     )
 
 
-def _one_draw(given: Distribution) -> tuple[Values, ...]:
+def _one_draw(given: Distribution) -> tuple[Array, ...]:
     return tuple(draws[0] for draws in as_tuple(given.sample(1, 0)))
 
 
@@ -89,25 +90,25 @@ class Independent(Univariate):
     def batch_shape(self) -> tuple[int, ...]:
         return self.each.batch_shape
 
-    def logpdf(self, x: Values) -> Values:
+    def logpdf(self, x: Array) -> Array:
         return self.each.logpdf(x).sum(axis=tuple(range(-len(self.batch_shape), 0)))
 
-    def cdf(self, x: Values) -> Values:
+    def cdf(self, x: Array) -> Array:
         return self.each.cdf(x)
 
-    def quantile(self, q: Values) -> Values:
+    def quantile(self, q: Array) -> Array:
         return self.each.quantile(q)
 
-    def mean(self) -> Values:
+    def mean(self) -> Array:
         return np.broadcast_to(self.each.mean(), self.batch_shape)
 
-    def var(self) -> Values:
+    def var(self) -> Array:
         return np.broadcast_to(self.each.var(), self.batch_shape)
 
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         return np.broadcast_to(self.each.mode(), self.batch_shape)
 
-    def wrap(self, values: Values) -> Values:
+    def wrap(self, values: Array) -> Array:
         return self.each.wrap(values)
 
 
@@ -123,25 +124,25 @@ class SciPyContinuous(Univariate):
     def batch_shape(self) -> tuple[int, ...]:
         return tuple(np.shape(self.frozen.median()))
 
-    def logpdf(self, x: Values) -> Values:
+    def logpdf(self, x: Array) -> Array:
         """Joint, if the entries of a vector are given as independent."""
         each = self.frozen.logpmf(x) if self.discrete else self.frozen.logpdf(x)
         return each.sum(axis=tuple(range(-len(self.batch_shape), 0)))
 
-    def cdf(self, x: Values) -> Values:
+    def cdf(self, x: Array) -> Array:
         return self.frozen.cdf(x)
 
-    def quantile(self, q: Values) -> Values:
+    def quantile(self, q: Array) -> Array:
         return np.maximum(self.frozen.ppf(q), self.frozen.support()[0])
 
-    def mean(self) -> Values:
+    def mean(self) -> Array:
         return self.frozen.mean()
 
-    def var(self) -> Values:
+    def var(self) -> Array:
         return self.frozen.var()
 
     @quiet
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         """SciPy gives none, so search among the quantiles; only a clear, inner peak counts."""
         if self.batch_shape:
             return np.full(self.batch_shape, np.nan)
@@ -163,7 +164,7 @@ class SciPyContinuous(Univariate):
         peak = low + share * (high - low)
         return np.round(peak) if self.discrete else peak
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         return self.frozen.rvs((size, *self.batch_shape), random_state=rng)
 
 
@@ -180,11 +181,11 @@ class Marginals(Distribution):
     def marginals(self) -> tuple[Univariate, ...]:
         return tuple(marginal for part in self.parts for marginal in part.marginals())
 
-    def logpdf(self, *values: Values) -> Values:
+    def logpdf(self, *values: Array) -> Array:
         raise ValueError("marginals alone do not make a joint density")
 
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         raise ValueError("marginals alone do not make a joint mode")
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         return tuple(draws for part in self.parts for draws in as_tuple(part.sample(size, rng)))

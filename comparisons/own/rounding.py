@@ -8,14 +8,15 @@ import numpy as np
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
-from bothways.comparisons.checks.exact import Cells, Draws, Exact, above_underflow, pooled
+from bothways.closed_form.types import Array
+from bothways.comparisons.checks.arrays import Cells, Draws, above_underflow, pooled
+from bothways.comparisons.checks.exact import Exact, Offer
 
 MAX_DIGITS = 12
 
 
 @quiet
-def half_cells(values: Values) -> tuple[Values, Values] | None:
+def half_cells(values: Array) -> tuple[Array, Array] | None:
     """How far below and above each value its true one may lie. None if nothing was rounded."""
     size = np.abs(values, dtype=float)
     some = size[(size > 1e-290) & (size < np.inf)]
@@ -57,7 +58,7 @@ def unrounded(exact: Exact, draws: Draws, cells: Cells, rng: np.random.Generator
 @quiet
 def is_too_coarse(exact: Exact, first: Draws, second: Draws) -> bool:
     """Whether two ways of undoing the rounding give the draws very different densities."""
-    if not exact.joint:
+    if Offer.DENSITY not in exact.offers:
         return any(
             is_too_coarse(Exact((name,), marginal), {name: first[name]}, {name: second[name]})
             for name, marginal in exact.marginals.items()
@@ -71,7 +72,7 @@ def is_too_coarse(exact: Exact, first: Draws, second: Draws) -> bool:
     return bool(change > (0.03 if is_single else len(one) ** -0.5))
 
 
-def normalised(exact: Exact, name: str, values: Values, rounding: Values = 0.0) -> Values:
+def normalised(exact: Exact, name: str, values: Array, rounding: Array = 0.0) -> Array:
     """Probabilities that sum to one only roughly, made to sum to one."""
     if values.ndim != 3:
         return values
@@ -86,8 +87,8 @@ def normalised(exact: Exact, name: str, values: Values, rounding: Values = 0.0) 
 
 @quiet
 def _within_cells(
-    marginal: Univariate, values: Values, low: Values, high: Values, rng: np.random.Generator
-) -> Values:
+    marginal: Univariate, values: Array, low: Array, high: Array, rng: np.random.Generator
+) -> Array:
     chance, below, upto = rng.random(values.shape), marginal.cdf(low), marginal.cdf(high)
     moved = low + chance * (high - low)
     # In most cells the density is as good as flat. Quantiles are slow, so keep them for the rest.
@@ -99,17 +100,17 @@ def _within_cells(
     return np.where(upto == below, values, moved)
 
 
-def _exponent(size: Values) -> Values:
+def _exponent(size: Array) -> Array:
     return np.floor(np.log10(size) + 1e-14)
 
 
-def _digits(size: Values) -> Values:
+def _digits(size: Array) -> Array:
     """The significant digits that each number needs, up to one more than MAX_DIGITS."""
     scaled = np.multiply.outer(size / 10.0 ** _exponent(size), 10.0 ** np.arange(MAX_DIGITS))
     return 1 + (np.abs(scaled - scaled.round()) > 2e-15 * scaled).sum(axis=1)
 
 
-def _is_single_precision(size: Values) -> bool:
+def _is_single_precision(size: Array) -> bool:
     """As it is, or as the shortest decimal that stands for it."""
     single = size.astype(np.float32)
     written = single[:200].astype(str).astype(float)

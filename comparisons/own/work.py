@@ -8,17 +8,17 @@ import numpy as np
 import pymc as pm
 
 from bothways.closed_form.validate import real, single, unknown
-from bothways.comparisons import compare as comparison
-from bothways.comparisons.chatter import no_chatter
 from bothways.comparisons.checks.exact import Exact
+from bothways.comparisons.compare import compare
+from bothways.comparisons.engine.chatter import no_chatter
 from bothways.comparisons.engine.cliffs import fenced
 from bothways.comparisons.engine.coordinates import Unsupported
 from bothways.comparisons.own.draws import read_samples
 from bothways.comparisons.own.matching import how_to_name
-from bothways.comparisons.own.model import OwnModel, cause, read_model, sample_generally
+from bothways.comparisons.own.model import OwnModel, cause, read_model, sample_plainly
 from bothways.comparisons.own.posterior import adapt
 from bothways.comparisons.report import Report
-from bothways.comparisons.settings import OWN_SAMPLER, Given, Settings
+from bothways.comparisons.settings import Given, Settings
 
 _NOT_YOURS = (
     "The checks without draws say nothing of your sampler: they confirm the closed form "
@@ -33,26 +33,26 @@ def read_posterior(posterior: Any, log_evidence: float | None, model: Any) -> Ex
         and not isinstance(posterior, Mapping)
     ):
         posterior = {model.free_RVs[0].name: posterior}
-    names, distribution, joint = adapt(posterior)
+    names, distribution, offers = adapt(posterior)
     evidence = (
         np.nan
         if log_evidence is None
         else single("log_evidence", real("log_evidence", log_evidence))
     )
-    return Exact(names, distribution, evidence, None, joint)
+    return Exact(names, distribution, offers, log_evidence=evidence)
 
 
-def compare(
+def compare_own(
     exact: Exact, settings: Settings, model: Any, samples: Any, parameters: Mapping[str, Any]
 ) -> Report:
     for name in parameters:
         if name not in exact.names:
             raise unknown("parameter", name, exact.names)
-    given = Given() if samples is None else read_samples(exact, samples, parameters, OWN_SAMPLER)
+    given = Given() if samples is None else read_samples(exact, samples, parameters)
     if model is None:
         if samples is not None and exact.problem:
             given = replace(given, notes=(*given.notes, _NOT_YOURS))
-        return comparison.compare(exact, settings, given)
+        return compare(exact, settings, given)
     with no_chatter():
         own = read_model(exact, model, parameters)
         report = _compare_model(exact, settings, own, given)
@@ -69,7 +69,7 @@ def compare(
 
 def _with_blame_confirmed(report: Report, exact: Exact, settings: Settings) -> Report:
     """Only the family's own model can show that the family's closed form is wrong."""
-    if comparison.compare(exact, settings, Given()).fault == "derivation":
+    if compare(exact, settings, Given()).fault == "derivation":
         return report
     failed = [check for check in report.checks if check.verdict == "disagree"]
     summary = (
@@ -85,12 +85,11 @@ def _with_blame_confirmed(report: Report, exact: Exact, settings: Settings) -> R
 def _compare_model(exact: Exact, settings: Settings, own: OwnModel, given: Given) -> Report:
     given = replace(given, own_model=True, notes=(*own.notes, *given.notes))
     try:
-        return comparison.compare(exact, settings, replace(given, model=fenced(own.target)))
+        return compare(exact, settings, replace(given, model=fenced(own.target)))
     except Unsupported as reason:
         why = str(reason)
     except Exception as error:  # a model may hold any code, and PyMC's samplers ask less of it
         why = f"its density could not be evaluated everywhere ({cause(error)})"
     notes = (*given.notes, f"Only the model's draws were compared, not its density, because {why}.")
-    if given.draws is None:
-        given = sample_generally(own.target, settings)
-    return comparison.compare(exact, settings, replace(given, notes=notes))
+    run = given.run or sample_plainly(own.target, settings)
+    return compare(exact, settings, replace(given, run=run, notes=notes))

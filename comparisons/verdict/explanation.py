@@ -3,11 +3,10 @@
 import numpy as np
 
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.checks.check import Check, Test
-from bothways.comparisons.checks.density import MIN_POINTS, Probes
 from bothways.comparisons.checks.exact import Exact
-from bothways.comparisons.engine.target import Target
+from bothways.comparisons.settings import Given
 
 _WORDS = {
     Test.LIKELIHOOD: "the likelihood",
@@ -32,28 +31,23 @@ _CLEAR = 3
 """In a check that has failed, an entry this many standard errors off is worth naming."""
 
 
-def agreement(checks: list[Check], who: str) -> str:
-    passed, others = (
-        sum(len(check.rows) for check in checks if (check.verdict == "agree") == wanted)
-        for wanted in (True, False)
-    )
-    if others:
-        return f"{who} and the closed form agree in all {passed} checks that could be made."
-    return f"{who} and the closed form give the same answer in all {passed} checks."
-
-
-def what_could_be_missed(resolution: dict[str, float], only_draws: bool) -> str:
-    """For a verdict that rests on draws alone."""
+def agreement(checks: list[Check], given: Given, resolution: dict[str, float]) -> str:
+    who = "Your draws" if given.own_draws else "Your model" if given.own_model else "PyMC"
+    passed = sum(len(check.rows) for check in checks if check.verdict == "agree")
+    summary = f"{who} and the closed form give the same answer in all {passed} checks."
+    if any(check.verdict != "agree" for check in checks):
+        summary = f"{who} and the closed form agree in all {passed} checks that could be made."
+    # A verdict that rests on draws alone says how large an error they could have hidden.
+    phrases = {"mean_in_sds": "{:.2f} sd in a mean", "spread": "{:.0%} in a spread"}
     sizes = [
-        phrase.format(resolution[key])
-        for key, phrase in (
-            ("mean_in_sds", "{:.2f} sd in a mean"),
-            ("spread", "{:.0%} in a spread"),
-        )
-        if np.isfinite(resolution[key])
+        phrases[key].format(resolution[key]) for key in phrases if np.isfinite(resolution[key])
     ]
-    reason = "Only its draws could be compared, so an" if only_draws else "With these draws, an"
-    return f" {reason} error below {' or '.join(sizes)} could have been missed."
+    if not sizes or (np.isfinite(resolution["log_density"]) and not given.own_draws):
+        return summary
+    reason = (
+        "With these draws, an" if given.own_draws else "Only its draws could be compared, so an"
+    )
+    return f"{summary} {reason} error below {' or '.join(sizes)} could have been missed."
 
 
 def is_unnormalised(checks: list[Check]) -> bool:
@@ -135,44 +129,18 @@ def _symptom(checks: list[Check], exact: Exact) -> str:
         name = exact.entry_name(check.subject, check.worst_entry)
         if check.test is Test.OVERALL_SPREAD:
             return f"they are spread too {'widely' if check.gaps > 0 else 'narrowly'}"
-        if check.test in (Test.CDF, Test.MEAN, Test.SD):
+        if check.test in (Test.CDF, Test.MEAN, Test.SD, Test.VARIANCE):
             return f"the distribution of {name} has the wrong shape"
-    if Test.DEPENDENCE in tests:
+    if tests & {Test.DEPENDENCE, Test.COVARIANCE}:
         return "each parameter looks right alone, but they depend on each other wrongly"
     return "they predict new data wrongly"
-
-
-@quiet
-def faulty_part(exact: Exact, probes: Probes, target: Target) -> str:
-    """Whether a user's model has the wrong prior or the wrong likelihood, if that can be told."""
-    problem, usable = exact.problem, probes.usable
-    if problem is None or usable.sum() < MIN_POINTS:
-        return "model"
-    values = [probes.draws[name] for name in exact.names]
-    log_prior, log_likelihood, _ = target.terms(probes.point)
-
-    def differs(gaps: np.ndarray) -> bool:
-        return not np.all(
-            np.abs(gaps - np.median(gaps[usable]))[usable] <= 1e-9 + 8 * probes.tolerance[usable]
-        )
-
-    ruled_out = probes.one_sided
-    exact_prior = problem.prior.logpdf(*values)
-    prior = differs(log_prior - exact_prior) or np.any(
-        (np.isneginf(log_prior) != np.isneginf(exact_prior))[ruled_out]
-    )
-    likelihood = differs(log_likelihood - problem.log_likelihood(*values))
-    # A Potential may belong to either, and is counted with the prior.
-    if prior and not likelihood:
-        return "prior"
-    return "likelihood" if likelihood and not prior else "model"
 
 
 @quiet
 def resolution(checks: list[Check], exact: Exact, rounding: float) -> dict[str, float]:
     """The errors that the run would have caught in any entry: absolute, in sds, and relative."""
 
-    def largest(sizes: list[Values]) -> float:
+    def largest(sizes: list[Array]) -> float:
         every = np.concatenate([[], *map(np.ravel, sizes)])
         return float(max(every[(every > 0) & (every < np.inf)], default=np.nan))
 

@@ -1,35 +1,28 @@
 """Judge a user's draws. They cannot be drawn again, so any doubt makes the verdict inconclusive."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
+from bothways.comparisons.checks.arrays import Cells, Draws, columns, ordinary, pooled, series
 from bothways.comparisons.checks.check import Check, Test
 from bothways.comparisons.checks.diagnostics import Diagnostics
 from bothways.comparisons.checks.draws import float_cells
-from bothways.comparisons.checks.exact import Draws, Exact, columns, ordinary, pooled
-from bothways.comparisons.checks.series import normal_scores
-from bothways.comparisons.own.dependence import (
+from bothways.comparisons.checks.exact import Exact, Offer
+from bothways.comparisons.checks.hidden_dependence import (
     excess_of_batches,
     excess_of_repeats,
     slowness_in_tails,
     stride,
     unweave,
 )
+from bothways.comparisons.checks.series import normal_scores
+from bothways.comparisons.engine.samplers import Run
 from bothways.comparisons.own.rounding import is_too_coarse, normalised, unrounded
-from bothways.comparisons.settings import Given
-from bothways.comparisons.verdict.rules import (
-    SINGLE_RUN,
-    Judgement,
-    Trial,
-    adjusted,
-    judge_once,
-    overall,
-)
-from bothways.comparisons.verdict.sampling import Bench
+from bothways.comparisons.verdict.reference import Reference
+from bothways.comparisons.verdict.rules import FAILS_ONCE, Attempt, Judgement, judge_once, overall
 
 FEW = 200
 """Draws in no useful order are at fault only if they still look wrong when counted as this many."""
@@ -50,56 +43,50 @@ _SCATTERED = (
 )
 
 
-def judge_given(bench: Bench, given: Given) -> Judgement:
-    assert given.draws is not None
-    exact, rng, draws = bench.exact, bench.rng, given.draws
-    if (walkers := stride(_scores(exact, draws, rng))) > 1:
-        given = _each_array(given, lambda values: unweave(values, walkers))
-        draws = given.draws or {}
-    scores, repeats = _scores(exact, draws, rng), _repeats(exact, draws, given)
-    coarse = False
-    if given.cells:
-        draws, again = (unrounded(exact, draws, given.cells, rng) for _ in range(2))
+def judge_given(reference: Reference, run: Run, cells: Cells | None) -> Judgement:
+    exact, rng = reference.exact, reference.rng
+    if (walkers := stride(_scores(exact, run.draws, rng))) > 1:
+        run, cells = _unwoven(run, cells, walkers)
+    scores, repeats = _scores(exact, run.draws, rng), _repeats(exact, run.draws, cells)
+    hidden = repeats * excess_of_batches(scores)
+
+    draws, coarse = run.draws, False
+    if cells:
+        draws, again = (unrounded(exact, run.draws, cells, rng) for _ in range(2))
         coarse = is_too_coarse(exact, draws, again)
     draws = exact.wrap({name: normalised(exact, name, values) for name, values in draws.items()})
+    impossible = _impossible_share(exact, pooled(draws)) if Offer.DENSITY in exact.offers else 0.0
+    if impossible:  # nothing can be predicted from such draws
+        reference = replace(reference, prediction=None)
 
-    impossible = _impossible_share(exact, pooled(draws)) if exact.joint else 0.0
-    bench = replace(bench, prediction=None) if impossible else bench
-    hidden = repeats * excess_of_batches(scores)
-    method = str(given.source) + f", read as {walkers} interleaved chains" * (walkers > 1)
-
-    def trial(start: int = 0, most: float = np.inf) -> Trial:
+    def attempt(start: int = 0, most: float = np.inf) -> Attempt:
         """The checks on each chain from `start` on, with the draws worth `most` at most."""
-        diverged = int(np.sum(given.statistics.get("diverging", 0)))
-        seen = Diagnostics.of(scores[:, start:], diverged)
+        seen = Diagnostics.of(scores[:, start:], run.divergences)
         caution = max(hidden * _slow_tail(seen), seen.ess / most)
-        kept = {name: values[:, start:] for name, values in draws.items()}
+        kept = replace(run, draws={name: values[:, start:] for name, values in draws.items()})
         # Trouble that the chains show by themselves has the more helpful explanation.
         diagnostics = seen if seen.trouble(min_ess=0) else replace(seen, ess=seen.ess / hidden)
-        return bench.trial(method, kept, given.statistics, diagnostics, caution)
+        return reference.attempt(kept, diagnostics, caution)
 
-    whole = trial()
+    judgement = judge_once(attempt())
     if coarse:
-        return Judgement(whole, whole.checks, [whole], _COARSE)
-    judgement = judge_once(whole)
+        return judgement.doubted(_COARSE)
     if impossible:
         detail = f"{impossible:.2%} of the draws are values that the posterior rules out."
         support = Check(Test.SUPPORT, "", 0.0, impossible, 0.0, "disagree", 0.0, detail)
         return replace(judgement, checks=[support, *judgement.checks])
-    if overall(judgement.checks) == "disagree":
-        if repeats > 1 and not _fails(trial(most=min(whole.diagnostics.ess / 2, FEW)), SINGLE_RUN):
-            return Judgement(whole, whole.checks, [whole], _SCATTERED)
-        if (slow := slowness_in_tails(scores)) > 1.5 and not _fails(
-            trial(most=whole.diagnostics.ess / slow), SINGLE_RUN
-        ):
-            return Judgement(whole, whole.checks, [whole], _SLOW_TAIL)
-        if not _fails(trial(start=scores.shape[1] // 5), CONFIRMED):
-            return Judgement(whole, whole.checks, [whole], _WARM_UP)
+    if overall(judgement.checks) != "disagree":
+        return judgement
+
+    # Before the sampler is blamed, the failure must survive each innocent explanation.
+    ess, slowness = judgement.shown.diagnostics.ess, slowness_in_tails(scores)
+    if repeats > 1 and not attempt(most=min(ess / 2, FEW)).below(FAILS_ONCE):
+        return judgement.doubted(_SCATTERED)
+    if not attempt(start=scores.shape[1] // 5).below(CONFIRMED):
+        return judgement.doubted(_WARM_UP)
+    if slowness > 1.5 and not attempt(most=ess / slowness).below(FAILS_ONCE):
+        return judgement.doubted(_SLOW_TAIL)
     return judgement
-
-
-def _fails(trial: Trial, level: float) -> bool:
-    return min(adjusted(trial.checks).values(), default=1) < level
 
 
 def _slow_tail(seen: Diagnostics) -> float:
@@ -110,34 +97,32 @@ def _slow_tail(seen: Diagnostics) -> float:
     return float(1 + np.clip((seen.chains * seen.draws / seen.ess - 1.3) / 4, 0, 0.5))
 
 
-def _each_array(given: Given, change: Callable[[Values], Values]) -> Given:
+def _unwoven(run: Run, cells: Cells | None, walkers: int) -> tuple[Run, Cells | None]:
     def each(arrays: Draws) -> Draws:
-        return {name: change(values) for name, values in arrays.items()}
+        return {name: unweave(values, walkers) for name, values in arrays.items()}
 
-    cells = given.cells and (each(given.cells[0]), each(given.cells[1]))
-    return replace(
-        given, draws=each(given.draws or {}), cells=cells, statistics=each(given.statistics)
+    method = f"{run.method}, read as {walkers} interleaved chains"
+    return Run(method, each(run.draws), each(run.statistics)), cells and (
+        each(cells[0]),
+        each(cells[1]),
     )
 
 
-def _scores(exact: Exact, draws: Draws, rng: np.random.Generator) -> Values:
-    table = columns(exact.wrap(pooled(draws)))
+def _scores(exact: Exact, draws: Draws, rng: np.random.Generator) -> Array:
+    table = series(exact.wrap(draws))
     if exact.posterior.discrete:  # a posterior on one value is not a stuck chain
         table = table + rng.random(table.shape)
-    return normal_scores(table.reshape(*next(iter(draws.values())).shape[:2], -1))
+    return normal_scores(table)
 
 
-def _repeats(exact: Exact, draws: Draws, given: Given) -> float:
+def _repeats(exact: Exact, draws: Draws, cells: Cells | None) -> float:
     """The largest excess among the parameters, since a sampler may resample only some."""
     excesses = []
     for name, marginal in exact.marginals.items():
         values = draws[name]
         low, high = (values - 1.0, values * 1.0) if marginal.discrete else float_cells(values)
-        if given.cells:
-            low, high = (
-                np.minimum(low, given.cells[0][name]),
-                np.maximum(high, given.cells[1][name]),
-            )
+        if cells:
+            low, high = np.minimum(low, cells[0][name]), np.maximum(high, cells[1][name])
         excesses.append(excess_of_repeats(marginal, low, high))
     return max(excesses)
 

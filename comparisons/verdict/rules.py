@@ -1,158 +1,164 @@
 """From p-values to verdicts, with a bound on false alarms.
 
-Our own sampler can run again. A check disagrees only if it fails at level STRIKE in two of at most
-four independent runs, which a right check does with probability 6 × STRIKE² < 1e-6. A user's draws
-are judged once, at level SINGLE_RUN.
+Our own sampler can run again. A check disagrees only if it fails at the level FAILS in two of at
+most four independent runs, which happens by chance with probability 6 × FAILS² < 1e-6. A user's
+draws are judged once, at the level FAILS_ONCE.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bothways.closed_form.validate import Values
-from bothways.comparisons.checks.check import Check, Test, Verdict
-from bothways.comparisons.checks.diagnostics import Diagnostics
-from bothways.comparisons.checks.exact import Draws
-from bothways.comparisons.engine.samplers import Method
+from bothways.closed_form.types import Array
+from bothways.comparisons.checks.check import Check, Test, Verdict, find
+from bothways.comparisons.checks.diagnostics import MORE, Diagnostics, Trouble
+from bothways.comparisons.engine.samplers import Run, Sampler
+from bothways.comparisons.verdict.worst import worst
 
-STRIKE = 4e-4
+FAILS = 4e-4
 SUSPICIOUS = 1e-2
 """Below this, a run is repeated before it can agree."""
 LENGTHS = (1, 4, 16, 16)
-"""Of the runs, in multiples of `draws`."""
+"""The lengths of the runs, in multiples of `draws`."""
 
-SINGLE_RUN = 1e-3
-SINGLE_RUN_SUSPICIOUS = 5e-3
-
-MORE = "Try more draws"
+FAILS_ONCE = 1e-3
+SUSPICIOUS_ONCE = 5e-3
 
 NARROW = 0.95
 """Our sampler agrees only once its spread is known to be more than this share of the truth."""
 
+type Key = tuple[Test, str]
+
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """One lot of draws, and the checks on them."""
+class Attempt:
+    """One set of draws, and the checks on them, which have p-values but no verdicts yet."""
 
-    method: str
-    draws: Draws
-    statistics: dict[str, Values]
+    run: Run
     diagnostics: Diagnostics
     checks: list[Check]
-    new_data: Values | None
+    new_data: Array | None = None
+
+    @property
+    def p_values(self) -> dict[Key, float]:
+        return adjusted(self.checks)
+
+    def below(self, level: float) -> set[Key]:
+        return {key for key, p in self.p_values.items() if p < level}
+
+    def decided(self, failed: Collection[Key], suspicious: float) -> list[Check]:
+        """The checks, with the `failed` ones marked. Any other below `suspicious` is in doubt."""
+        doubtful = self.below(suspicious)
+
+        def verdict(check: Check) -> Verdict:
+            if _key(check) in failed:
+                return "disagree"
+            if _key(check) in doubtful:
+                return "inconclusive"
+            return "agree" if np.isfinite(check.exact).any() else "undefined"
+
+        return [replace(c, verdict=verdict(c)) if c.sampled else c for c in self.checks]
 
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    trial: Trial
-    """The one to show."""
+    shown: Attempt
     checks: list[Check]
-    trials: list[Trial]
+    attempts: list[Attempt]
     doubt: str = ""
     """Why the draws settle nothing, if they do not, and what to try."""
 
+    def doubted(self, doubt: str) -> "Judgement":
+        """The same draws, with every verdict on them withdrawn."""
+        return replace(self, checks=self.shown.checks, doubt=doubt)
 
-def adjusted(checks: list[Check]) -> dict[tuple[Test, str], float]:
-    """P-values corrected for the number of checks. The overall spread gets half of the budget."""
-    tested = [check for check in checks if check.p_value is not None]
-    weights = [
-        2 if check.test is Test.OVERALL_SPREAD else 2 * (len(tested) - 1) for check in tested
-    ]
-    return {
-        _key(check): float(
-            np.nan_to_num(min(weight * (check.p_value or 0.0), 1), nan=SUSPICIOUS / 2)
-        )
-        for check, weight in zip(tested, weights, strict=True)
+
+def adjusted(checks: list[Check]) -> dict[Key, float]:
+    """P-values with Bonferroni's correction for the number of checks.
+
+    Half of the significance level goes to the overall spread, which is the hardest fault to see.
+    """
+    tested = {_key(check): check.p_value for check in checks if check.p_value is not None}
+    others = 2 * (len(tested) - 1) if (Test.OVERALL_SPREAD, "") in tested else len(tested)
+    corrected = {
+        key: p * (2 if key[0] is Test.OVERALL_SPREAD else others) for key, p in tested.items()
     }
+    # A p-value that could not be computed can neither pass nor fail.
+    return {key: SUSPICIOUS / 2 if np.isnan(p) else min(p, 1) for key, p in corrected.items()}
 
 
 def judge_sampler(
-    run: Callable[[Method, int], Trial], draws: int, longest: int, methods: list[Method]
+    attempt_with: Callable[[Sampler, int], Attempt],
+    samplers: Sequence[Sampler],
+    draws: int,
+    longest: int,
 ) -> Judgement:
-    """Sample until the draws clearly agree, clearly disagree, or cannot be improved."""
-    strikes: Counter[tuple[Test, str]] = Counter()
-    trials: list[Trial] = []
-    shown, doubt, stage = None, "", 0
-    while len(trials) < len(LENGTHS):
-        trial = run(methods[0], max(min(draws * LENGTHS[stage], longest), draws))
-        trials.append(trial)
-        p, diagnostics = adjusted(trial.checks), trial.diagnostics
-        suspicious = min(p.values(), default=0) < SUSPICIOUS
-        trouble = diagnostics.trouble() or ("" if p else "some draws overflow floating point")
-        if not trouble and suspicious and diagnostics.divergences:
-            trouble = "the sampler diverged, which may explain why its draws look wrong"
-        if trouble and diagnostics.is_stuck():  # more of the same would not help
-            doubt, methods = advise(trouble, "Try a less extreme prior"), methods[1:]
-            if not methods:
-                break
+    """Sample until the draws clearly agree, clearly disagree, or cannot be improved.
+
+    Each run ends in one of four ways. Its diagnostics are bad: sample again, for longer or with
+    the next sampler. A check fails for the second time: disagree. A check is suspicious, or the
+    spread is not yet pinned down: sample again, for longer. Otherwise: agree.
+    """
+    failures: Counter[Key] = Counter()
+    attempts: list[Attempt] = []
+    first_good, doubt, stage = None, "", 0
+    while samplers and len(attempts) < len(LENGTHS):
+        attempt = attempt_with(samplers[0], max(min(draws * LENGTHS[stage], longest), draws))
+        attempts.append(attempt)
+        trouble = _trouble(attempt)
+        if trouble and attempt.diagnostics.is_stuck():  # more of the same would not help
+            doubt, samplers = str(replace(trouble, advice="Try a less extreme prior")), samplers[1:]
             continue
         stage += 1
         if trouble:
-            doubt = advise(trouble)
+            doubt = str(replace(trouble, advice=MORE))
             continue
-        strikes.update(key for key, value in p.items() if value < STRIKE)
-        if failed := {key for key, value in p.items() if value < STRIKE and strikes[key] > 1}:
-            return Judgement(trial, _decide(trial.checks, failed, SUSPICIOUS), trials)
-        if suspicious:
-            doubt = advise("the draws look slightly off, but not so in two separate runs")
+        failures.update(attempt.below(FAILS))
+        if failed := {key for key in attempt.below(FAILS) if failures[key] > 1}:
+            return Judgement(attempt, attempt.decided(failed, SUSPICIOUS), attempts)
+        if attempt.below(SUSPICIOUS):
+            doubt = f"The draws look slightly off, but not so in two separate runs. {MORE}."
             continue
-        shown = shown or trial
-        spread = next(check for check in trial.checks if check.test is Test.OVERALL_SPREAD)
-        if np.log(spread.estimate / NARROW) > (2.0 if len(trials) == 1 else 2.5) * spread.error:
-            checks = _decide(shown.checks, set(), SUSPICIOUS)
-            final = replace(spread, verdict="agree")
-            return Judgement(
-                shown, [final if c.test is Test.OVERALL_SPREAD else c for c in checks], trials
-            )
-        doubt = advise(f"there are too few draws to rule out a spread {1 - NARROW:.0%} too small")
-    return Judgement(trials[-1], trials[-1].checks, trials, doubt)
+        # The report shows the first good run, and takes only the spread from a longer one.
+        first_good, spread = first_good or attempt, find(attempt.checks, Test.OVERALL_SPREAD)
+        errors = 2.0 if len(attempts) == 1 else 2.5  # a second look must clear a higher bar
+        if spread is None or np.log(spread.estimate / NARROW) > errors * spread.error:
+            checks = [
+                replace(spread, verdict="agree") if spread and c.test is spread.test else c
+                for c in first_good.decided((), SUSPICIOUS)
+            ]
+            return Judgement(first_good, checks, attempts)
+        doubt = f"There are too few draws to rule out a spread {1 - NARROW:.0%} too small. {MORE}."
+    return Judgement(attempts[-1], attempts[-1].checks, attempts, doubt)
 
 
-def judge_once(trial: Trial) -> Judgement:
-    p = adjusted(trial.checks)
-    if doubt := trial.diagnostics.trouble():
+def judge_once(attempt: Attempt) -> Judgement:
+    if trouble := attempt.diagnostics.trouble():
         # Too few draws can never agree, but a gross error shows even through a rough error bar.
-        gross = {key for key, value in p.items() if value < 1e-8}
-        if gross and not trial.diagnostics.trouble(min_ess=100):
-            return Judgement(trial, _decide(trial.checks, gross, np.inf), [trial])
-        advice = (
-            "Check the step size and drop any warm-up" if trial.diagnostics.is_stuck() else MORE
-        )
-        advice = "Give each chain its own" if "seed" in doubt else advice
-        return Judgement(trial, trial.checks, [trial], advise(doubt, advice))
-    failed = {key for key, value in p.items() if value < SINGLE_RUN}
-    if not failed and min(p.values(), default=0) < SINGLE_RUN_SUSPICIOUS:
-        doubt = advise("the draws look off, but right ones do so in one run of a few hundred")
-    return Judgement(trial, _decide(trial.checks, failed, SINGLE_RUN_SUSPICIOUS), [trial], doubt)
+        if (gross := attempt.below(1e-8)) and not attempt.diagnostics.trouble(min_ess=100):
+            return Judgement(attempt, attempt.decided(gross, np.inf), [attempt])
+        return Judgement(attempt, attempt.checks, [attempt], str(trouble))
+    failed, doubt = attempt.below(FAILS_ONCE), ""
+    if not failed and (attempt.below(SUSPICIOUS_ONCE) or not attempt.p_values):
+        doubt = f"The draws look off, but correct ones do so in one run of a few hundred. {MORE}."
+    return Judgement(attempt, attempt.decided(failed, SUSPICIOUS_ONCE), [attempt], doubt)
 
 
 def overall(checks: list[Check]) -> Verdict:
-    verdicts = {check.verdict for check in checks}
-    if "disagree" in verdicts:
-        return "disagree"
-    return "agree" if "agree" in verdicts and "inconclusive" not in verdicts else "inconclusive"
+    return worst((check.verdict for check in checks), default="inconclusive")
 
 
-def _decide(checks: list[Check], failed: set[tuple[Test, str]], suspicious: float) -> list[Check]:
-    p = adjusted(checks)
-
-    def verdict(check: Check) -> Verdict:
-        if check.p_value is None:
-            return check.verdict
-        if _key(check) in failed:
-            return "disagree"
-        if p[_key(check)] < suspicious:
-            return "inconclusive"
-        return "agree" if np.isfinite(check.exact).any() else "undefined"
-
-    return [replace(check, verdict=verdict(check)) for check in checks]
+def _trouble(attempt: Attempt) -> Trouble | None:
+    if trouble := attempt.diagnostics.trouble():
+        return trouble
+    if not attempt.p_values:
+        return Trouble("Some draws overflow floating point")
+    if attempt.diagnostics.divergences and attempt.below(SUSPICIOUS):
+        return Trouble("The sampler diverged, which may explain why its draws look wrong")
+    return None
 
 
-def advise(reason: str, advice: str = MORE) -> str:
-    return f"{reason[0].upper()}{reason[1:]}. {advice}."
-
-
-def _key(check: Check) -> tuple[Test, str]:
+def _key(check: Check) -> Key:
     return check.test, check.subject

@@ -1,100 +1,78 @@
-"""Get draws from our sampler, and have them judged."""
+"""Get draws from samplers that can be run again, and have them judged."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from bothways.closed_form.validate import Values
+from bothways.comparisons.checks.arrays import series
 from bothways.comparisons.checks.check import Check, Test
 from bothways.comparisons.checks.density import TOO_COARSE, total_check
-from bothways.comparisons.checks.diagnostics import MIN_DRAWS, Diagnostics
-from bothways.comparisons.checks.draws import posterior_checks
-from bothways.comparisons.checks.exact import Draws, Exact, pooled, representable
-from bothways.comparisons.checks.predictive import Prediction
+from bothways.comparisons.checks.diagnostics import Diagnostics
+from bothways.comparisons.checks.exact import Exact
+from bothways.comparisons.checks.series import normal_scores
 from bothways.comparisons.engine.bridge import log_integral
 from bothways.comparisons.engine.fit import Fit
-from bothways.comparisons.engine.samplers import Method
+from bothways.comparisons.engine.samplers import Run, Sampler, samplers_for
 from bothways.comparisons.engine.search import LARGEST_INTEGER
 from bothways.comparisons.limits import MAX_NUMBERS
 from bothways.comparisons.settings import Settings
-from bothways.comparisons.verdict.rules import Judgement, Trial, judge_sampler, overall
+from bothways.comparisons.verdict.reference import Reference
+from bothways.comparisons.verdict.rules import Attempt, Judgement, judge_sampler, overall
 
 RESCALE = "Try rescaling the data, or a less extreme prior."
 
 
-@dataclass(frozen=True, eq=False)
-class Bench:
-    """What any lot of draws is tested against."""
+def judge_samplers(
+    reference: Reference,
+    samplers: Sequence[Sampler],
+    settings: Settings,
+    more_checks: Callable[[Run], list[Check]] = lambda run: [],
+) -> Judgement:
+    def attempt_with(sampler: Sampler, draws: int) -> Attempt:
+        settings.progress(f"sampling {settings.chains} × {draws:,} draws ({sampler.name})")
+        run = sampler(draws, settings.chains, reference.rng)
+        scores = normal_scores(series(run.draws)) if run.z is None else run.z
+        attempt = reference.attempt(run, Diagnostics.of(scores, run.divergences))
+        more = more_checks(run) if attempt.p_values else []
+        return replace(attempt, checks=more + attempt.checks)
 
-    exact: Exact
-    prediction: Prediction | None
-    kurtosis: Draws
-    rng: np.random.Generator
-
-    def trial(
-        self,
-        method: str,
-        draws: Draws,
-        statistics: dict[str, Values],
-        diagnostics: Diagnostics,
-        caution: float = 1.0,
-    ) -> Trial:
-        """`caution` multiplies the variance of every estimate."""
-        draws, rng = self.exact.wrap(draws), self.rng
-        if diagnostics.draws < MIN_DRAWS or not representable(pooled(draws)).all():
-            unjudged = [Check(Test.MEAN, *pair) for pair in self.exact.each("mean").items()]
-            return Trial(method, draws, statistics, diagnostics, unjudged, None)
-        checks, new = posterior_checks(self.exact, draws, self.kurtosis, rng, caution), None
-        if self.prediction:
-            predicted, new = self.prediction.checks(draws, rng, caution)
-            checks += predicted
-        return Trial(method, draws, statistics, diagnostics, checks, new)
+    entries = sum(int(np.prod(shape)) for shape in reference.exact.shapes.values())
+    longest = MAX_NUMBERS // (settings.chains * entries)
+    return judge_sampler(attempt_with, samplers, settings.draws, longest)
 
 
-def judge_ours(
-    bench: Bench,
+def judge_fit(
+    reference: Reference,
     fit: Fit,
     settings: Settings,
     formulas: list[Check],
     constant: float,
     own_model: bool,
 ) -> Judgement:
-    """`constant` is the model's log density less the exact log posterior, if that is constant."""
+    """`formulas` are the checks made without draws, with that of the density first.
 
-    def run(method: Method, draws: int) -> Trial:
-        settings.progress(f"sampling {settings.chains} × {draws:,} draws ({method})")
-        made = fit.sample(method, draws, settings.chains, bench.rng, settings.native)
-        diagnostics = Diagnostics.of(made.z, int(np.sum(made.statistics.get("diverging", 0))))
-        trial = bench.trial(made.method, made.draws, made.statistics, diagnostics)
+    `constant` is the model's log density less the exact log posterior, if that is constant.
+    """
+
+    def total(run: Run) -> list[Check]:
         # A user's own transforms may leave constants out of their Jacobians.
-        if np.isnan(constant) or own_model or not any(c.sampled for c in trial.checks):
-            return trial
-        total = total_check(constant, *log_integral(fit, made.z, bench.rng))
-        return replace(trial, checks=[total, *trial.checks])
+        if np.isnan(constant) or own_model or run.z is None:
+            return []
+        return [total_check(constant, *log_integral(fit, run.z, reference.rng))]
 
-    if formulas[0].verdict == "inconclusive" or not fit.steady:
-        return no_draws(bench, settings, f"{TOO_COARSE.capitalize()}. {RESCALE}")
-    if _beyond_floats(bench.exact):
+    if formulas[0].verdict == "inconclusive" or not fit.is_precise_enough:
+        return reference.without_draws(settings.chains, f"{TOO_COARSE.capitalize()}. {RESCALE}")
+    if _overflows(reference.exact):
         doubt = f"The posterior has mass beyond the largest number that a computer holds. {RESCALE}"
-        return no_draws(bench, settings, doubt)
-    longest = MAX_NUMBERS // (settings.chains * len(fit.chart.centre))
-    judgement = judge_sampler(run, settings.draws, longest, fit.methods())
-
-    # Unless the formulas are known to be wrong, wrong draws that we can explain are no verdict.
-    verdicts = {check.verdict for check in formulas}
-    doubt = _excuse(fit, own_model and formulas[0].verdict == "agree" and not judgement.doubt)
-    if any(check.test is Test.MAP and check.verdict == "inconclusive" for check in formulas):
-        doubt = f"The optimiser missed the peak, so the sampler began in the wrong place. {RESCALE}"
-    if doubt and "disagree" not in verdicts and overall(judgement.checks) != "agree":
-        return replace(judgement, checks=judgement.trial.checks, doubt=doubt)
-    return judgement
-
-
-def no_draws(bench: Bench, settings: Settings, doubt: str) -> Judgement:
-    shapes = {name: np.shape(m.mean()) for name, m in bench.exact.marginals.items()}
-    empty = {name: np.empty((settings.chains, 0, *shape)) for name, shape in shapes.items()}
-    trial = bench.trial("no sampler", empty, {}, Diagnostics.of(np.empty((settings.chains, 0, 1))))
-    return Judgement(trial, trial.checks, [], doubt)
+        return reference.without_draws(settings.chains, doubt)
+    judgement = judge_samplers(reference, samplers_for(fit, settings.native), settings, total)
+    if overall(judgement.checks) == "agree" or overall(formulas) == "disagree":
+        return judgement
+    # The draws look wrong though no formula does. If something else explains that, say so.
+    unexplored = own_model and formulas[0].verdict == "agree" and not judgement.doubt
+    doubt = _other_explanation(fit, formulas, unexplored)
+    return judgement.doubted(doubt) if doubt else judgement
 
 
 def preparation(fit: Fit) -> list[str]:
@@ -107,7 +85,10 @@ def preparation(fit: Fit) -> list[str]:
     return steps
 
 
-def _excuse(fit: Fit, unknown_model: bool) -> str:
+def _other_explanation(fit: Fit, formulas: list[Check], unexplored: bool) -> str:
+    """`unexplored` is for a user's model, which may have peaks that the engine has not found."""
+    if any(check.test is Test.MAP and check.verdict == "inconclusive" for check in formulas):
+        return f"The optimiser missed the peak, so the sampler began in the wrong place. {RESCALE}"
     if fit.separate_peaks:
         return (
             "The posterior has separate peaks, and the chains do not visit them in proportion. "
@@ -115,7 +96,7 @@ def _excuse(fit: Fit, unknown_model: bool) -> str:
         )
     if fit.cliff:
         return f"Part of the model's density overflows floating point. {RESCALE}"
-    if unknown_model:
+    if unexplored:
         return (
             "The densities match, but the draws do not follow them, as when a sampler misses a "
             "separate peak. Try another sampler, and pass its draws as samples=."
@@ -124,6 +105,6 @@ def _excuse(fit: Fit, unknown_model: bool) -> str:
 
 
 @np.errstate(all="ignore")
-def _beyond_floats(exact: Exact) -> bool:
+def _overflows(exact: Exact) -> bool:
     limit = LARGEST_INTEGER if exact.posterior.discrete else 1e300
     return any(np.any(m.cdf(-limit) + 1 - m.cdf(limit) > 1e-4) for m in exact.marginals.values())

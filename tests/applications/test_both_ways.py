@@ -9,7 +9,6 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from bothways import applications as app
-from bothways.applications import sampled
 from bothways.applications.classification import both_ways as classifier_mcmc
 from bothways.closed_form.quadrature import grid
 from bothways.models import logistic
@@ -56,7 +55,7 @@ def test_grid_finds_a_narrow_skewed_density_from_a_poor_start():
 
     with np.errstate(over="ignore"):
         found = grid.integrate(log_density, np.zeros(2), np.eye(2))
-    assert found.converged
+    assert found.error < grid.ACCURACY
     assert found.average(lambda p: p) == pytest.approx(
         np.array([0.01, 0.5]) * np.euler_gamma + [3, 0], abs=1e-6
     )
@@ -101,22 +100,6 @@ def test_hierarchical_sellers():
     assert result.beats("b", "c") > 0.95
     assert result.to_csv().splitlines()[1].startswith("e,")
     assert "Verdict: agree" in repr(result)
-
-
-@pytest.mark.parametrize(
-    ("change", "divergences", "verdict"),
-    [
-        (lambda z: z, 0, "agree"),
-        (lambda z: z + 0.12, 0, "disagree"),
-        (lambda z: z + 0.12, 1, "inconclusive"),
-        (lambda z: z, 40, "inconclusive"),
-        (lambda z: z[:, :50], 0, "inconclusive"),
-        (lambda z: z.cumsum(axis=1), 0, "inconclusive"),
-    ],
-)
-def test_judging_draws(change, divergences, verdict):
-    z = np.random.default_rng(0).normal(size=(4, 1000, 1))
-    assert sampled.judge(change(z), [("z", 0)], divergences)[0][0].verdict == verdict
 
 
 def test_mcmc_makes_the_same_decisions_except_at_a_threshold():

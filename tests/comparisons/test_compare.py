@@ -12,7 +12,7 @@ import xarray as xr
 
 import bothways as bw
 from bothways.comparisons.checks.check import KINDS
-from bothways.comparisons.engine import fit, target
+from bothways.comparisons.engine import samplers, target
 from bothways.models import coin, normal
 
 COURSE = ["course-coin", "course-die", "course-normal", "course-tank"]
@@ -145,13 +145,13 @@ def test_right_marginals_with_the_wrong_dependence_are_caught():
 
 
 def test_a_sampler_in_trouble_is_never_a_verdict(monkeypatch):
-    real = fit.run_chains
+    real = samplers.run_chains
 
     def stuck(*arguments):
         chains = real(*arguments)
         return replace(chains, z=chains.z / 10 + np.arange(len(chains.z))[:, None, None])
 
-    monkeypatch.setattr(fit, "run_chains", stuck)
+    monkeypatch.setattr(samplers, "run_chains", stuck)
     report = compare(bw.example("course-coin"))
     assert report.verdict == "inconclusive"
     assert "R-hat" in report.summary

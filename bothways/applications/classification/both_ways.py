@@ -8,11 +8,13 @@ from scipy import stats
 from scipy.special import logsumexp, softmax
 
 import bothways as bw
+from bothways.applications.agreement import read_draws, verdict_line
 from bothways.applications.classification.classifier import BayesRule
 from bothways.applications.classification.examples import read_features
 from bothways.applications.results import Result, standard_error
-from bothways.applications.sampled import read_run, verdict_line, worst
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import choose_seed
+from bothways.comparisons.verdict.worst import worst
 from bothways.display.page import Page, Table, Text
 from bothways.display.solution import notes
 
@@ -38,14 +40,14 @@ class Decisions(Result):
     """An entry for each point of `x`; in the log joints and their error, one for each class."""
 
     verdict: str
-    x: Values
-    exact: Values
-    sampled: Values
-    outcome: Values
+    x: Array
+    exact: Array
+    sampled: Array
+    outcome: Array
     """One of OUTCOMES."""
-    exact_log_joint: Values
-    sampled_log_joint: Values
-    error: Values
+    exact_log_joint: Array
+    sampled_log_joint: Array
+    error: Array
     reports: list[Any]
     """The `compare` of each class, feature by feature."""
     seed: int
@@ -72,7 +74,7 @@ def compare_classifier(
     rule = getattr(classifier, "rule_", classifier)
     if not isinstance(rule, BayesRule) or rule.method != "bayes":
         raise ValueError('this takes a fitted classifier whose method is "bayes"')
-    seed, draws = read_run(seed, draws)
+    seed, draws = choose_seed(seed), read_draws(draws)
     rng = np.random.default_rng(seed)
     x = _typical_points(rule, rng) if x is None else read_features(x, len(rule.used), rule.names)
     if not 0 < len(x) <= MAX_POINTS:
@@ -122,7 +124,7 @@ def compare_classifier(
     )
 
 
-def average_density(posterior: Any, x: Values) -> Values:
+def average_density(posterior: Any, x: Array) -> Array:
     """The log of the Normal density averaged over draws, its error, and how many draws matter."""
     mu, sd = posterior["mu"].values.ravel(), np.sqrt(posterior["var"].values.ravel())
     edges = np.linspace(0, len(mu), BATCHES * posterior["mu"].shape[0] + 1).astype(int)
@@ -136,7 +138,7 @@ def average_density(posterior: Any, x: Values) -> Values:
     return np.concatenate(parts, axis=1)
 
 
-def sort_out(exact: Values, sampled: Values, errors: Values, reached: Values) -> Values:
+def sort_out(exact: Array, sampled: Array, errors: Array, reached: Array) -> Array:
     """For each point, whether the two winners are the same and, if not, why not."""
     points = np.arange(len(exact))
     ours, theirs = (points, exact.argmax(axis=1)), (points, sampled.argmax(axis=1))
@@ -155,7 +157,7 @@ def _by_feature(rule: BayesRule, k: int) -> list[Any]:
     ]
 
 
-def _typical_points(rule: BayesRule, rng: np.random.Generator) -> Values:
+def _typical_points(rule: BayesRule, rng: np.random.Generator) -> Array:
     levels = rng.uniform(0.01, 0.99, (max(1000 // len(rule.classes), 1), rule.used.sum()))
     points = np.zeros((len(rule.classes) * len(levels), len(rule.used)))
     points[:, rule.used] = np.concatenate([p.predictive().quantile(levels) for p in rule.problems])

@@ -11,15 +11,27 @@ import numpy as np
 from scipy.special import expit, log_expit, logit
 
 import bothways as bw
+from bothways.applications.agreement import (
+    Agreement,
+    both_values,
+    compare_model,
+    entry_checks,
+    read_draws,
+    remarks,
+    verdict_line,
+)
 from bothways.applications.rankings.ranking import find_pair, read_names
 from bothways.applications.rankings.sellers import Evidence, fit_prior, read_reviews, shared_prior
-from bothways.applications.sampled import Agreement, check_means, read_run, verdict_line, worst
-from bothways.closed_form.distributions import Normal
+from bothways.closed_form.distributions import Beta, Normal
 from bothways.closed_form.quadrature.grid import integrate
-from bothways.closed_form.validate import Values, positive, require, single
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import choose_seed, positive, require, single
+from bothways.comparisons.checks.check import Check, Index
+from bothways.comparisons.checks.exact import Exact, Offer
+from bothways.comparisons.checks.moments import Moments
 from bothways.comparisons.plain import plain
 from bothways.comparisons.process import using_pymc
-from bothways.display.numbers import number, with_error
+from bothways.display.numbers import number
 from bothways.display.page import Page, Table, Text
 from bothways.display.solution import MAX_ROWS, notes
 from bothways.display.spreadsheet import to_csv
@@ -33,12 +45,12 @@ class Hierarchical(Agreement):
     """The arrays are in the order of the input."""
 
     names: list[str]
-    mean: Values
+    mean: Array
     """By quadrature. The checks have PyMC's."""
-    lower: Values
-    upper: Values
+    lower: Array
+    upper: Array
     """The 95% interval of the draws."""
-    empirical_bayes: Values
+    empirical_bayes: Array
     """The posterior mean under the one best prior; `nan` if none can be fitted."""
     shown: int = MAX_ROWS
 
@@ -49,7 +61,7 @@ class Hierarchical(Agreement):
         return float(np.mean(theta[..., i] > theta[..., j]))
 
     @property
-    def order(self) -> Values:
+    def order(self) -> Array:
         return np.argsort(-self.mean, kind="stable")
 
     def to_csv(self) -> str:
@@ -62,8 +74,8 @@ class Hierarchical(Agreement):
         rows = [
             (
                 self.names[i],
-                *(number(v[i], self.checks[i].error) for v in (self.empirical_bayes, self.mean)),
-                with_error(self.checks[i].estimate, self.checks[i].error),
+                number(self.empirical_bayes[i], float(self.checks[i].error)),
+                *both_values(self.checks[i]),
                 " to ".join(number(v[i], width[i], 3) for v in (self.lower, self.upper)),
             )
             for i in self.order[: self.shown]
@@ -100,58 +112,48 @@ def hierarchical_sellers(
             "With so many, a fitted prior gives nearly the same"
         )
     require("trials", trials, trials <= MAX_TRIALS, f"is past the limit of {MAX_TRIALS:,}")
-    names, (seed, draws) = read_names(names, len(trials), **columns), read_run(seed, draws)
+    names = read_names(names, len(trials), **columns)
+    seed, draws = choose_seed(seed), read_draws(draws)
     strength = single("strength", positive("strength", strength))
     spread = single("spread", positive("spread", spread))
     require("strength", strength, 0.1 <= strength <= 1e6, "must lie between 0.1 and 1e6")
     require("spread", spread, 0.01 <= spread <= 3, "must lie between 0.01 and 3")
-    exact, converged = _exact_moments(successes, trials, Normal(np.log(strength), spread**2))
-    mean = exact[: len(names)]
-
-    def quantities(posterior: Any) -> Values:
-        theta = posterior["theta"].values
-        shared = np.stack([posterior["mean"].values, np.log(posterior["strength"].values)], axis=-1)
-        return np.concatenate([theta, (theta - mean) ** 2, shared], axis=-1)
-
-    titles = [f"{moment} of {name}" for moment in ("mean", "variance") for name in names]
-    titles += ["the prior's mean", "the prior's log strength"]
+    exact = _exact(successes, trials, Normal(np.log(strength), spread**2))
     with using_pymc():
-        from bothways.models.sellers import model as sellers_model
+        from bothways.models import sellers
 
-        checks, remarks, idata = check_means(
-            sellers_model(successes, trials, strength, spread),
-            quantities,
-            list(zip(titles, exact, strict=True)),
-            converged=converged,
-            seed=seed,
-            draws=draws,
-        )
-    lower, upper = np.quantile(idata.posterior["theta"].values, [0.025, 0.975], axis=(0, 1))
-    verdict, title = (
-        worst([check.verdict for check in checks]),
-        "Hierarchical model: posterior means",
-    )
-    plug_in = _empirical_bayes(successes, trials)
+        model = sellers.model(successes, trials, strength, spread)
+        shared = {"mean": model["mean"], "log_strength": model["strength"].log()}
+        report = compare_model(exact, model, {"theta": model["theta"], **shared}, seed, draws)
+
+    def label(check: Check, index: Index) -> str:
+        if index:
+            return check.test.title.format(names[index[0]])
+        return f"the prior's {check.subject.replace('_', ' ')}"
+
+    report.idata.posterior["strength"] = np.exp(report.idata.posterior["log_strength"])
+    lower, upper = np.quantile(report.draws["theta"], [0.025, 0.975], axis=(0, 1))
     return Hierarchical(
-        title, verdict, checks, seed, tuple(remarks), idata, names, mean, lower, upper, plug_in
+        "Hierarchical model: posterior means",
+        *(report.verdict, entry_checks(report, label), seed, remarks(report), report.idata),
+        *(names, exact.each("mean")["theta"], lower, upper, _empirical_bayes(successes, trials)),
     )
 
 
-def _exact_moments(successes: Values, trials: Values, log_strength: Normal) -> tuple[Values, bool]:
-    """Every mean, every variance, and the means of the prior's mean and log strength."""
+def _exact(successes: Array, trials: Array, log_strength: Normal) -> Exact:
+    """Every seller's mean and variance, and the means of the prior's mean and log strength."""
     evidence = Evidence(successes, trials)
 
-    def priors(points: Values) -> Any:
+    def priors(points: Array) -> Beta:
         points = np.clip(points, -200, 200)  # nothing is left out there, but the Beta must exist
         return shared_prior(points[:, :1], np.exp(points[:, 1:]))
 
-    def log_density(points: Values) -> Values:
-        uniform_mean = log_expit(points[:, 0]) + log_expit(
-            -points[:, 0]
-        )  # as a density of log odds
+    def log_density(points: Array) -> Array:
+        log_odds = points[:, 0]
+        uniform_mean = log_expit(log_odds) + log_expit(-log_odds)  # as a density of the log odds
         return evidence(priors(points)) + uniform_mean + log_strength.logpdf(points[:, 1])
 
-    def given(points: Values) -> Any:
+    def given(points: Array) -> Beta:
         return bw.coin(successes=successes, trials=trials, prior=priors(points)).posterior
 
     pooled = bw.coin(successes=successes.sum(), trials=trials.sum()).posterior.mean()
@@ -159,12 +161,13 @@ def _exact_moments(successes: Values, trials: Values, log_strength: Normal) -> t
     mean = grid.average(lambda points: given(points).mean())
     variance = grid.average(lambda p: given(p).var() + (given(p).mean() - mean) ** 2)
     shared = grid.average(lambda points: np.c_[expit(points[:, 0]), points[:, 1]])
-    return np.r_[mean, variance, shared], grid.converged
+    moments = Moments((mean, *shared), (variance, *np.full(2, np.nan)))
+    return Exact(("theta", "mean", "log_strength"), moments, Offer.MOMENTS, grid.error)
 
 
-def _empirical_bayes(successes: Values, trials: Values) -> Values:
+def _empirical_bayes(successes: Array, trials: Array) -> Array:
     try:
         prior = fit_prior(successes, trials)[0]
-    except ValueError:  # too little to fit to, which the hierarchical model takes in its stride
+    except ValueError:  # too little to fit to, though the hierarchical model needs no fit
         return np.full(len(trials), np.nan)
     return bw.coin(successes=successes, trials=trials, prior=prior).posterior.mean()

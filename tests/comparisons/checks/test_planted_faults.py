@@ -13,8 +13,8 @@ from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.family import ClosedForm
 from bothways.comparisons.catalog import NAMES, find_family
+from bothways.comparisons.checks.bounds import LEVELS, CdfGrid
 from bothways.comparisons.checks.check import Test
-from bothways.comparisons.checks.moments import LEVELS, Grid
 from bothways.comparisons.simulation import random_problem
 
 
@@ -256,7 +256,7 @@ def test_the_summary_counts_the_rows_and_the_method_is_named_in_full(name):
     ids=str,
 )
 def test_the_bounds_on_moments_hold(ours, theirs):
-    grid = Grid.of(ours, ours.quantile(LEVELS), ours.quantile(np.array([0.0, 1.0])))
+    grid = CdfGrid.of(ours, ours.quantile(LEVELS), ours.quantile(np.array([0.0, 1.0])))
     for bounds, value in (grid.mean(), theirs.mean()), (grid.sd(), theirs.std()):
         assert bounds.low - 1e-12 * value <= value <= bounds.high + 1e-12 * value
         assert bounds.high - bounds.low < 0.3 * theirs.std()

@@ -10,8 +10,8 @@ import bothways as bw
 from bothways.comparisons.checks.draws import rank
 from bothways.comparisons.checks.series import Average, normal_scores, r_hat
 from bothways.comparisons.engine.fit import Fit
-from bothways.comparisons.engine.transport import unfold
-from bothways.comparisons.verdict.rules import LENGTHS, STRIKE
+from bothways.comparisons.engine.transport import from_normal
+from bothways.comparisons.verdict.rules import FAILS, LENGTHS
 
 
 def autoregressive(rho, shape, seed=0):
@@ -45,19 +45,21 @@ def test_ranks_are_uniform_even_where_draws_pile_up(distribution):
     assert stats.kstest(ranks, "uniform").pvalue > 1e-3
 
 
-def test_the_charts_slopes_are_its_derivatives():
+def test_the_transport_maps_slopes_are_its_derivatives():
     problem = bw.coin("HHH", prior=bw.Beta(0.05, 0.05))
     recipe = problem.family.recipe
     arguments = recipe.arguments(problem.prior.to_dict(), problem.data.as_given())
-    chart = Fit.of_recipe(recipe, problem.parameters, arguments).chart
+    transport_map = Fit.of_recipe(recipe, problem.parameters, arguments).transport_map
     for z in np.linspace(-9, 9, 50):
-        below, at, above = (unfold(np.array([z + h]), *chart) for h in (-1e-6, 0, 1e-6))
+        below, at, above = (
+            from_normal(np.array([z + h]), *transport_map) for h in (-1e-6, 0, 1e-6)
+        )
         assert (above[0] - below[0]) / 2e-6 == pytest.approx(at[1], rel=1e-5)
         assert np.log(above[1] / below[1]) / 2e-6 == pytest.approx(at[2], rel=1e-4, abs=1e-6)
 
 
 def test_the_designed_false_alarm_rate():
-    assert stats.binom.sf(1, len(LENGTHS), STRIKE) < 1e-6
+    assert stats.binom.sf(1, len(LENGTHS), FAILS) < 1e-6
 
 
 @pytest.mark.parametrize("name", ["coin", "normal"])

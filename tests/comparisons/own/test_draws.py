@@ -9,7 +9,11 @@ import sources
 from scipy import signal, stats
 
 import bothways as bw
-from bothways.comparisons.own.dependence import excess_of_batches, excess_of_repeats, stride
+from bothways.comparisons.checks.hidden_dependence import (
+    excess_of_batches,
+    excess_of_repeats,
+    stride,
+)
 from bothways.comparisons.own.rounding import half_cells
 
 COIN, NORMAL = bw.example("course-coin"), bw.example("course-normal")

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 
-type Variables = dict[str, Values]
+type Variables = dict[str, Array]
 
 CHAIN = ("chain", "chain__", ".chain", "walker")
 DRAW = ("draw", "draw__", "iter__", ".iteration", ".draw", "iteration", "iter", "step")
@@ -69,7 +69,7 @@ def _one_chain_each(chains: list[Variables]) -> Variables:
     }
 
 
-def as_array(values: Any) -> Values:
+def as_array(values: Any) -> Array:
     """With the chain and the draw first, if the axes have names."""
     dims = getattr(values, "dims", ())
     if "sample" in dims and {"chain", "draw"} <= set(values.coords):  # as from az.extract
@@ -134,7 +134,7 @@ def _column_name(name: Any) -> str:
 def _gather(columns: Variables) -> Variables:
     """Join `p[1]`, `p[2]` into the vector p, and Stan's `cov.1.2` or `cov[1,2]` into a matrix."""
     variables: Variables = {}
-    entries: dict[str, dict[tuple[str, ...], Values]] = {}
+    entries: dict[str, dict[tuple[str, ...], Array]] = {}
     for name, values in columns.items():
         if parts := re.fullmatch(r"(.+?)(?:\[(.+)\]|\.(\d+(?:\.\d+)*))", name):
             index = parts[2].split(",") if parts[2] else parts[3].split(".")

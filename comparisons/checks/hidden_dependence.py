@@ -10,7 +10,7 @@ from scipy.special import chdtri
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.checks.series import Average
 
 MAX_COLUMNS = 16
@@ -18,7 +18,7 @@ BATCHES = 100
 
 
 @quiet
-def stride(scores: Values) -> int:
+def stride(scores: Array) -> int:
     """How many chains have been interleaved: the lag at which draws are most alike."""
     series = _features(scores)
     n = series.shape[1]
@@ -31,7 +31,7 @@ def stride(scores: Values) -> int:
     return lag if correlation[lag] - max(correlation[1], 0) > 5.5 / np.sqrt(n) else 1
 
 
-def unweave(values: Values, stride: int) -> Values:
+def unweave(values: Array, stride: int) -> Array:
     """(chain, draw, ...) → (chain × stride, draw / stride, ...), without any odd first draws."""
     chains, draws, *shape = values.shape
     woven = values[:, draws % stride :].reshape(chains, -1, stride, *shape)
@@ -39,7 +39,7 @@ def unweave(values: Values, stride: int) -> Values:
 
 
 @quiet
-def excess_of_batches(scores: Values) -> float:
+def excess_of_batches(scores: Array) -> float:
     """How much more the means of long batches vary than neighbouring draws account for.
 
     A batch takes in all the chains, so this also sees chains that depend on each other.
@@ -57,7 +57,7 @@ def excess_of_batches(scores: Values) -> float:
 
 
 @quiet
-def excess_of_repeats(marginal: Univariate, low: Values, high: Values) -> float:
+def excess_of_repeats(marginal: Univariate, low: Array, high: Array) -> float:
     """How many times each draw appears, beyond chance and other than in an unbroken run.
 
     The draws are given as their cells, shaped (chain, draw, ...): the real values that round to
@@ -68,7 +68,7 @@ def excess_of_repeats(marginal: Univariate, low: Values, high: Values) -> float:
     entries = low.reshape(-1, low[0, 0].size).T[:MAX_COLUMNS]
     index = np.unravel_index(np.argmax([len(np.unique(e)) for e in entries]), low.shape[2:])
 
-    def cdf(x: Values) -> Values:
+    def cdf(x: Array) -> Array:
         return marginal.cdf(x.reshape(-1, *(1,) * len(index)) + np.zeros(shape))[:, *index]
 
     shape, low, high = low.shape[2:], low[:, :, *index], high[:, :, *index]
@@ -97,7 +97,7 @@ def excess_of_repeats(marginal: Univariate, low: Values, high: Values) -> float:
 
 
 @quiet
-def slowness_in_tails(scores: Values) -> float:
+def slowness_in_tails(scores: Array) -> float:
     """How many times more slowly the chains move in their outermost draws than on average.
 
     A random walk sticks where the density has a spike, and crawls in a long tail. If it has yet to
@@ -110,11 +110,11 @@ def slowness_in_tails(scores: Values) -> float:
     return float(np.nanmax(jumps.mean(axis=(0, 1)) / in_tails, initial=1))
 
 
-def _some_columns(scores: Values) -> Values:
+def _some_columns(scores: Array) -> Array:
     return scores[..., :: -(-scores.shape[2] // MAX_COLUMNS)]
 
 
-def _features(scores: Values) -> Values:
+def _features(scores: Array) -> Array:
     """Some columns of the scores, and their distances from the centre."""
     some = _some_columns(scores)
     return np.concatenate([some, np.abs(some)], axis=2)
