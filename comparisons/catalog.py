@@ -53,8 +53,9 @@ class Family:
     def recipe(self) -> "Recipe":
         if not isinstance(self.model, str):
             return self.model
-        recipe: Recipe = import_module(f"bothways.models.{self.model}").RECIPE
-        return recipe
+        from bothways.models.recipes.index import RECIPES
+
+        return RECIPES[self.model]
 
     @cached_property
     def data_keys(self) -> Mapping[str, inspect.Parameter]:

@@ -17,7 +17,7 @@ class MixtureFamily(Family):
 
     @cached_property
     def recipe(self) -> "Recipe":
-        from bothways.models import mixture
+        from bothways.models.recipes import mixture
 
         return mixture.mixed(self.base.recipe)
 

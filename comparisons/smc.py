@@ -1,7 +1,6 @@
 """PyMC's own estimate of the evidence, by sequential Monte Carlo."""
 
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pymc as pm
@@ -19,7 +18,7 @@ from bothways.comparisons.problem import Problem
 
 PARTICLES = 1000
 MAX_VALUES = 10**4
-"""Each particle meets all the data at every step."""
+"""The most data allowed, since every step works out the full likelihood for every particle."""
 
 
 def log_evidences(problem: Problem, runs: int, rng: np.random.Generator) -> Array:
@@ -42,7 +41,7 @@ def log_evidences(problem: Problem, runs: int, rng: np.random.Generator) -> Arra
 
 def _sample(problem: Problem, runs: int, rng: np.random.Generator) -> Array:
     model = problem.model()
-    # A bound that the data set would hide the part of the prior that they rule out.
+    # SMC starts from the whole prior, so drop any transform that keeps to what the data allow.
     bounded = [rv for rv, t in model.rvs_to_transforms.items() if isinstance(t, IntervalTransform)]
     model = change_value_transforms(model, dict.fromkeys(bounded)) if bounded else model
     starts = [_from_prior(problem, model, rng) for _ in range(runs)]
@@ -65,7 +64,7 @@ def _sample(problem: Problem, runs: int, rng: np.random.Generator) -> Array:
     return np.array([np.hstack(run).astype(float)[-1] for run in stages])
 
 
-def _from_prior(problem: Problem, model: pm.Model, rng: np.random.Generator) -> dict[str, Any]:
+def _from_prior(problem: Problem, model: pm.Model, rng: np.random.Generator) -> dict[str, Array]:
     """Not every model can draw from its prior, so the first particles are supplied."""
     draws = as_tuple(problem.prior.sample(PARTICLES, rng))
     start = {}
@@ -80,7 +79,7 @@ def _from_prior(problem: Problem, model: pm.Model, rng: np.random.Generator) -> 
     return start
 
 
-def _usable(model: pm.Model, start: dict[str, Any]) -> bool:
+def _usable(model: pm.Model, start: dict[str, Array]) -> bool:
     """A very vague prior's draws overflow, and SMC never ends if none of them fits the data."""
     if not all(np.isfinite(values).all() for values in start.values()):
         return False

@@ -1,1 +1,1 @@
-"""Textbook PyMC models, one file per family. Nothing here knows a closed form."""
+"""Textbook PyMC models, one to a file. Nothing here knows a closed form."""

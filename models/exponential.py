@@ -1,32 +1,15 @@
-"""Exponential lifetimes, some perhaps censored."""
-
-from typing import Any
+"""Exponential lifetimes with an unknown rate."""
 
 import pymc as pm
 
-from bothways.models.rate import arguments, averaged, gamma_prior, right_censored, uncensored
-from bothways.models.recipe import Recipe
+from bothways.models.types import Number, Numbers
 
 
-def model(
-    x: Any, censored: Any, shape: Any, rate: Any, proper: bool = True, censoring: bool = True
-) -> pm.Model:
+def model(x: Numbers, censored: Numbers, shape: Number, rate: Number) -> pm.Model:
     """λ ~ Gamma(shape, rate); x ~ Exponential(λ). A censored lifetime exceeds its x."""
     with pm.Model() as exponential:
-        lam = gamma_prior("lam", shape, rate, proper)
-        if censoring:
-            right_censored(
-                pm.Exponential.dist, lambda x, lam: -lam * x, lam, x=x, censored=censored
-            )
-        else:
-            pm.Exponential("x", lam=lam, observed=x)
+        lam = pm.Gamma("lam", alpha=shape, beta=rate)
+        lifetime = pm.Exponential.dist(lam=lam)
+        watched_until = pm.math.switch(censored, x, float("inf"))
+        pm.Censored("x", lifetime, lower=None, upper=watched_until, observed=x)
     return exponential
-
-
-RECIPE = Recipe(
-    model=model,
-    arguments=arguments,
-    per_observation=("x", "censored"),
-    compress=averaged(lambda x, known: x.mean()),
-    unseen=uncensored,
-)

@@ -23,7 +23,7 @@ type Point = list[Array]
 type LogDensity = Callable[[Array], tuple[float, Array]]
 
 _COMPILED: dict[Any, tuple[Compiled, dict[str, Tensor]]] = {}
-"""By builder and structure. Only code is reused: every problem supplies all of its own numbers."""
+"""By recipe and structure. Only code is reused: every problem supplies all of its own numbers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +54,10 @@ class Target:
             np.asarray(arguments.get("weights", np.ones(size(recipe, arguments))), dtype=float)
         )
         types = frozenset((k, v.dtype, v.ndim) for k, v in numbers.items())
-        key = recipe.model, frozenset(structure.items()), types
+        key = recipe, frozenset(structure.items()), types
         if key not in _COMPILED:
             shared = {k: pytensor.shared(v, name=k) for k, v in numbers.items()}
-            model = recipe.model(**structure, **{k: v for k, v in shared.items() if k != "weights"})
+            model = recipe.model_for(structure | shared)
             parameters = {name: model[name] for name in names}
             kept = relevant(model, parameters.values(), all_data=True)
             symbolic = Symbolic.of(model, parameters, shared["weights"], kept)

@@ -1,15 +1,16 @@
 """A user's own model builder, in place of a family's, for calibration."""
 
+import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
 import pymc as pm
 
 from bothways.comparisons.catalog import Family
 from bothways.comparisons.engine.coordinates import Unsupported
 from bothways.comparisons.own.model import cause, require_model
+from bothways.models.recipe import accepted_by
 
 
 @contextmanager
@@ -24,7 +25,10 @@ def with_builder(family: Family, builder: Callable[..., pm.Model] | None) -> Ite
             "calibration needs a new prior and new data for each fit"
         )
 
-    def build(**arguments: Any) -> pm.Model:
+    def build(**given: object) -> pm.Model:
+        # It gets what the family's model does, and anything else in the recipe that it asks for.
+        asked_for = {k: v for k, v in given.items() if k in inspect.signature(builder).parameters}
+        arguments = accepted_by(family.recipe.model, given) | asked_for
         try:
             model = builder(**arguments)
         except Exception as error:

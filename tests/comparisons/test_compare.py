@@ -13,7 +13,8 @@ import xarray as xr
 import bothways as bw
 from bothways.comparisons.checks.check import KINDS
 from bothways.comparisons.engine import samplers, target
-from bothways.models import coin, normal
+from bothways.models import coin
+from bothways.models.recipes.normals import same_moments
 
 COURSE = ["course-coin", "course-die", "course-normal", "course-tank"]
 NIG = bw.NormalInverseGamma
@@ -168,7 +169,7 @@ def test_too_few_draws_never_agree(draws):
 
 def test_a_summary_of_the_data_that_changes_the_likelihood_is_not_used():
     problem = bw.normal(np.random.default_rng(0).normal(size=50), prior=NIG(1, 2, 3, 4))
-    careless = with_recipe(problem, compress=lambda a: normal.compress(a | {"x": a["x"] * 1.001}))
+    careless = with_recipe(problem, compress=lambda a: same_moments(a | {"x": a["x"] * 1.001}))
     assert compare(careless).verdict == "agree"
 
 

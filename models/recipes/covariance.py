@@ -1,4 +1,4 @@
-"""Priors on a covariance matrix itself, which PyMC lacks.
+"""A prior on a covariance matrix itself, which PyMC lacks.
 
 A Wishart on the precision is the same belief, but its mode is not the mode of the covariance, and
 PyMC's rounds the degrees of freedom down.
@@ -12,16 +12,14 @@ import pytensor.tensor as pt
 from pymc.distributions.shape_utils import rv_size_is_none
 from pymc.distributions.transforms import Transform
 
-from bothways.models import improper
-from bothways.models.recipe import Arguments
+from bothways.models.types import Number, Numbers, Tensor
 
 
-def inverse_wishart(name: str, df: Any, psi: Any) -> Any:
+def InverseWishart(name: str, df: Number, psi: Numbers) -> Tensor:
     """Σ ~ InverseWishart(df, Ψ), for any real df > d − 1."""
     return pm.CustomDist(
         name,
-        df,
-        psi,
+        *(df, psi),
         dist=_draw,
         logp=_logp,
         support_point=lambda rv, size, df, psi: psi / df,
@@ -29,51 +27,6 @@ def inverse_wishart(name: str, df: Any, psi: Any) -> Any:
         default_transform=Regressions(),
         class_name="InverseWishart",
     )
-
-
-def improper_inverse_wishart(name: str, df: Any, psi: Any) -> Any:
-    """p(Σ) ∝ |Σ|^(−(df + d + 1)/2) exp(−tr(ΨΣ⁻¹)/2), for any df and a Ψ that may be singular."""
-
-    def logp(cov: Any, df: Any, psi: Any) -> Any:
-        lower, d = pt.linalg.cholesky(cov), psi.shape[-1]
-        inverse = pt.linalg.solve_triangular(lower, pt.eye(d), lower=True)
-        trace = (inverse @ psi * inverse).sum(axis=(-2, -1))
-        return -((df + d + 1) * _log_det(lower) + trace) / 2
-
-    return pm.CustomDist(
-        name,
-        df,
-        psi,
-        logp=logp,
-        support_point=lambda rv, size, df, psi: pt.eye(psi.shape[-1]),
-        signature="(),(d,d)->(d,d)",
-        default_transform=Regressions(),
-        class_name="ImproperInverseWishart",
-    )
-
-
-def improper_normal(name: str, mu0: Any, nu: Any, cov: Any, start: Any) -> Any:
-    """p(μ | Σ) ∝ |Σ|^(−1/2) exp(−ν(μ − μ₀)ᵀΣ⁻¹(μ − μ₀)/2). The first factor remains when ν = 0.
-
-    Searches begin at `start`: from far away the data look like a line, and they stall.
-    """
-    mu = pm.CustomDist(
-        name,
-        start,
-        logp=lambda value, start: pt.zeros_like(value).sum(axis=-1),
-        support_point=lambda rv, size, start: start,
-        signature="(d)->(d)",
-        class_name="Flat",
-    )
-    lower = pt.linalg.cholesky(cov)
-    squares = pt.square(pt.linalg.solve_triangular(lower, mu - mu0, lower=True)).sum()
-    return improper.times(mu, -(nu * squares + _log_det(lower)) / 2)
-
-
-def flag(prior: Arguments) -> Arguments:
-    """Proper takes df > d − 1, a definite Ψ and, if the mean is unknown too, ν > 0."""
-    spare, least = prior["df"] - (len(prior["psi"]) - 1), improper.least_eigenvalue(prior["psi"])
-    return improper.unless_positive(spare, least, prior.get("nu", 1))
 
 
 class Regressions(Transform):  # type: ignore[misc]
@@ -87,7 +40,7 @@ class Regressions(Transform):  # type: ignore[misc]
     name = "regressions"
     ndim_supp = 1
 
-    def backward(self, value: Any, *inputs: Any) -> Any:
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
         d = _dimension(value)
         unit = pt.broadcast_to(pt.eye(d), (*value.shape[:-1], d, d))
         unit = unit[..., *pt.tril_indices(d, -1)].set(value[..., d:])
@@ -96,27 +49,27 @@ class Regressions(Transform):  # type: ignore[misc]
         lower.tag.lower_triangular = True  # so that cholesky(L Lᵀ) is simplified to L
         return lower @ lower.mT
 
-    def forward(self, value: Any, *inputs: Any) -> Any:
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
         lower, d = pt.linalg.cholesky(value), value.shape[-1]
         sds = pt.diagonal(lower, axis1=-2, axis2=-1)
         unit = pt.linalg.solve_triangular(lower / sds[..., None, :], pt.eye(d), lower=True)
         return pt.concatenate([pt.log(sds), unit[..., *pt.tril_indices(d, -1)]], axis=-1)
 
-    def log_jac_det(self, value: Any, *inputs: Any) -> Any:
+    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
         d = _dimension(value)
         return (np.log(2) + 2 * (d - pt.arange(d)) * value[..., :d]).sum(axis=-1)
 
 
-def _logp(cov: Any, df: Any, psi: Any) -> Any:
+def _logp(cov: Tensor, df: Tensor, psi: Tensor) -> Tensor:
     d, df = psi.shape[-1], pt.cast(df, "float64")
     lower, psi_lower = pt.linalg.cholesky(cov), pt.linalg.cholesky(psi)
     trace = pt.square(pt.linalg.solve_triangular(lower, psi_lower, lower=True)).sum(axis=(-2, -1))
     log_multigamma = d * (d - 1) / 4 * np.log(np.pi) + pt.gammaln((df - pt.arange(d)) / 2).sum()
-    normaliser = df / 2 * (_log_det(psi_lower) - d * np.log(2)) - log_multigamma
-    return normaliser - ((df + d + 1) * _log_det(lower) + trace) / 2
+    normaliser = df / 2 * (log_det(psi_lower) - d * np.log(2)) - log_multigamma
+    return normaliser - ((df + d + 1) * log_det(lower) + trace) / 2
 
 
-def _draw(df: Any, psi: Any, size: Any) -> Any:
+def _draw(df: Tensor, psi: Tensor, size: Tensor) -> Tensor:
     """By Bartlett's decomposition: with these entries AAᵀ is a standard Wishart."""
     d = psi.shape[-1]
     batch = () if rv_size_is_none(size) else tuple(size)
@@ -126,10 +79,11 @@ def _draw(df: Any, psi: Any, size: Any) -> Any:
     return factor.mT @ factor
 
 
-def _log_det(lower: Any) -> Any:
+def log_det(lower: Tensor) -> Tensor:
+    """log |LLᵀ|, from the triangular factor L."""
     return 2 * pt.log(pt.diagonal(lower, axis1=-2, axis2=-1)).sum(axis=-1)
 
 
-def _dimension(packed: Any) -> Any:
+def _dimension(packed: Tensor) -> Any:
     """d, from d(d + 1)/2 entries."""
     return pt.cast(pt.sqrt(2.0 * packed.shape[-1]), "int64")

@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import bothways as bw
-from bothways.models import mvnormal, regression
-from bothways.models.covariance import Regressions, inverse_wishart
+from bothways.models.recipes.covariance import InverseWishart, Regressions
+from bothways.models.recipes.multivariate import rotated_rows, same_scatter
 
 PSI = np.array([[2.0, 0.9, -0.3], [0.9, 5.0, 1.0], [-0.3, 1.0, 0.7]])
 COV = np.array([[1.0, -0.4, 0.1], [-0.4, 3.0, 0.0], [0.1, 0.0, 0.2]])
@@ -18,7 +18,7 @@ UNCOMPILED = pytensor.compile.Mode(linker="py", optimizer=None)
 
 def test_inverse_wishart_keeps_a_fractional_df():
     with pm.Model():
-        cov = inverse_wishart("cov", 2.6, PSI)
+        cov = InverseWishart("cov", 2.6, PSI)
     logp = pm.logp(cov, COV).eval(mode=UNCOMPILED)
     assert logp == pytest.approx(stats.invwishart(2.6, PSI).logpdf(COV), abs=1e-12)
     draws = pm.draw(cov, 1000, random_seed=0, mode="FAST_COMPILE")
@@ -42,7 +42,7 @@ def test_compressed_regression_has_the_same_likelihood(columns):
     rng = np.random.default_rng(0)
     X = np.c_[np.ones(5000), rng.normal(3, 2, (5000, 2))][:, columns]
     y, coef = rng.normal(X.sum(axis=1)), rng.normal(size=3)
-    few = regression.compress({"X": X, "y": y})
+    few = rotated_rows({"X": X, "y": y})
     assert len(few["y"]) == 4
     assert few["weights"] @ stats.norm(few["X"] @ coef, 1.7).logpdf(few["y"]) == pytest.approx(
         stats.norm(X @ coef, 1.7).logpdf(y).sum(), rel=1e-12
@@ -51,7 +51,7 @@ def test_compressed_regression_has_the_same_likelihood(columns):
 
 def test_compressed_vectors_have_the_same_likelihood():
     x = np.random.default_rng(0).multivariate_normal([5, -1, 0], PSI, 5000)
-    few, normal = mvnormal.compress({"x": x}), stats.multivariate_normal([4, 0, 1], COV)
+    few, normal = same_scatter({"x": x}), stats.multivariate_normal([4, 0, 1], COV)
     assert len(few["x"]) == 6
     assert few["weights"] @ normal.logpdf(few["x"]) == pytest.approx(
         normal.logpdf(x).sum(), rel=1e-12

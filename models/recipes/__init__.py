@@ -1,0 +1,1 @@
+"""Each family's Recipe, and the distributions that PyMC lacks."""
