@@ -158,7 +158,7 @@ def _read_point(problem: Problem, point: Any) -> dict[str, Array]:
     for key, value in point.items():
         if key not in shapes:
             raise unknown("parameter", key, names)
-        values[key] = real(key, value)
+        values[key] = np.asarray(real(key, value))
         if np.shape(values[key]) != shapes[key]:
             raise ValueError(f"{key} must have shape {shapes[key]}, not {np.shape(values[key])}")
     return values

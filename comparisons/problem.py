@@ -9,9 +9,9 @@ import numpy as np
 
 from bothways.closed_form.data.alignment import same_rows
 from bothways.closed_form.distributions import Distribution
-from bothways.closed_form.distributions.base import as_tuple, show
+from bothways.closed_form.distributions.base import PerParameter, as_tuple, show
 from bothways.closed_form.family import ClosedForm, Data
-from bothways.closed_form.types import Array
+from bothways.closed_form.types import Real, Array
 from bothways.closed_form.validate import Ambiguous, unknown
 from bothways.comparisons.catalog import Family, find_family
 from bothways.comparisons.plain import plain
@@ -138,7 +138,7 @@ class Problem:
     def log_likelihood(self, *parameters: Array) -> Array:
         return self.closed_form.log_likelihood(self.data, *map(np.asarray, parameters))
 
-    def log_evidence(self) -> Array:
+    def log_evidence(self) -> Real:
         """The log probability of the data as given; `nan` under an improper prior."""
         return self.closed_form.log_evidence(self.prior, self.data) if self.prior.proper else np.nan
 
@@ -152,7 +152,7 @@ class Problem:
             raise ValueError("an improper prior has no predictive distribution")
         return self.closed_form.predictive(self.prior, self.data, self.future(future))
 
-    def plug_in(self, estimate: Array, future: Any = None) -> Any:
+    def plug_in(self, estimate: PerParameter[Array], future: Any = None) -> Any:
         """The distribution of new data if the parameters were `estimate`, such as `self.ml()`."""
         return self.closed_form.plug_in(self.data, self.future(future), *as_tuple(estimate))
 

@@ -9,7 +9,7 @@ import numpy as np
 from bothways.closed_form.distributions import Discrete, Distribution, Univariate
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Array
+from bothways.closed_form.types import Real, Array
 from bothways.comparisons.conflict import in_conflict
 from bothways.comparisons.plain import plain
 from bothways.comparisons.problem import Problem
@@ -20,7 +20,7 @@ class Solution:
     """The fields mirror the JSON, but with `nan` or `inf` where that has null."""
 
     problem: Problem
-    parameters: dict[str, dict[str, Array]]
+    parameters: dict[str, dict[str, Real]]
     predictive: dict[str, Array]
     log_evidence: float
     notes: tuple[str, ...]
@@ -100,7 +100,7 @@ def _summary(ml: Array, mode: Array, marginal: Univariate) -> dict[str, Array]:
 @quiet
 def _typical_outcomes(predictive: Distribution) -> Array:
     if isinstance(predictive, Discrete):
-        first, last = predictive.support()
+        first, last = map(float, predictive.support())
         if last - first <= 12:
             return np.arange(first, last + 1).astype(int)
     if not isinstance(predictive, Univariate):
@@ -132,7 +132,7 @@ NO_EVIDENCE = "the prior is improper, so the data have no probability under it"
 
 def _why_missing(
     problem: Problem,
-    parameters: dict[str, dict[str, Array]],
+    parameters: dict[str, dict[str, Real]],
     predictive: dict[str, Array],
     evidence: float,
 ) -> Iterator[str]:

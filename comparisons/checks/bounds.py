@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Array
+from bothways.closed_form.types import Real, Array
 
 LEVELS = ndtr(np.linspace(-6, 6, 25))
 """The grid passes through the quantiles at these levels, from 1e-9 to 1 − 1e-9."""
@@ -89,14 +89,14 @@ class CdfGrid:
         mass, left, right = self._cells()
         return (mass * left).sum(axis=0), (mass * right).sum(axis=0)
 
-    def _moment(self, power: int, centre: Array) -> tuple[Array, Array]:
+    def _moment(self, power: int, centre: Real) -> tuple[Array, Array]:
         mass, left, right = self._cells()
         nearest = np.abs(np.clip(centre, left, right) - centre)
         furthest = np.maximum(np.abs(left - centre), np.abs(right - centre))
         least, most = ((mass * distance**power).sum(axis=0) for distance in (nearest, furthest))
         return least, most + sum(self._tails(power, centre))
 
-    def _tails(self, power: int, centre: Array) -> list[Array]:
+    def _tails(self, power: int, centre: Real) -> list[Array]:
         """At most how much each tail beyond the grid adds to E|x − centre|^power.
 
         In a tail that falls as a power or faster, each hundredfold drop in probability adds at most

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Array
+from bothways.closed_form.types import Real, Array
 from bothways.comparisons.plain import plain
 
 type Verdict = Literal["agree", "disagree", "inconclusive", "undefined"]
@@ -67,9 +67,9 @@ class Check:
 
     test: Test
     subject: str = ""
-    exact: Array = np.nan
-    estimate: Array = np.nan
-    error: Array = np.nan
+    exact: Real = np.nan
+    estimate: Real = np.nan
+    error: Real = np.nan
     """The Monte Carlo standard error; for a check that uses no draws, the tolerance."""
     verdict: Verdict = "inconclusive"
     p_value: float | None = None
@@ -135,7 +135,7 @@ class Check:
         return {key: plain(getattr(self, key)) for key in keys}
 
 
-def within(gap: Array, tolerance: Array) -> Verdict:
+def within(gap: Real, tolerance: Real) -> Verdict:
     return "agree" if np.all(np.abs(gap) <= tolerance) else "disagree"
 
 

@@ -15,7 +15,7 @@ from scipy.special import ndtri
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Array
+from bothways.closed_form.types import Real, Array
 from bothways.comparisons.checks.arrays import Draws, above_underflow, columns, pooled
 from bothways.comparisons.checks.check import Check, Test
 from bothways.comparisons.checks.exact import Exact, Offer
@@ -190,7 +190,7 @@ def _mean(ranked: Ranked, exact_error: float) -> Check:
 
 
 @quiet
-def _sd(ranked: Ranked, kurtosis: Array) -> list[Check]:
+def _sd(ranked: Ranked, kurtosis: Real) -> list[Check]:
     """The sd of each entry whose tails are light enough for draws to measure it."""
     exact, kurtosis = (
         np.ravel(v + np.zeros(ranked.shape)) for v in (ranked.marginal.sd(), kurtosis)

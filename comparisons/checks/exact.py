@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from bothways.closed_form.distributions import Distribution, Univariate
-from bothways.closed_form.distributions.base import as_tuple
+from bothways.closed_form.distributions.base import PerParameter, as_tuple
 from bothways.closed_form.types import Array, Real
 from bothways.comparisons.checks.arrays import Draws
 from bothways.comparisons.checks.check import Index, entry_name
@@ -60,7 +60,7 @@ class Exact:
     def shapes(self) -> dict[str, Index]:
         return {name: np.shape(mean) for name, mean in self.each("mean").items()}
 
-    def named(self, values: Any) -> Draws:
+    def named(self, values: PerParameter[Array]) -> Draws:
         """One array, or a tuple with one for each parameter, as a dict."""
         return dict(zip(self.names, as_tuple(values), strict=True))
 

@@ -65,13 +65,15 @@ def excess_of_repeats(marginal: Univariate, low: Array, high: Array) -> float:
     their draws as a coin would. So measure how unevenly they share them, by Pearson's χ². Where
     chance repeats are rare, this is the average number of copies that a draw has.
     """
+    # One entry will do, so take the one with the most distinct values.
     entries = low.reshape(-1, low[0, 0].size).T[:MAX_COLUMNS]
-    index = np.unravel_index(np.argmax([len(np.unique(e)) for e in entries]), low.shape[2:])
+    entry, shape = np.argmax([len(np.unique(each)) for each in entries]), low.shape[2:]
 
     def cdf(x: Array) -> Array:
-        return marginal.cdf(x.reshape(-1, *(1,) * len(index)) + np.zeros(shape))[:, *index]
+        return marginal.cdf(np.add.outer(x, np.zeros(shape))).reshape(len(x), -1)[:, entry]
 
-    shape, low, high = low.shape[2:], low[:, :, *index], high[:, :, *index]
+    low, high = (ends.reshape(*ends.shape[:2], -1)[..., entry] for ends in (low, high))
+    # Count each cell once for each unbroken run of draws in it.
     moved = np.diff(low, axis=1, prepend=np.nan) != 0
     low, first, counts = np.unique(low[moved], return_index=True, return_counts=True)
     if counts.max() == 1:
@@ -81,6 +83,7 @@ def excess_of_repeats(marginal: Univariate, low: Array, high: Array) -> float:
     masses = np.diff([cdf(x) for x in (low - width, low, high, high + width)], axis=0)
     if np.nansum(masses[1] ** 2) > 0.1:  # there are too few possible values to tell
         return 1.0
+    # Pair each cell with the one below it and with the one above, which may hold no draw.
     touching = low[1:] < high[:-1] + width[:-1] / 4
     beside = np.array([np.r_[0, counts[:-1] * touching], np.r_[counts[1:] * touching, 0]])
     both, pair_mass = counts + beside, masses[1] + masses[::2]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from bothways.closed_form.distributions import Distribution
-from bothways.closed_form.distributions.base import distribution
+from bothways.closed_form.distributions.base import PerParameter, distribution
 from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.types import Array
 from bothways.comparisons.checks.arrays import Draws, series
@@ -29,13 +29,13 @@ class Moments(Distribution):
     covariances: Array | None = None
     """Between all the entries of all the parameters."""
 
-    def mean(self) -> Any:
+    def mean(self) -> PerParameter[Array]:
         return _one_or_all(self.means)
 
-    def sd(self) -> Any:
+    def sd(self) -> PerParameter[Array]:
         return _one_or_all(tuple(map(np.sqrt, self.variances)))
 
-    def mode(self) -> Any:
+    def mode(self) -> PerParameter[Array]:
         return _one_or_all(self.peak)
 
     def _not_offered(self, *arguments: Any, **named: Any) -> NoReturn:
@@ -70,5 +70,5 @@ def moment_checks(exact: Exact, draws: Draws, caution: float) -> list[Check]:
     return checks
 
 
-def _one_or_all(arrays: tuple[Array, ...]) -> Array | tuple[Array, ...]:
+def _one_or_all(arrays: tuple[Array, ...]) -> PerParameter[Array]:
     return arrays if len(arrays) > 1 else arrays[0]

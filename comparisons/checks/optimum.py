@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bothways.closed_form.distributions import Univariate
+from bothways.closed_form.distributions.base import PerParameter
 from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.types import Array
 from bothways.comparisons.checks.arrays import Draws, columns
@@ -122,7 +123,7 @@ def _is_unbounded_at(estimate: Draws, fit: Fit) -> bool:
     return False
 
 
-def _as_draw(exact: Exact, estimate: Array) -> Draws:
+def _as_draw(exact: Exact, estimate: PerParameter[Array]) -> Draws:
     return {name: np.asarray(value)[None] for name, value in exact.named(estimate).items()}
 
 

@@ -48,7 +48,7 @@ class NewData:
 
     problem: Problem
     arguments: Arguments
-    future: Array
+    future: Array | None
 
     def log_likelihood(self, at: Array, draws: Draws) -> list[Array]:
         """Shaped (draw, outcome); and the magnitude of what was summed to get it."""
@@ -118,7 +118,7 @@ class Prediction:
     @quiet
     def checks(
         self, draws: Draws, rng: np.random.Generator, caution: float
-    ) -> tuple[list[Check], Array]:
+    ) -> tuple[list[Check], Array | None]:
         """The checks on draws, and the predictive draws that they used, as (chain, draw, ...)."""
         flat, shape = pooled(draws), next(iter(draws.values())).shape[:2]
         likelihood = np.exp(self.new_data.log_likelihood(self.at, flat)[0])

@@ -11,7 +11,7 @@ import numpy as np
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Array
+from bothways.closed_form.types import Real, Array
 from bothways.comparisons.checks.bounds import LEVELS, Bounds, CdfGrid
 from bothways.comparisons.checks.check import Check, Test, within
 from bothways.comparisons.checks.exact import Exact
@@ -130,7 +130,7 @@ def _jump(marginal: Univariate, x: Array) -> Array:
     return np.where(known, marginal.cdf(np.round(ends) if marginal.discrete else ends), np.nan)
 
 
-def _worst(test: Test, name: str, exact: Array, estimate: Array, error: Array) -> Check:
+def _worst(test: Test, name: str, exact: Real, estimate: Real, error: Real) -> Check:
     """One check from several, along the first axis. It shows the worst of them for each entry."""
     exact, estimate, error = np.broadcast_arrays(exact, estimate, error)
     made = ~np.isnan(estimate + error)

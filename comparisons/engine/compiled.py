@@ -10,7 +10,7 @@ import numpy as np
 import pytensor
 import pytensor.tensor as pt
 from pytensor.compile import SharedVariable
-from pytensor.graph import ancestors, clone_replace, vectorize_graph
+from pytensor.graph import Variable, ancestors, clone_replace, vectorize_graph
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import random_generator_type
@@ -48,9 +48,9 @@ class Function:
     needs: list[Tensor]
 
     def arguments(self, inputs: Inputs) -> tuple[Array, ...]:
-        return tuple(inputs[v] if v in inputs else v.get_value() for v in self.needs)
+        return tuple(v.get_value() if isinstance(v, SharedVariable) and v not in inputs else inputs[v] for v in self.needs)
 
-    def __call__(self, inputs: Inputs, *explicit: Array) -> Any:
+    def __call__(self, inputs: Inputs, *explicit: Array | np.random.Generator) -> Any:
         with np.errstate(all="ignore"), settings():
             return self.call(*explicit, *self.arguments(inputs))
 
@@ -220,7 +220,7 @@ def _compile_batched(
 
 
 def _compile(
-    explicit: list[Tensor], outputs: Sequence[Tensor], mode: str = "FAST_COMPILE"
+    explicit: Sequence[Variable[Any, Any]], outputs: Sequence[Tensor], mode: str = "FAST_COMPILE"
 ) -> Function:
     """Every other input, shared or not, becomes an argument, so that no state is kept."""
     needs = [

@@ -30,17 +30,18 @@ class Unsupported(Exception):
 class Coordinates:
     u: Tensor
     anchor: Tensor
-    """Zero until the model's own optimum is known, and then that optimum, laid out like u.
-    For a discrete variable: its lowest value, and how many values there are."""
+    """The main peak, laid out like u, from which locations and angles are measured once it is
+    known. For a discrete variable: its lowest value, and how many values there are."""
     is_anchored: Tensor
     shapes: list[Tensor]
     """The shape of each variable's piece of u, for those that are not scalars."""
     start: list[Tensor]
     """PyMC's starting point, piece by piece."""
     values: dict[Tensor, Tensor]
+    """Each free variable as a function of u."""
     log_jacobian: Tensor
     anchored: list[Tensor]
-    """If the anchor changes anything: the pieces of u, with it, for the point that is u without."""
+    """What u becomes when the anchor is set, piece by piece. Empty if nothing changes."""
     discrete: bool
 
     @classmethod
@@ -53,6 +54,7 @@ class Coordinates:
         values: dict[Tensor, Tensor] = {}
         log_jacobian, before, after = pt.constant(0.0), [], []
         for rv, start in starts.items():
+            # Cut this variable's piece out of u, and then map it on to the variable's support.
             if start.ndim:
                 shapes.append(pt.tensor(dtype="int64", shape=(start.ndim,)))
                 span = slice(used, used + shapes[-1].prod())
@@ -62,7 +64,7 @@ class Coordinates:
                 piece, centre, used = u[used], anchor[used], used + 1
 
             transform, var = _transform(symbolic, rv), _scale(symbolic, rv, scaled_by, values)
-            value, log_slope, moved = piece, 0.0, piece
+            value, log_slope, moved = piece, pt.constant(0.0), piece
             if isinstance(transform, CircularTransform):
                 value, log_slope, moved = _one_turn(piece, centre, is_set)
             elif transform is not None:
@@ -86,8 +88,8 @@ def _transform(symbolic: Symbolic, rv: Tensor) -> Transform | None:
     transform = symbolic.transforms[rv]
     if transform is not None and type(transform).__module__.startswith("pymc.dims"):
         if transform.name != "simplex":
-            return _OnDims(transform, rv.dims)
-        if rv.dims[-1] != transform.core_dim:
+            return _OnDims(transform, rv.type.dims)
+        if rv.type.dims[-1] != transform.core_dim:
             raise Unsupported("its probabilities do not lie along their last dimension")
         return StickBreaking()
     return StickBreaking() if isinstance(transform, SimplexTransform) else transform
@@ -101,7 +103,7 @@ def _starts(symbolic: Symbolic) -> dict[Tensor, Tensor]:
         point = ordinary(support_point(lowered(put_in(rv, points))))
         given = symbolic.model.rvs_to_initial_values.get(rv)
         if isinstance(given, int | float | list | np.ndarray | np.number):
-            point = pt.full_like(point, np.asarray(given, dtype=float))
+            point = pt.full_like(point, pt.constant(np.asarray(given, dtype=float)))
         points[rv] = starts[rv] = point.astype(value.dtype)
         if (transform := _transform(symbolic, rv)) is not None:
             inputs = [with_values(given, points) for given in rv.owner.inputs]
@@ -180,12 +182,12 @@ def _one_turn(piece: Tensor, centre: Tensor, is_set: Tensor) -> tuple[Tensor, ..
     def principal(angle: Tensor) -> Tensor:
         return pt.arctan2(pt.sin(angle), pt.cos(angle))
 
-    angle = principal(pt.switch(is_set, centre + pt.pi * pt.tanh(piece / 2), piece))
-    log_slope = pt.log(2 * pt.pi) - pt.softplus(piece) - pt.softplus(-piece)
+    angle = principal(pt.switch(is_set, centre + np.pi * pt.tanh(piece / 2), piece))
+    log_slope = pt.log(2 * np.pi) - pt.softplus(piece) - pt.softplus(-piece)
     return (
         angle,
         (is_set * log_slope).sum(),
-        2 * pt.arctanh(0.999 * principal(piece - centre) / pt.pi),
+        2 * pt.arctanh(0.999 * principal(piece - centre) / np.pi),
     )
 
 

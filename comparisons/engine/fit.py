@@ -123,8 +123,8 @@ class Fit:
         if target.compiled.symbolic.is_one_bounded_variable():
             # The optimum may lie on the bound or beyond, so the transform must have no part in it.
             height = _along(target, goal)
-            (starts,) = target.point(np.array([peak.position for peak in self.peaks]), rng)
-            found = np.array([search.highest_real(height, start) for start in starts])
+            (at_peaks,) = target.point(np.array([peak.position for peak in self.peaks]), rng)
+            found = np.array([search.highest_real(height, start) for start in at_peaks])
             return [found[[height(found).argmax()]]]
         f = target.log_density(goal)
         climb = polish_in_own_basis if goal is Goal.ML else polish

@@ -117,7 +117,7 @@ def _density_of_z(model: Callable[..., Any]) -> Callable[..., tuple[float, Array
     ) -> tuple[float, Array]:
         u, slopes, bends = from_normal(z, knots, starts, centre, basis)
         logp, gradient = model(u, *inputs)
-        return to_normal(z, logp, gradient, slopes, bends, basis)  # type: ignore[no-any-return]
+        return to_normal(z, logp, gradient, slopes, bends, basis)
 
     return density
 
@@ -128,20 +128,20 @@ class _Density(Op):  # type: ignore[misc]
     def __init__(self, density: Callable[..., tuple[float, Array]]) -> None:
         self.density = density
 
-    def make_node(self, *inputs: Tensor) -> Apply:
+    def make_node(self, *inputs: Tensor) -> Apply[Op]:
         return Apply(self, inputs, [pt.dscalar(), inputs[0].type()])
 
-    def perform(self, node: Apply, inputs: list[Array], outputs: list[list[Array]]) -> None:
+    def perform(self, node: Apply[Op], inputs: list[Array], outputs: list[list[Array]]) -> None:
         outputs[0][0], outputs[1][0] = map(np.asarray, self.density(*inputs))
 
-    def connection_pattern(self, node: Apply) -> list[list[bool]]:
+    def connection_pattern(self, node: Apply[Op]) -> list[list[bool]]:
         return [[i == 0, False] for i in range(len(node.inputs))]
 
     def pullback(self, inputs: list[Tensor], outputs: list[Tensor], seeds: list[Tensor]) -> Any:
         return [seeds[0] * outputs[1], *(DisconnectedType()() for _ in inputs[1:])]
 
 
-@numba_funcify.register(_Density)  # type: ignore[untyped-decorator]
+@numba_funcify.register(_Density)
 def _density_in_numba(op: _Density, **_: Any) -> Any:
     density = numba.njit(op.density)
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Self
 
 import numpy as np
@@ -37,7 +38,7 @@ class Symbolic:
     """Potentials are among them."""
     likelihood_terms: list[Tensor]
     """One for each observed variable, with an entry for each observation."""
-    weights: Tensor
+    weights: Tensor | float
     """How many times each observation of the first observed variable counts."""
     transforms: dict[Tensor, Transform | None]
 
@@ -46,7 +47,7 @@ class Symbolic:
         cls,
         model: pm.Model,
         parameters: Mapping[str, Tensor],
-        weights: Tensor,
+        weights: Tensor | float,
         only: Collection[Tensor],
     ) -> Self:
         """`only` has the variables and potentials to use."""
@@ -159,6 +160,7 @@ def _is_elementwise(part: Tensor, own: Tensor) -> bool:
 
 
 def magnitude(term: Tensor) -> Tensor:
+    """The same expression with every term made positive, so that nothing in it cancels."""
     op = term.owner.op if term.owner else None
     scalar_op = op.scalar_op if isinstance(op, Elemwise) else None
     if isinstance(op, Sum | DimShuffle):
@@ -168,7 +170,7 @@ def magnitude(term: Tensor) -> Tensor:
     if isinstance(op, CheckAndRaise):
         return magnitude(term.owner.inputs[0])
     if isinstance(scalar_op, Add | Sub | Neg):
-        return sum(map(magnitude, term.owner.inputs))
+        return reduce(add, map(magnitude, term.owner.inputs))
     if isinstance(scalar_op, Mul):
         return pt.mul(*map(magnitude, term.owner.inputs))
     if isinstance(scalar_op, Switch):

@@ -71,7 +71,7 @@ class Target:
         pieces = self.compiled.start(self.inputs)
         return [np.nan_to_num(piece, posinf=0, neginf=0) for piece in pieces]
 
-    def anchored(self, anchor: Array) -> Self:
+    def anchored(self, anchor: Array | list[float]) -> Self:
         """Ready to be evaluated in u; see `Coordinates.anchor`."""
         coordinates = self.compiled.coordinates
         layout: dict[Tensor, Array] = {coordinates.anchor: np.array(anchor, dtype=float)}
@@ -144,7 +144,7 @@ class Target:
             return log_likelihood if goal is Goal.ML else log_prior + log_likelihood
 
     def joint(self, point: Point, goal: Goal = Goal.MAP) -> tuple[Array, Array]:
-        """The same, and how far floating point alone could move it.
+        """What `height` gives, and how far floating point alone could move it.
 
         That is the rounding of its sum, and the effect of the last bits of the point itself: on
         data at 1e9 ± 1e-3 those bits are what limit any comparison.

@@ -15,6 +15,7 @@ from pytensor.scalar import Cast
 from pytensor.tensor import TensorVariable
 from pytensor.tensor.basic import MakeVector
 from pytensor.tensor.elemwise import CAReduce
+from pytensor.xtensor.basic import tensor_from_xtensor
 from pytensor.xtensor.type import XTensorType, as_xtensor
 
 type Tensor = TensorVariable[Any, Any]
@@ -49,7 +50,7 @@ def has_dims(variable: Tensor) -> bool:
 
 
 def without_dims(variable: Tensor) -> Tensor:
-    return variable.values if has_dims(variable) else variable
+    return tensor_from_xtensor(variable) if has_dims(variable) else variable
 
 
 def _like(variable: Tensor, value: Tensor) -> Tensor:
@@ -57,7 +58,7 @@ def _like(variable: Tensor, value: Tensor) -> Tensor:
     if has_dims(value):
         return value
     value = value.astype(variable.dtype)
-    return as_xtensor(value, dims=variable.dims) if has_dims(variable) else value
+    return as_xtensor(value, dims=variable.type.dims) if has_dims(variable) else value
 
 
 def ordinary(expression: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """A user's own posterior, given as SciPy distributions, behind our distributions' interface."""
 
 from collections.abc import Mapping
-from types import SimpleNamespace
+from types import Real, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from bothways.closed_form import distributions
 from bothways.closed_form.distributions import Distribution, Univariate
 from bothways.closed_form.distributions.base import as_tuple, distribution
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Array
+from bothways.closed_form.types import Real, Array
 from bothways.comparisons.checks.exact import Offer
 
 _EXAMPLE = '{"theta": scipy.stats.beta(3, 2)}'
@@ -93,10 +93,10 @@ class Independent(Univariate):
     def logpdf(self, x: Array) -> Array:
         return self.each.logpdf(x).sum(axis=tuple(range(-len(self.batch_shape), 0)))
 
-    def cdf(self, x: Array) -> Array:
+    def cdf(self, x: Real) -> Array:
         return self.each.cdf(x)
 
-    def quantile(self, q: Array) -> Array:
+    def quantile(self, q: Real) -> Array:
         return self.each.quantile(q)
 
     def mean(self) -> Array:
@@ -129,10 +129,10 @@ class SciPyContinuous(Univariate):
         each = self.frozen.logpmf(x) if self.discrete else self.frozen.logpdf(x)
         return each.sum(axis=tuple(range(-len(self.batch_shape), 0)))
 
-    def cdf(self, x: Array) -> Array:
+    def cdf(self, x: Real) -> Array:
         return self.frozen.cdf(x)
 
-    def quantile(self, q: Array) -> Array:
+    def quantile(self, q: Real) -> Array:
         return np.maximum(self.frozen.ppf(q), self.frozen.support()[0])
 
     def mean(self) -> Array:
@@ -150,7 +150,7 @@ class SciPyContinuous(Univariate):
         heights = self.logpdf(grid)
         best = int(heights.argmax())
         if not 0 < best < len(grid) - 1 or heights[best] - max(heights[[0, -1]]) < 1e-3:
-            return np.nan
+            return np.array(np.nan)
         low, high = grid[best - 1], grid[best + 1]
         share = minimize_scalar(
             lambda t: (
@@ -187,5 +187,5 @@ class Marginals(Distribution):
     def mode(self) -> Array:
         raise ValueError("marginals alone do not make a joint mode")
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Array:
+    def _draw(self, rng: np.random.Generator, size: int) -> tuple[Array, ...]:
         return tuple(draws for part in self.parts for draws in as_tuple(part.sample(size, rng)))

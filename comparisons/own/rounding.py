@@ -8,7 +8,7 @@ import numpy as np
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Array
+from bothways.closed_form.types import Real, Array
 from bothways.comparisons.checks.arrays import Cells, Draws, above_underflow, pooled
 from bothways.comparisons.checks.exact import Exact, Offer
 
@@ -72,7 +72,7 @@ def is_too_coarse(exact: Exact, first: Draws, second: Draws) -> bool:
     return bool(change > (0.03 if is_single else len(one) ** -0.5))
 
 
-def normalised(exact: Exact, name: str, values: Array, rounding: Array = 0.0) -> Array:
+def normalised(exact: Exact, name: str, values: Array, rounding: Real = 0.0) -> Array:
     """Probabilities that sum to one only roughly, made to sum to one."""
     if values.ndim != 3:
         return values

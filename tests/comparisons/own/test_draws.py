@@ -160,7 +160,7 @@ def test_a_walk_that_sticks_at_a_spike_is_not_blamed():
 
 def test_a_short_warm_up_that_was_left_in():
     theta = chains(0, (4, 1000))
-    theta[:, :4] = [0.001, 0.01, 0.03, 0.1]
+    theta[:, :6] = np.geomspace(1e-4, 0.05, 6)
     report = compare(COIN, theta)
     assert (report.verdict, "warm-up" in report.summary) == ("inconclusive", True)
 
