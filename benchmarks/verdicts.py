@@ -1,4 +1,4 @@
-"""How often `compare` rejects a right problem, and how often it catches a planted fault.
+"""How often `compare` rejects a correct closed form, and how often it catches a planted fault.
 
 python benchmarks/verdicts.py [--runs 10000] [--repeats 100] [--seed 0]
 """
@@ -25,7 +25,7 @@ SIZES = (0, 1, 2, 3, 5, 10, 30, 100, 1000)
 LEVELS = (0.1, 0.01, 0.001, FAILS)
 
 
-def right_problems(name, seeds):
+def correct_problems(name, seeds):
     """For each seed: the verdict, the runs it took, and the first run's p-values by check."""
     results = []
     for seed in seeds:
@@ -84,7 +84,7 @@ def by_sort(results):
 def print_false_alarms(results):
     verdicts = Counter(verdict for _, _, verdict, *_ in results)
     again = np.mean([runs > 1 for *_, runs, _ in results])
-    print(f"{len(results):,} right problems: {dict(verdicts)}; {again:.1%} were sampled again.\n")
+    print(f"{len(results):,} correct problems: {dict(verdicts)}; {again:.1%} were sampled again.\n")
     for name, seed, verdict, summary, *_ in results:
         if verdict != "agree":
             print(f"    {name}, problem {seed}: {verdict}. {summary}")
@@ -106,7 +106,7 @@ def print_power(results):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=10_000, help="right problems in all")
+    parser.add_argument("--runs", type=int, default=10_000, help="correct problems in all")
     parser.add_argument("--repeats", type=int, default=100, help="of each fault, in each family")
     parser.add_argument("--seed", type=int, default=0, help="the first problem's number")
     parser.add_argument("--families", nargs="+", default=NAMES)
@@ -123,7 +123,7 @@ def main():
     with ProcessPoolExecutor(mp_context=get_context("spawn"), **strict) as pool:
         if options.runs:
             each = -(-options.runs // len(options.families))
-            print_false_alarms(run(right_problems, options.families, each))
+            print_false_alarms(run(correct_problems, options.families, each))
         if options.repeats:
             print_power(run(planted_faults, COURSE, options.repeats))
 

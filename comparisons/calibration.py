@@ -30,10 +30,10 @@ LOG_LIKELIHOOD = "log likelihood"
 DRAWS, THIN = 99, 4
 """Ranks are uniform only among independent draws, so the chain is thinned."""
 ENTRIES = 6
-"""Of a long vector, only the first few entries are ranked."""
+"""In a long vector, only the first few entries are ranked."""
 
 LEVEL = 1e-3
-"""How often any right ECDF leaves its band. `disagree` needs that twice, on fresh fits."""
+"""How often any correct ECDF leaves its band. `disagree` needs that twice, on fresh fits."""
 GRID = np.linspace(0.025, 0.975, 39)
 MIN_FITS = 100
 MAX_TROUBLED_SHARE = 0.01
@@ -211,7 +211,7 @@ def _one_fit(
     fit = Fit.of_recipe(problem.family.recipe, exact.names, problem.model_arguments())
     run = TransportedSampler(fit, "NUTS", native)(DRAWS * THIN, 1, rng)
     sampled = with_truth_first({name: draws[::THIN] for name, draws in pooled(run.draws).items()})
-    # The same yardstick for both sides: a model that ignores its data must not mark its own work.
+    # Rank both sides by the closed form's likelihood. By its own, a model that ignores data passes.
     by_sampler = _ranks(sampled, problem.log_likelihood(*sampled.values()), rng)
     diverged = bool(fit.cliff or run.statistics["diverging"].mean() > 0.01)
     return dict(zip(SIDES, (by_formula, by_sampler), strict=True)), diverged

@@ -40,7 +40,7 @@ class Hypothesis:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BayesFactor:
-    """Of the first hypothesis over the second."""
+    """The evidence for the first hypothesis, divided by that for the second."""
 
     problem: Problem
     hypotheses: tuple[Hypothesis, Hypothesis]

@@ -5,7 +5,7 @@ import numpy as np
 from bothways.comparisons.problem import Problem
 
 MAX_ENTRIES = 2_000
-"""Of all the parameters together: faces of a die, coefficients, cells of a covariance."""
+"""In all the parameters together, such as faces of a die, coefficients, cells of a covariance."""
 MAX_NUMBERS = 2 * 10**7
 """Draws × chains × entries."""
 MAX_DRAWS = 2 * 10**6

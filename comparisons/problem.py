@@ -11,7 +11,7 @@ from bothways.closed_form.data.alignment import same_rows
 from bothways.closed_form.distributions import Distribution
 from bothways.closed_form.distributions.base import PerParameter, as_tuple, show
 from bothways.closed_form.family import ClosedForm, Data
-from bothways.closed_form.types import Real, Array
+from bothways.closed_form.types import Array, Real
 from bothways.closed_form.validate import Ambiguous, unknown
 from bothways.comparisons.catalog import Family, find_family
 from bothways.comparisons.plain import plain
@@ -183,7 +183,7 @@ class Problem:
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A family holds lambdas, which do not pickle, so it travels by name."""
+        """A family holds lambdas, which cannot be pickled, so only its name is stored."""
         return _restore, (self.family.name, self.data, self.given_prior, self.notation, self.source)
 
     def __repr__(self) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from bothways.closed_form.distributions import Discrete, Distribution, Univariate
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Real, Array
+from bothways.closed_form.types import Array, Real
 from bothways.comparisons.conflict import in_conflict
 from bothways.comparisons.plain import plain
 from bothways.comparisons.problem import Problem
@@ -146,7 +146,7 @@ def _why_missing(
         }
         return ", ".join(name for name, value in known.items() if not np.isfinite(value).all())
 
-    matrices = [n for n, p in parameters.items() if np.ndim(p["mean"]) == 2 and len(p["mean"]) > 1]
+    matrices = [n for n, p in parameters.items() if np.ndim(p["mean"]) == 2 and np.size(p["mean"]) > 1]
 
     if names := missing("ml"):
         yield f"There is no ML estimate of {names}: the likelihood has no single peak."

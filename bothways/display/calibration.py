@@ -17,7 +17,7 @@ def calibration_page(calibration: Calibration) -> Page:
         Text(f"Prior  {c.prior}"),
         Table(("posterior of", *c.readings), rows, words=(0, 1, 2)),
         Text(
-            f"Right ranks all stay inside their bands in {1 - LEVEL:.1%} of runs; seed {c.seed}.",
+            f"Correct ranks stay inside their bands in {1 - LEVEL:.1%} of runs; seed {c.seed}.",
             "quiet",
         ),
         Text(f"Verdict: {c.verdict}. {c.summary}", TONES[c.verdict]),

@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Real, Array
+from bothways.closed_form.types import Array, Real
 
 LEVELS = ndtr(np.linspace(-6, 6, 25))
 """The grid passes through the quantiles at these levels, from 1e-9 to 1 − 1e-9."""

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Real, Array
+from bothways.closed_form.types import Array, Real
 from bothways.comparisons.plain import plain
 
 type Verdict = Literal["agree", "disagree", "inconclusive", "undefined"]

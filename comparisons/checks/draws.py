@@ -1,7 +1,7 @@
 """The checks on draws: their means and sds, their marginal distributions and their dependence.
 
-A right draw, put through the exact CDF, is uniform, however heavy the tails are. So the tests work
-on those ranks, or on their Normal scores, whose variances are known and finite.
+A correct draw, put through the exact CDF, is uniform, however heavy the tails are. So the tests
+work on those ranks, or on their Normal scores, whose variances are known and finite.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from scipy.special import ndtri
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Real, Array
+from bothways.closed_form.types import Array, Real
 from bothways.comparisons.checks.arrays import Draws, above_underflow, columns, pooled
 from bothways.comparisons.checks.check import Check, Test
 from bothways.comparisons.checks.exact import Exact, Offer
@@ -279,6 +279,7 @@ def _dependence(exact: Exact, draws: Draws, reference: Draws, like: Ranked) -> l
     unit = np.maximum(high - low, 1e-9 * np.abs(centre) + np.r_[np.full(len(used), 1e-250), 1e-6])
 
     def features(table: Array) -> Array:
+        """Products of pairs and of their squares, which show a funnel as well as a tilt."""
         squashed = np.nan_to_num(np.tanh((table - centre) / unit))
         a, b, height = squashed[:, : len(first)], squashed[:, len(first) : -1], squashed[:, -1:]
         a2, b2 = a**2 - 0.3, b**2 - 0.3

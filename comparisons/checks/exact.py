@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Flag, auto
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 

@@ -32,9 +32,9 @@ class Outcome:
     density: float
     by_bayes_rule: float = np.nan
     tolerance: float = np.nan
-    """Of `by_bayes_rule`, in logs."""
+    """The rounding error in the logarithm of `by_bayes_rule`."""
     relative_variance: float = np.nan
-    """Of the likelihood over the posterior."""
+    """The likelihood's variance over the posterior, divided by its squared mean."""
 
     @property
     def is_far(self) -> bool:

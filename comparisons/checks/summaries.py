@@ -11,7 +11,7 @@ import numpy as np
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Real, Array
+from bothways.closed_form.types import Array, Real
 from bothways.comparisons.checks.bounds import LEVELS, Bounds, CdfGrid
 from bothways.comparisons.checks.check import Check, Test, within
 from bothways.comparisons.checks.exact import Exact
@@ -118,7 +118,7 @@ def _exact_draws(name: str, marginal: Univariate, draws: Array) -> Check:
     """The closed form's own draws, which are the yardstick for dependence between parameters."""
     levels = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
     points = np.sort(draws, axis=0)[(levels * len(draws)).astype(int)]
-    # By the Dvoretzky–Kiefer–Wolfowitz inequality, right draws miss by more once in 1e9 runs.
+    # By the Dvoretzky–Kiefer–Wolfowitz inequality, correct draws miss by more once in 1e9.
     error = np.sqrt(np.log(2e9 * draws[0].size) / 2 / len(draws)) + 1 / len(draws)
     return _levels(Test.EXACT_DRAWS, name, marginal, points, levels, error)
 

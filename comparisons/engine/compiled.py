@@ -48,7 +48,10 @@ class Function:
     needs: list[Tensor]
 
     def arguments(self, inputs: Inputs) -> tuple[Array, ...]:
-        return tuple(v.get_value() if isinstance(v, SharedVariable) and v not in inputs else inputs[v] for v in self.needs)
+        return tuple(
+            v.container.value if isinstance(v, SharedVariable) and v not in inputs else inputs[v]
+            for v in self.needs
+        )
 
     def __call__(self, inputs: Inputs, *explicit: Array | np.random.Generator) -> Any:
         with np.errstate(all="ignore"), settings():

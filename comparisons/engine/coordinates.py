@@ -64,7 +64,7 @@ class Coordinates:
                 piece, centre, used = u[used], anchor[used], used + 1
 
             transform, var = _transform(symbolic, rv), _scale(symbolic, rv, scaled_by, values)
-            value, log_slope, moved = piece, pt.constant(0.0), piece
+            value, log_slope, moved = piece, pt.as_tensor(0.0), piece
             if isinstance(transform, CircularTransform):
                 value, log_slope, moved = _one_turn(piece, centre, is_set)
             elif transform is not None:

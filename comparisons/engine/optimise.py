@@ -25,6 +25,7 @@ class Peak:
 
 @np.errstate(all="ignore")
 def find_peak(f: LogDensity, u: Array) -> Peak:
+    """Climb along each axis, rescale and decorrelate the axes there, and repeat until they fit."""
     basis = np.eye(len(u))
     for _round in range(40):
         # The slope is zero at the bottom of a valley too, so step off one first.
@@ -50,7 +51,7 @@ def polish(f: LogDensity, u: Array, basis: Array) -> Array:
         # A sweep that gains nothing on the last has reached the noise in the gradient.
         if moved < 1e-9 or 1e-3 > moved >= earlier:
             break
-        if moved < 10:
+        if moved < 10:  # a step along the whole sweep's move cuts across any zigzag
             u = u + _line_search(f, u, u - before, 1e-3) * (u - before)
         earlier = moved
     return u

@@ -18,7 +18,7 @@ type Height = Callable[[Array], Array]
 
 
 def support(height: Height, start: float) -> tuple[float, float]:
-    """The ends of the stretch of possible integers that holds `start`, or else of any stretch."""
+    """The ends of the range of possible integers that holds `start`, or else of any such range."""
     possible = np.array([start], dtype=float)
     if not height(possible)[0] > -np.inf:
         guesses = np.r_[np.arange(2048), np.geomspace(2048, 1e15, 2048).round()]

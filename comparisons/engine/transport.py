@@ -113,9 +113,9 @@ def _knots(rows: Array) -> Array:
     total = below[0] + above[0]
     # Work from the nearer end, where a small probability keeps its digits. dt/dz is φ(z)/p(t).
     z = np.where(below < above, ndtri(below / total), -ndtri(above / total))
-    stretch = np.exp(-(z**2) / 2 - log_density) * total / math.sqrt(2 * math.pi)
-    knots = np.column_stack([z, t, stretch])
-    knots = knots[np.isfinite(knots).all(axis=1) & (stretch > 0)]
+    dt_dz = np.exp(-(z**2) / 2 - log_density) * total / math.sqrt(2 * math.pi)
+    knots = np.column_stack([z, t, dt_dz])
+    knots = knots[np.isfinite(knots).all(axis=1) & (dt_dz > 0)]
     knots = knots[np.diff(knots[:, 0], prepend=-np.inf) > 1e-9]
     return knots if len(knots) > 2 else np.array([[-1.0, -1.0, 1.0], [1.0, 1.0, 1.0]])
 

@@ -110,7 +110,9 @@ def _mentioned(rule: Any) -> Iterator[str]:
 
 def _checked(exact: Exact, model: pm.Model, name: str, expression: Any) -> Tensor:
     """The expression for a parameter, in the parameter's shape."""
-    if not isinstance(expression, TensorVariable | XTensorVariable) or not behind(model, [expression]):
+    if not hasattr(expression, "owner") or not behind(
+        model, [expression]
+    ):
         raise ValueError(f"your {name} depends on none of the model's free variables")
     expression = without_dims(expression)
     try:

@@ -1,7 +1,7 @@
 """A user's own posterior, given as SciPy distributions, behind our distributions' interface."""
 
 from collections.abc import Mapping
-from types import Real, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from bothways.closed_form import distributions
 from bothways.closed_form.distributions import Distribution, Univariate
 from bothways.closed_form.distributions.base import as_tuple, distribution
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Real, Array
+from bothways.closed_form.types import Array, Real
 from bothways.comparisons.checks.exact import Offer
 
 _EXAMPLE = '{"theta": scipy.stats.beta(3, 2)}'

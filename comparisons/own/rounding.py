@@ -8,7 +8,7 @@ import numpy as np
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Real, Array
+from bothways.closed_form.types import Array, Real
 from bothways.comparisons.checks.arrays import Cells, Draws, above_underflow, pooled
 from bothways.comparisons.checks.exact import Exact, Offer
 

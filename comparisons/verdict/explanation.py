@@ -3,7 +3,7 @@
 import numpy as np
 
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.types import Array
+from bothways.closed_form.types import Real
 from bothways.comparisons.checks.check import Check, Test
 from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.settings import Given
@@ -140,7 +140,7 @@ def _symptom(checks: list[Check], exact: Exact) -> str:
 def resolution(checks: list[Check], exact: Exact, rounding: float) -> dict[str, float]:
     """The errors that the run would have caught in any entry: absolute, in sds, and relative."""
 
-    def largest(sizes: list[Array]) -> float:
+    def largest(sizes: list[Real]) -> float:
         every = np.concatenate([[], *map(np.ravel, sizes)])
         return float(max(every[(every > 0) & (every < np.inf)], default=np.nan))
 

@@ -23,7 +23,7 @@ def some_problem(name, observations, seed=0):
 
 
 def test_random_problems_agree_and_a_spoiled_update_does_not(name):
-    for *_, verdict, summary, _, _ in verdicts.right_problems(name, range(3)):
+    for *_, verdict, summary, _, _ in verdicts.correct_problems(name, range(3)):
         assert verdict == "agree", summary
 
     problem = some_problem(name, 5)

@@ -64,7 +64,7 @@ def test_the_designed_false_alarm_rate():
 
 @pytest.mark.parametrize("name", ["coin", "normal"])
 def test_a_short_false_alarm_study(name):
-    results = verdicts.right_problems(name, range(100))
+    results = verdicts.correct_problems(name, range(100))
     assert {verdict for _, _, verdict, *_ in results} == {"agree"}
     for sort, p_values in verdicts.by_sort(results).items():
         assert min(verdicts.excess(p_values, level) for level in (0.1, 0.01)) > 1e-4, sort
