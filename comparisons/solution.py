@@ -146,7 +146,9 @@ def _why_missing(
         }
         return ", ".join(name for name, value in known.items() if not np.isfinite(value).all())
 
-    matrices = [n for n, p in parameters.items() if np.ndim(p["mean"]) == 2 and np.size(p["mean"]) > 1]
+    matrices = [
+        n for n, p in parameters.items() if np.ndim(p["mean"]) == 2 and np.size(p["mean"]) > 1
+    ]
 
     if names := missing("ml"):
         yield f"There is no ML estimate of {names}: the likelihood has no single peak."

@@ -11,8 +11,6 @@ import pymc as pm
 from pymc.data import MinibatchOp
 from pymc.distributions.simulator import SimulatorRV
 from pytensor.graph import ancestors
-from pytensor.tensor import TensorVariable
-from pytensor.xtensor.type import XTensorVariable
 
 from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.engine.relevance import behind, informed, relevant
@@ -110,9 +108,7 @@ def _mentioned(rule: Any) -> Iterator[str]:
 
 def _checked(exact: Exact, model: pm.Model, name: str, expression: Any) -> Tensor:
     """The expression for a parameter, in the parameter's shape."""
-    if not hasattr(expression, "owner") or not behind(
-        model, [expression]
-    ):
+    if not hasattr(expression, "owner") or not behind(model, [expression]):
         raise ValueError(f"your {name} depends on none of the model's free variables")
     expression = without_dims(expression)
     try:
