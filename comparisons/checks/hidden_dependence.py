@@ -6,7 +6,7 @@ chains that have been interleaved, walkers that move each other, and particles t
 
 import numpy as np
 from scipy import fft
-from scipy.special import chdtri
+from scipy.special import chdtri, pdtrc
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
@@ -73,10 +73,10 @@ def excess_of_repeats(marginal: Univariate, low: Array, high: Array) -> float:
         return marginal.cdf(np.add.outer(x, np.zeros(shape))).reshape(len(x), -1)[:, entry]
 
     low, high = (ends.reshape(*ends.shape[:2], -1)[..., entry] for ends in (low, high))
-    # Count each cell once for each unbroken run of draws in it.
-    moved = np.diff(low, axis=1, prepend=np.nan) != 0
+    # Count a cell each time that a chain moves into it. Chains may all begin in the same one.
+    moved = np.diff(low, axis=1, prepend=low[:, :1]) != 0
     low, first, counts = np.unique(low[moved], return_index=True, return_counts=True)
-    if counts.max() == 1:
+    if counts.max(initial=1) == 1:
         return 1.0
     high = high[moved][first]
     width = high - low
@@ -96,7 +96,28 @@ def excess_of_repeats(marginal: Univariate, low: Array, high: Array) -> float:
     weights = np.broadcast_to(counts, used.shape)[used]
     excess = weights @ chi_squared[used] / weights.sum()
     error = 2.5 * np.sqrt(weights**2 @ (1 - 1 / both[used])) / weights.sum()
-    return float(excess) if excess > 1.05 + 3 * error else 1.0
+    if excess > 1.05 + 3 * error:
+        return float(excess)
+    # A few copies matter little, but show that particles were resampled and then mostly moved on.
+    copies, by_chance = counts @ (counts - 1) / 2, counts @ masses[1] * counts.sum() / 2
+    return 1.01 if pdtrc(copies - 1, by_chance) < 1e-3 and by_chance < 1 else 1.0
+
+
+@quiet
+def excess_of_clumps(draws: Array, ranks: Array) -> float:
+    """The same for near copies, as a small jitter leaves them. The ranks are pooled.
+
+    Take every 20th of the sorted ranks. For independent draws, even wrong ones, the logarithm of
+    each gap has the variance 1/20. Clumps of draws make the gaps more uneven than that.
+    """
+    excesses = [1.0]
+    for column in range(min(draws.shape[2], 4)):
+        moved = np.diff(draws[..., column], axis=1, prepend=np.nan) != 0
+        changes = np.diff(np.log(np.diff(np.sort(ranks[moved.ravel(), column])[::20])))
+        if len(changes := changes[np.isfinite(changes)]) >= 40:
+            excess = np.median(changes**2) / chdtri(1, 0.5) / (2 / 20)
+            excesses.append(excess if excess > 1 + 13 / np.sqrt(len(changes)) else 1.0)
+    return max(excesses)
 
 
 @quiet

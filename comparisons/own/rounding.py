@@ -29,7 +29,7 @@ def half_cells(values: Array) -> tuple[Array, Array] | None:
         half = np.where(size < 1e-37, 1e-37, half)  # small numbers are often flushed to zero
         return half, half
     if digits.max() > MAX_DIGITS:
-        return None
+        return _half_steps(values)
     # A file has a fixed number either of significant digits or of decimals. The other is no limit.
     by_decimals = 10.0 ** np.min(_exponent(some) + 1 - digits)
     # Just below a power of ten, as below 1, significant digits are ten times finer.
@@ -98,6 +98,18 @@ def _within_cells(
         inside = np.clip(marginal.quantile(levels), low[rows], high[rows])
         moved[rows] = np.where(uneven[rows], inside, moved[rows])
     return np.where(upto == below, values, moved)
+
+
+def _half_steps(values: Array) -> tuple[Array, Array] | None:
+    """Draws from a grid approximation have in effect been rounded to its evenly spaced points."""
+    gaps = np.diff(np.unique(values))
+    if not 4 < len(gaps) < values.size / 2:
+        return None
+    steps = gaps / gaps.min()
+    if steps.max() > 1e4 or np.abs(steps - steps.round()).max() > 1e-6:
+        return None
+    half = np.full(values.shape, gaps.min() / 2)
+    return half, half
 
 
 def _exponent(size: Array) -> Array:

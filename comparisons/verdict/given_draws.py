@@ -9,10 +9,11 @@ from bothways.closed_form.types import Array
 from bothways.comparisons.checks.arrays import Cells, Draws, columns, ordinary, pooled, series
 from bothways.comparisons.checks.check import Check, Test
 from bothways.comparisons.checks.diagnostics import Diagnostics
-from bothways.comparisons.checks.draws import float_cells
+from bothways.comparisons.checks.draws import float_cells, rank
 from bothways.comparisons.checks.exact import Exact, Offer
 from bothways.comparisons.checks.hidden_dependence import (
     excess_of_batches,
+    excess_of_clumps,
     excess_of_repeats,
     slowness_in_tails,
     stride,
@@ -37,7 +38,7 @@ _SLOW_TAIL = (
     "to explore it. Try more draws, or sample on another scale, such as the log or the logit."
 )
 _SCATTERED = (
-    "The draws look off, but many are copies of others far away, as after resampling or shuffling, "
+    "The draws look off, but some are copies of others far away, as after resampling or shuffling, "
     "so it is not known how many independent ones they are worth. Pass them in the order in which "
     "they were made, or use more particles."
 )
@@ -48,12 +49,16 @@ def judge_given(reference: Reference, run: Run, cells: Cells | None) -> Judgemen
     if (walkers := stride(_scores(exact, run.draws, rng))) > 1:
         run, cells = _unwoven(run, cells, walkers)
     scores, repeats = _scores(exact, run.draws, rng), _repeats(exact, run.draws, cells)
-    hidden = repeats * excess_of_batches(scores)
 
     draws, coarse = run.draws, False
     if cells:
         draws, again = (unrounded(exact, run.draws, cells, rng) for _ in range(2))
         coarse = is_too_coarse(exact, draws, again)
+    if not exact.posterior.discrete:
+        flat = exact.wrap(pooled(draws))
+        ranks = {name: rank(each, flat[name], rng) for name, each in exact.marginals.items()}
+        repeats = max(repeats, excess_of_clumps(series(run.draws), columns(ranks)))
+    hidden = repeats * excess_of_batches(scores)
     draws = exact.wrap({name: normalised(exact, name, values) for name, values in draws.items()})
     impossible = _impossible_share(exact, pooled(draws)) if Offer.DENSITY in exact.offers else 0.0
     if impossible:  # nothing can be predicted from such draws

@@ -160,7 +160,7 @@ def test_a_walk_that_sticks_at_a_spike_is_not_blamed():
 
 def test_a_short_warm_up_that_was_left_in():
     theta = chains(0, (4, 1000))
-    theta[:, :6] = np.geomspace(1e-4, 0.05, 6)
+    theta[:, :6] = np.geomspace(1e-4, [0.02, 0.03, 0.04, 0.05], 6).T
     report = compare(COIN, theta)
     assert (report.verdict, "warm-up" in report.summary) == ("inconclusive", True)
 
@@ -260,3 +260,25 @@ def test_an_intercept_and_a_vector_of_slopes():
     coef, var = problem.posterior.sample(4000, 0)
     samples = {"a": coef[:, 0], "b": coef[:, 1:], "var": var}
     assert compare(problem, samples, parameters={"coef": ["a", "b"]}).verdict == "agree"
+
+
+@pytest.mark.parametrize("share_moved", [1.0, 0.95], ids=["jittered", "mostly moved"])
+def test_particles_that_were_resampled_and_then_moved(share_moved):
+    """Each step keeps the posterior, and leaves a particle more or less near its copies."""
+    rng, rho = np.random.default_rng(0), 1 - 5e-7 if share_moved == 1 else 0.95
+
+    def particles():
+        z = rng.choice(rng.normal(size=1000), 6000)
+        step = rho * z + np.sqrt(1 - rho**2) * rng.normal(size=z.shape)
+        z = np.where(rng.random(z.shape) < share_moved, step, z)
+        return stats.beta.ppf(stats.norm.cdf(z), 12, 6)
+
+    assert "disagree" not in verdicts(COIN, (particles() for _ in range(20)))
+
+
+@pytest.mark.parametrize(("heads", "verdict"), [(7, "agree"), (6, "disagree")])
+def test_draws_from_a_grid_approximation(heads, verdict):
+    grid = np.linspace(0, 1, 1000)
+    weights = stats.beta.pdf(grid, 5, 5) * stats.binom.pmf(heads, 8, grid)
+    draws = np.random.default_rng(0).choice(grid, 10_000, p=weights / weights.sum())
+    assert compare(COIN, draws).verdict == verdict
