@@ -13,7 +13,7 @@ from measure import BOTHWAYS, duration, medians, peak_bytes, process, seconds
 
 import bothways as bw
 from bothways import explorers
-from bothways.explorers.explorer import Scene
+from bothways.explorers.explorer import LiveFigure
 
 COURSE = ["normal", "2", "7", "3", "5", "1", "0", "--prior", "mu0=0,nu=5,alpha=1,beta=2.5"]
 PRIOR = bw.NormalInverseGamma(0, 5, 1, 2.5)
@@ -105,7 +105,7 @@ def one_solve():
 def slowest_redraw():
     def redraw(explorer):
         name, slider = next(iter(explorer.sliders.items()))
-        scene = Scene(explorer, {})
+        scene = LiveFigure(explorer, {})
         return lambda: scene.frame({name: slider.high})
 
     makers = (getattr(explorers, name) for name in explorers.__all__ if name.islower())

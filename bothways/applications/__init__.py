@@ -27,7 +27,7 @@ _NAMES = {
     "rankings.sellers": ["rank_sellers"],
     "classification.thresholds": ["Thresholds"],
     "densities.parzen": ["Parzen", "parzen"],
-    "text.words": ["TextScores"],
+    "text.scores": ["TextScores"],
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
 _MODELS = {"logistic_model": "bothways.models.logistic", "sellers_model": "bothways.models.sellers"}

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import Any
 
 from bothways.comparisons.plain import plain
-from bothways.display.page import COMPILING, Page, printable, to_rich
+from bothways.display.page import COMPILING, Page, TerminalPage, printable
 
 
 class Status(IntEnum):
@@ -49,7 +49,7 @@ def show_page(page: Page) -> None:
     from rich.console import Console
 
     # In a file or a pipe, the width of the window that started the command means nothing.
-    Console(width=None if sys.stdout.isatty() else 100).print(to_rich(page))
+    Console(width=None if sys.stdout.isatty() else 100).print(TerminalPage(page))
 
 
 def remark(message: str) -> None:

@@ -9,16 +9,12 @@ def calibration_page(calibration: Calibration) -> Page:
     c = calibration
     quantities = next(iter(c.readings.values()), {})
     rows = [(q, *(side[q] for side in c.readings.values())) for q in quantities]
+    size = f"{count(c.fits, 'fit')} of {count(c.observations, 'observation')} each"
+    chance = f"Correct ranks stay inside their bands in {1 - LEVEL:.1%} of runs"
     return [
-        Text(
-            f"{c.family}: {count(c.fits, 'fit')} of {count(c.observations, 'observation')} each",
-            "heading",
-        ),
+        Text(f"{c.family}: {size}", "heading"),
         Text(f"Prior  {c.prior}"),
         Table(("posterior of", *c.readings), rows, words=(0, 1, 2)),
-        Text(
-            f"Correct ranks stay inside their bands in {1 - LEVEL:.1%} of runs; seed {c.seed}.",
-            "quiet",
-        ),
+        Text(f"{chance}; seed {c.seed}.", "quiet"),
         Text(f"Verdict: {c.verdict}. {c.summary}", TONES[c.verdict]),
     ]

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Real
 
 MISSING = "–"
 
 
-def number(value: float, detail: float = math.inf, digits: int = 6) -> str:
+def number(value: Real, detail: Real = math.inf, digits: int = 6) -> str:
     """At least `digits` figures, and enough to resolve `detail`: 1e9 ± 1e-3 needs fourteen."""
+    value, detail = float(value), float(detail)
     if not math.isfinite(value):
         return MISSING if math.isnan(value) else "∞" if value > 0 else "-∞"
     if value == int(value) and abs(value) <= 1e15:
@@ -20,14 +21,14 @@ def number(value: float, detail: float = math.inf, digits: int = 6) -> str:
     return f"{value:.{digits}g}"
 
 
-def with_error(value: float, error: float) -> str:
-    """The value down to its error's second figure."""
+def with_error(value: Real, error: Real) -> str:
+    """The value ± its error, both down to the error's second significant figure."""
     if not (math.isfinite(value) and 0 < error < math.inf):
         return number(value)
     return f"{number(value, error, digits=2)} ± {float(f'{error:.2g}'):g}"
 
 
-def outcome(value: Values) -> str:
+def outcome(value: Real | str) -> str:
     if np.ndim(value):
         return np.array2string(np.asarray(value), threshold=12, precision=4, separator=", ")
     return value if isinstance(value, str) else f"{value:.15g}"

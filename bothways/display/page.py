@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+    from rich.console import Console, ConsoleOptions, RenderResult
 
 type Tone = Literal["plain", "heading", "good", "bad", "unsure", "quiet"]
 
@@ -63,13 +63,13 @@ type Page = list[Text | Table]
 
 
 class Shown(ABC):
-    """Gives a result with a `page` its looks under `print`, Rich and Jupyter."""
+    """A result that shows its `page` under `print`, in Rich and in Jupyter."""
 
     @abstractmethod
     def page(self) -> Page: ...
 
-    def __rich__(self) -> "RenderableType":
-        return to_rich(self.page())
+    def __rich__(self) -> "TerminalPage":
+        return TerminalPage(self.page())
 
     def _repr_html_(self) -> str:
         return to_html(self.page())
@@ -79,7 +79,7 @@ class Shown(ABC):
 
 
 @dataclass(frozen=True)
-class _Fitted:
+class TerminalPage:
     """A page, laid out only once the terminal's width and encoding are known."""
 
     page: Page
@@ -88,13 +88,14 @@ class _Fitted:
         from rich import box, table, text
 
         def cell(content: str, tone: Tone) -> text.Text:
-            return text.Text(_spelled(printable(content), options.encoding), style=_TERMINAL[tone])
+            words = _encodable(printable(content), options.encoding)
+            return text.Text(words, style=_TERMINAL[tone])
 
         for block in self.page:
             if isinstance(block, Text):
                 yield cell(block.text, block.tone)
                 continue
-            for columns in _side_by_side(block, options.max_width):
+            for columns in _column_groups(block, options.max_width):
                 grid = table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
                 for i in columns:
                     # Folding keeps every digit, where an ellipsis would hide some.
@@ -108,12 +109,8 @@ class _Fitted:
                 yield grid
 
 
-def to_rich(page: Page) -> "RenderableType":
-    return _Fitted(page)
-
-
-def _side_by_side(table: Table, width: int) -> list[list[int]]:
-    """The columns in groups that fit, each led by the first, so that no number is cut in two."""
+def _column_groups(table: Table, width: int) -> list[list[int]]:
+    """Split a wide table so that no number is cut in two. Each part repeats the first column."""
 
     def needed(i: int) -> int:
         cells = [table.columns[i], *(row[i] for row in table.rows)]
@@ -128,8 +125,8 @@ def _side_by_side(table: Table, width: int) -> list[list[int]]:
     return groups
 
 
-def _spelled(text: str, encoding: str) -> str:
-    """With "inf" for ∞ and "sigma" for σ, where the encoding lacks them."""
+def _encodable(text: str, encoding: str) -> str:
+    """Write "inf" for ∞, "sigma" for σ and so on, where the encoding lacks them."""
 
     def spell(character: str) -> str:
         if character.encode(encoding, "ignore"):
@@ -146,7 +143,8 @@ def to_text(page: Page, width: int = 100) -> str:
     from rich.console import Console
 
     buffer = io.StringIO()
-    Console(file=buffer, width=width, color_system=None, force_jupyter=False).print(to_rich(page))
+    console = Console(file=buffer, width=width, color_system=None, force_jupyter=False)
+    console.print(TerminalPage(page))
     return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
 
@@ -159,9 +157,8 @@ def to_html(page: Page) -> str:
             f"text-align:{'left' if i in words else 'right'};{_CSS[TONES.get(content, 'plain')]}"
             for i, content in enumerate(cells)
         )
-        return (
-            f"<tr>{''.join(element(tag, *cell) for cell in zip(cells, styles, strict=True))}</tr>"
-        )
+        elements = (element(tag, *cell) for cell in zip(cells, styles, strict=True))
+        return f"<tr>{''.join(elements)}</tr>"
 
     parts = []
     for block in page:

@@ -1,11 +1,12 @@
 """The page for `solve`."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from bothways.closed_form.family import free_entries
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.checks.check import entry_name
 from bothways.comparisons.problem import Problem
 from bothways.comparisons.solution import Solution
@@ -43,24 +44,22 @@ def solution_page(solution: Solution) -> Page:
         _parameter_table("posterior of", spreads, entries),
         _predictive_table(solution),
     ]
-    if len(entries) < sum(
-        free_entries(each["mean"]).sum() for each in solution.parameters.values()
-    ):
-        page.append(
-            Text(f"Only the {MAX_ROWS} largest entries are shown; the JSON has all.", "quiet")
-        )
+    if len(entries) < sum(free_entries(p["mean"]).sum() for p in solution.parameters.values()):
+        cut = f"Only the {MAX_ROWS} largest entries are shown; the JSON has all."
+        page.append(Text(cut, "quiet"))
     if np.isfinite(solution.log_evidence):
         page.append(Text(f"Log evidence  {number(solution.log_evidence, 0.01)}"))
     return page + notes(solution.notes)
 
 
-def _symbols(written: dict[str, Values]) -> str:
+def _symbols(written: dict[str, Any]) -> str:
     if "components" in written:
         return " | ".join(map(_symbols, written["components"]))
     return ", ".join(f"{key}={value:.12g}" for key, value in written.items())
 
 
-def _entries(solution: Solution) -> Iterator[tuple[str, dict[str, Values]]]:
+def _entries(solution: Solution) -> Iterator[tuple[str, dict[str, Array]]]:
+    """The name and the summaries of each parameter, or of its largest entries."""
     for name, summary in solution.parameters.items():
         mean, labels = np.asarray(summary["mean"]), solution.problem.data.labels(name)
         free = np.flatnonzero(free_entries(mean))
@@ -71,16 +70,15 @@ def _entries(solution: Solution) -> Iterator[tuple[str, dict[str, Values]]]:
 
 
 def _parameter_table(
-    title: str, columns: dict[str, str], entries: list[tuple[str, dict[str, Values]]]
+    title: str, columns: dict[str, str], entries: list[tuple[str, dict[str, Array]]]
 ) -> Table:
-    def cell(entry: dict[str, Values], key: str) -> str:
+    def cell(entry: dict[str, Array], key: str) -> str:
         value, (low, high) = entry.get(key, np.nan), entry["interval"]
         detail = high - low if np.isfinite(high) else np.inf
         if not np.ndim(value):
             return number(value, detail)
-        return (
-            MISSING if np.isnan(value).all() else " to ".join(number(v, detail, 4) for v in value)
-        )
+        ends = (number(end, detail, 4) for end in np.ravel(value))
+        return MISSING if np.isnan(value).all() else " to ".join(ends)
 
     rows = [(name, *(cell(entry, key) for key in columns)) for name, entry in entries]
     return Table((title, *columns.values()), rows)

@@ -9,11 +9,11 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Numbers stay numbers, None is an empty cell, and text stays text."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerows(map(_inert, row) for row in (columns, *rows))
+    writer.writerows(map(_escape_formula, row) for row in (columns, *rows))
     return buffer.getvalue()
 
 
-def _inert(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     """A spreadsheet runs text that begins like a formula, unless an apostrophe comes first."""
     if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{cell}"

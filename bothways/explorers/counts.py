@@ -6,16 +6,16 @@ from matplotlib.figure import Figure
 
 import bothways as bw
 from bothways.closed_form.distributions import Beta, Dirichlet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.problem import Problem
 from bothways.display.numbers import number
 from bothways.display.solution import METHODS
 from bothways.explorers.explorer import Explorer, Slider, room_for
 from bothways.plots import canvas
-from bothways.plots.beliefs import mark_estimate, relative, three_estimates
+from bothways.plots.beliefs import mark_estimate, relative_to_peak, three_estimates
 from bothways.plots.canvas import COLOURS, LINES
-from bothways.plots.marks import name_ticks
-from bothways.plots.predictive import ALL, Outcome, draw_fit
+from bothways.plots.elements import name_ticks
+from bothways.plots.predictive import ALL_METHODS, NextObservation, draw_fit
 from bothways.plots.scale import Scale
 from bothways.plots.simplex import KEY, draw_simplex, frame_simplex
 
@@ -36,7 +36,7 @@ def coin() -> Explorer:
         "a": Slider("prior a", 0.5, 5, 50, 0.5),
         "b": Slider("prior b", 0.5, 5, 50, 0.5),
     }
-    return Explorer(sliders, lambda: _line("θ, the chance of heads", 1), draw)
+    return Explorer(sliders, lambda: _one_panel("θ, the chance of heads", 1), draw)
 
 
 def tanks() -> Explorer:
@@ -48,7 +48,7 @@ def tanks() -> Explorer:
         problem = bw.tank([largest] * seen, prior={"upper": upper, "power": power})
         most = problem.posterior.quantile(0.95)
         end = room_for(max(most, problem.posterior.mean()), usual)
-        _span(ax, end)
+        _set_end(ax, end)
         estimates = _draw_update(ax, problem, np.arange(1, end + 1))
         return f"{seen} seen, the largest {largest}.   {estimates},  95% sure of at most {most:.0f}"
 
@@ -58,14 +58,14 @@ def tanks() -> Explorer:
         "upper": Slider("prior's bound", 200, 1000, 3000),
         "power": Slider("prior's power", 0, 0, 3, 0.25),
     }
-    return Explorer(sliders, lambda: _line("θ, the number of tanks", usual), draw)
+    return Explorer(sliders, lambda: _one_panel("θ, the number of tanks", usual), draw)
 
 
 def pseudo_counts() -> Explorer:
     """A Dirichlet prior as rolls already seen, for a die with three faces."""
     faces = ("1", "2", "3")
 
-    def stage() -> tuple[Figure, list[Axes]]:
+    def make_axes() -> tuple[Figure, list[Axes]]:
         figure, axes = canvas.panels(3, height=3.2)
         for ax, title in zip(axes, ("Prior", "Posterior", "Next roll"), strict=True):
             canvas.heading(ax, title)
@@ -81,7 +81,7 @@ def pseudo_counts() -> Explorer:
         die = bw.die(counts=counts, prior=Dirichlet(alpha))
         draw_simplex(left, die.prior, "prior", points=120)
         draw_simplex(middle, die.posterior, "bayes", points=120)
-        draw_fit(right, Scale(1, 3, discrete=True), Outcome.of(die, None), ALL)
+        draw_fit(right, Scale(1, 3, discrete=True), NextObservation.of(die, None), ALL_METHODS)
         rows = (", ".join(f"{n:g}" for n in row) for row in (alpha, counts, die.posterior.alpha))
         return "Pseudo-counts ({}) + counts ({}) = ({})".format(*rows)
 
@@ -89,31 +89,31 @@ def pseudo_counts() -> Explorer:
     for face, count in zip(faces, (5, 2, 0), strict=True):
         sliders[f"alpha{face}"] = Slider(f"prior α, face {face}", 0.5, 2, 20, 0.5)
         sliders[f"count{face}"] = Slider(f"rolls of face {face}", 0, count, 40)
-    return Explorer(sliders, stage, draw)
+    return Explorer(sliders, make_axes, draw)
 
 
-def _line(name: str, end: float) -> tuple[Figure, list[Axes]]:
+def _one_panel(name: str, end: float) -> tuple[Figure, list[Axes]]:
     figure, ax = canvas.panel(width=8.8, height=3.7)
     ax.locator_params("x", nbins=11, steps=[1, 2, 5, 10])
     ax.set(ylim=(0, 1.06), xlabel=name, ylabel="share of the peak")
-    _span(ax, end)
+    _set_end(ax, end)
     return figure, [ax]
 
 
-def _span(ax: Axes, end: float) -> None:
+def _set_end(ax: Axes, end: float) -> None:
     ax.set_xlim(-end / 80, end * 81 / 80)
 
 
-def _draw_update(ax: Axes, problem: Problem, x: Values) -> str:
+def _draw_update(ax: Axes, problem: Problem, x: Array) -> str:
     """Each curve is scaled to its own peak, so that all three fit one axis."""
     for label, role, logs in (
         ("prior", "prior", problem.prior.logpdf(x)),
         ("posterior", "bayes", problem.posterior.logpdf(x)),
         ("likelihood", "ml", problem.log_likelihood(x)),
     ):
-        ax.plot(x, relative(logs), label=label, **LINES[role])
+        ax.plot(x, relative_to_peak(logs), label=label, **LINES[role])
         if role == "bayes":
-            ax.fill_between(x, relative(logs), color=COLOURS[role], alpha=0.12, linewidth=0)
+            ax.fill_between(x, relative_to_peak(logs), color=COLOURS[role], alpha=0.12, linewidth=0)
     estimates = three_estimates(problem)
     for method, value in estimates.items():
         mark_estimate(ax, method, value)

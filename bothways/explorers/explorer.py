@@ -1,4 +1,4 @@
-"""A figure that sliders redraw. Its axes stand still until what is drawn outgrows them."""
+"""A figure that sliders redraw. The limits of its axes change only if the curves outgrow them."""
 
 import io
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
@@ -35,14 +36,14 @@ class Slider:
 @dataclass(frozen=True, eq=False, repr=False)
 class Explorer:
     sliders: dict[str, Slider]
-    stage: Callable[[], tuple[Figure, list[Axes]]]
+    make_axes: Callable[[], tuple[Figure, list[Axes]]]
     """Makes what seldom changes: the axes, their usual limits and their labels."""
     draw: Callable[..., str]
     """(*axes, **values): adds the rest, may set other limits, and returns a caption."""
 
     def figure(self, **values: float) -> Figure:
         """A still picture, with the sliders at these values or else at their defaults."""
-        return Scene(self, values).figure
+        return LiveFigure(self, values).figure
 
     def widget(self) -> Any:
         """The sliders above the live picture."""
@@ -51,17 +52,17 @@ class Explorer:
         except ModuleNotFoundError:
             raise ModuleNotFoundError("sliders need: pip install ipywidgets") from None
 
-        scene, controls = Scene(self, {}), {}
+        live, controls = LiveFigure(self, {}), {}
         for name, s in self.sliders.items():
             kind = widgets.IntSlider if s.step == 1 else widgets.FloatSlider
             controls[name] = kind(s.default, min=s.low, max=s.high, step=s.step)
             controls[name].description, controls[name].style.description_width = s.label, "9em"
             controls[name].layout.width = "25em"
-        size = {"width": f"{90 * scene.figure.get_figwidth():.0f}px", "max_width": "100%"}
-        image = widgets.Image(value=scene.frame({}), layout=size)
+        size = {"width": f"{90 * live.figure.get_figwidth():.0f}px", "max_width": "100%"}
+        image = widgets.Image(value=live.frame({}), layout=size)
 
         def redraw(_: object) -> None:
-            image.value = scene.frame({name: each.value for name, each in controls.items()})
+            image.value = live.frame({name: each.value for name, each in controls.items()})
 
         for control in controls.values():
             control.observe(redraw, "value")
@@ -83,19 +84,19 @@ def room_for(value: float, usual: float) -> float:
     return float(steps[steps >= value][0])
 
 
-class Scene:
-    """The stage is rendered only when its limits change. A frame paints the rest over a copy."""
+class LiveFigure:
+    """Redraws quickly by keeping an image of the empty axes, and painting each frame over it."""
 
     def __init__(self, explorer: Explorer, values: dict[str, float]) -> None:
         self.explorer = explorer
-        self._set_stage(values)
+        self._new_figure(values)
 
     def frame(self, values: dict[str, float]) -> bytes:
         """The picture at these values, as a PNG."""
         limits = self._limits()
         self._draw(values)
         if self._background is None or self._limits() != limits:
-            self._render_stage(values)
+            self._render_background(values)
         surface: Any = self.figure.canvas
         surface.restore_region(self._background)
         for artist in (*sorted(self._moving(), key=lambda a: a.get_zorder()), self._caption):
@@ -105,8 +106,8 @@ class Scene:
         picture.save(file, "png", compress_level=1)
         return file.getvalue()
 
-    def _set_stage(self, values: dict[str, float]) -> None:
-        self.figure, self.axes = self.explorer.stage()
+    def _new_figure(self, values: dict[str, float]) -> None:
+        self.figure, self.axes = self.explorer.make_axes()
         for ax in self.axes:
             ax.set_autoscale_on(False)
         self._fixed = {artist for ax in self.axes for artist in ax.get_children()}
@@ -116,9 +117,10 @@ class Scene:
         if any(ax.get_legend_handles_labels()[0] for ax in self.axes):
             canvas.legend(self.axes, self.figure)
 
-    def _render_stage(self, values: dict[str, float]) -> None:
-        # A new figure, as a layout depends on the one before. The defaults give the whole legend.
-        self._set_stage({})
+    def _render_background(self, values: dict[str, float]) -> None:
+        # Start a new figure, because a layout depends on the previous one. Draw it first with the
+        # default values, which give every entry of the legend.
+        self._new_figure({})
         self._draw(values)
         self._clear()
         self.figure.set_dpi(DPI)
@@ -145,5 +147,5 @@ class Scene:
         self._clear()
         self._caption.set_text(self.explorer.draw(*self.axes, **values))
 
-    def _moving(self) -> list[Any]:
+    def _moving(self) -> list[Artist]:
         return [a for ax in self.axes for a in ax.get_children() if a not in self._fixed]

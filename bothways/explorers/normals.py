@@ -5,15 +5,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import bothways as bw
-from bothways.closed_form.distributions import Gamma, Normal, NormalInverseGamma
-from bothways.closed_form.validate import Values
+from bothways.closed_form.distributions import Gamma, Normal
+from bothways.closed_form.types import Array
 from bothways.comparisons.problem import Problem
 from bothways.explorers.explorer import Explorer, Slider, room_for
 from bothways.plots import canvas
 from bothways.plots.canvas import GREY, INK, LINES
+from bothways.plots.elements import curve, histogram, mse_bars, name_ticks
 from bothways.plots.maps import TITLES, draw_map, frame_map
-from bothways.plots.marks import curve, histogram, mse_bars, name_ticks
-from bothways.plots.predictive import ALL, Outcome, draw_fit
+from bothways.plots.predictive import ALL_METHODS, NextObservation, draw_fit
 from bothways.plots.scale import Entry, Scale
 
 MAX_N = 100
@@ -30,7 +30,7 @@ def repeat() -> Explorer:
     """Estimate the variance of N(0, 1) many times, and trade bias against variance."""
     scale = Scale(0, 4)
 
-    def stage() -> tuple[Figure, list[Axes]]:
+    def make_axes() -> tuple[Figure, list[Axes]]:
         figure, (left, right) = canvas.panels(2, height=3.2)
         scale.apply(left, "estimate of σ²")
         left.set_ylabel("density")
@@ -61,14 +61,14 @@ def repeat() -> Explorer:
         "repeats": Slider("repeats", 20, 2000, 10_000),
         "seed": _DATA["seed"],
     }
-    return Explorer(sliders, stage, draw)
+    return Explorer(sliders, make_axes, draw)
 
 
 def maps() -> Explorer:
     """Likelihood × prior ∝ posterior over (μ, σ²), for draws from N(0, 1)."""
     scale, usual_top = Scale(-3.5, 3.5), 5
 
-    def stage() -> tuple[Figure, list[Axes]]:
+    def make_axes() -> tuple[Figure, list[Axes]]:
         figure, axes = canvas.panels(3, height=3.2)
         for ax, title in zip(axes, TITLES.values(), strict=True):
             frame_map(ax, scale, usual_top, title)
@@ -76,7 +76,7 @@ def maps() -> Explorer:
         return figure, axes
 
     def draw(*axes: Axes, n: int, seed: int, **prior: float) -> str:
-        problem = _problem(_sample(n, seed), prior)
+        problem = bw.normal(_sample(n, seed), prior=prior)
         peaks = problem.ml(), problem.prior.mode(), problem.map()
         top = room_for(1.5 * max(var for _, var in peaks), usual_top)
         for ax, which in zip(axes, TITLES, strict=True):
@@ -85,14 +85,14 @@ def maps() -> Explorer:
             ax.plot(0, 1, "+", color=INK)  # again, as the map covers it
         return _caption(problem)
 
-    return Explorer(_DATA | _PRIOR, stage, draw)
+    return Explorer(_DATA | _PRIOR, make_axes, draw)
 
 
 def normal() -> Explorer:
     """The ML, MAP and Bayes densities for draws from N(0, 1), the first of which can be moved."""
     scale = Scale(-6, 11)
 
-    def stage() -> tuple[Figure, list[Axes]]:
+    def make_axes() -> tuple[Figure, list[Axes]]:
         figure, ax = canvas.panel(width=8.8, height=3.7)
         curve(ax, scale, Entry(Normal(0, 1)), "truth", {"color": GREY, "linewidth": 0.6}, fill=True)
         scale.apply(ax, "next observation")
@@ -100,24 +100,20 @@ def normal() -> Explorer:
         return figure, [ax]
 
     def draw(ax: Axes, n: int, seed: int, outlier: float, **prior: float) -> str:
-        problem = _problem(_sample(n, seed) + outlier * (np.arange(n) == 0), prior)
-        *ml, mode, bayes = draw_fit(ax, scale, Outcome.of(problem, None), ALL)
-        # ML from two close observations is a needle, which must not flatten the other two.
+        problem = bw.normal(_sample(n, seed) + outlier * (np.arange(n) == 0), prior=prior)
+        *ml, mode, bayes = draw_fit(ax, scale, NextObservation.of(problem, None), ALL_METHODS)
+        # ML from two close observations is a tall spike. Cut it off, so the others stay visible.
         top = min(max(*ml, mode, bayes), 3 * max(mode, bayes))
         ax.set_ylim(0, room_for(1.03 * top, 0.8))
         return _caption(problem)
 
-    return Explorer(_DATA | _PRIOR | {"outlier": Slider("move one by", 0, 0, 8, 0.25)}, stage, draw)
+    outlier = {"outlier": Slider("move one by", 0, 0, 8, 0.25)}
+    return Explorer(_DATA | _PRIOR | outlier, make_axes, draw)
 
 
-def _sample(n: int, seed: int) -> Values:
+def _sample(n: int, seed: int) -> Array:
     """A larger sample begins with the smaller one."""
     return np.random.default_rng(seed).standard_normal(MAX_N)[:n]
-
-
-def _problem(x: Values, prior: dict[str, float]) -> Problem:
-    problem: Problem = bw.normal(x, prior=NormalInverseGamma(**prior))
-    return problem
 
 
 def _caption(problem: Problem) -> str:

@@ -1,5 +1,6 @@
 """Priors and posteriors, and the likelihood that turns one into the other."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,13 +12,14 @@ from matplotlib.figure import Figure, SubFigure
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array, Real
+from bothways.comparisons.checks.check import Index
 from bothways.comparisons.problem import Problem
 from bothways.display.numbers import number
 from bothways.display.solution import METHODS
 from bothways.plots import canvas
 from bothways.plots.canvas import COLOURS, LINES, WIDE, Picture, literal
-from bothways.plots.marks import FINE, curve, entries, point_beyond, set_top, symmetric_matrices
+from bothways.plots.elements import FINE, curve, density_axes, point_beyond, top_entries
 from bothways.plots.predictive import plot_predictive
 from bothways.plots.scale import Entry, Scale, symbol
 
@@ -32,20 +34,21 @@ def plot_update(problem: Problem, *, ax: Axes | None = None) -> Figure:
     """
     shown, total = _entries(problem)
     if total == 1:
-        figure, ax = canvas.panel(ax)
-        _draw_update(ax, problem, *shown[0], alone=True)
-        canvas.legend([ax])
+        figure, panel = canvas.panel(ax, height=3.9)
+        _draw_update(panel, problem, *shown[0], alone=True)
+        # The estimates are marked in the lowest fifth of the panel, which the legend must avoid.
+        canvas.legend([panel], figure if ax is None else None, above=0.2)
         return figure
     if ax is not None:
         raise ValueError(f"this problem has {total:,} unknown numbers, and one `ax` holds one")
-    figure = Picture(8.8 if total == 2 else WIDE, 0.8 + 2.4 * -(-len(shown) // 4))
+    figure = Picture(8.8 if total == 2 else WIDE, 0.8 + 2.4 * math.ceil(len(shown) / 4))
     _draw_updates(figure, problem)
     return figure
 
 
-def plot_solution(problem: Problem, future: Any = None) -> Figure:
+def plot_solution(problem: Problem, future: object = None) -> Figure:
     """The closed form at a glance: `plot_update` above `plot_predictive`."""
-    heights = 0.8 + 2.3 * -(-len(_entries(problem)[0]) // 4), 3.1
+    heights = 0.8 + 2.3 * math.ceil(len(_entries(problem)[0]) / 4), 3.1
     figure = Picture(8.8, sum(heights))
     top, bottom = figure.stack(heights)
     title = literal(f"{problem.family.name}, {problem.data.describe()}", 90)
@@ -74,54 +77,49 @@ def plot_distributions(
             raise ValueError(f"{each} is not one proper distribution of one number")
     shown = {literal(label, 60): Entry(each) for label, each in distributions.items()}
     discrete = all(each.discrete for each in distributions.values())
-    scale = Scale.of([entry.landmarks for entry in shown.values()], discrete)
+    scale = Scale.of([entry.quantiles for entry in shown.values()], discrete)
     figure, ax = canvas.panel(ax)
     tops = []
     for i, (label, entry) in enumerate(shown.items()):
         role = {"posterior": "bayes"}.get(label.lower(), label.lower())
         tops.append(curve(ax, scale, entry, label, LINES.get(role, canvas.other_line(i)), True))
-    _finish(ax, scale, symbol(name), max(tops))
+    density_axes(ax, scale, symbol(name), max(tops))
     canvas.legend([ax])
     return figure
 
 
 @quiet
-def relative(log_values: Values) -> Values:
-    """Scaled so that the highest is 1."""
+def relative_to_peak(log_values: Array) -> Array:
+    """exp(log_values), scaled so that the highest is 1."""
     return np.exp(log_values - np.max(log_values, initial=-np.inf, where=np.isfinite(log_values)))
 
 
-def three_estimates(problem: Problem) -> dict[str, Values]:
+def three_estimates(problem: Problem) -> dict[str, Array]:
     return {"ml": problem.ml(), "map": problem.map(), "bayes": problem.posterior.mean()}
 
 
-def mark_estimate(ax: Axes, method: str, x: Values, value: Values = None) -> None:
-    """On the axis, each method at a height of its own so that equal estimates all show.
+def mark_estimate(ax: Axes, method: str, x: Real, value: float | None = None) -> None:
+    """Mark an estimate near the axis. Each method has its own height, so equal ones all show.
 
     One that is out of view is marked at the edge, with an arrow and its `value` (by default x).
     """
     marker, label = ESTIMATES[method]
     height = 0.035 + 0.06 * list(METHODS)[::-1].index(method)
-    style: dict[str, Any] = {
-        "color": COLOURS[method],
-        "markeredgecolor": "white",
-        "markersize": 7.5,
-    }
+    style: dict[str, Any] = {"color": COLOURS[method], "mec": "white", "markersize": 7.5}
     place, along = float(np.clip(x, *ax.get_xlim())), ax.get_xaxis_transform()
     ax.plot(place, height, marker, transform=along, label=label, zorder=4, clip_on=False, **style)
-    if place < x or place > x:
+    if place < x or place > x:  # unlike !=, this is false for nan
         shown = number(float(x if value is None else value), digits=3)
         text = f"{shown} →" if x > place else f"← {shown}"
         point_beyond(ax, text, (place, height * ax.get_ylim()[1]), COLOURS[method])
 
 
-def _entries(problem: Problem) -> tuple[list[tuple[str, tuple[int, ...]]], int]:
-    """The largest, of those whose marginal has a formula."""
-    canvas.expect(problem, Problem, "a problem")
-    problem.require_single("a figure")
+def _entries(problem: Problem) -> tuple[list[tuple[str, Index]], int]:
+    """The largest entries whose marginals have a formula, and the number of all entries."""
+    canvas.expect_problem(problem)
     medians = dict(zip(problem.parameters, as_tuple(problem.posterior.median()), strict=True))
     scores = {name: np.where(np.isnan(m), -1, np.abs(m)) for name, m in medians.items()}
-    shown, total = entries(scores, symmetric_matrices(medians), MAX_PANELS)
+    shown, total = top_entries(scores, medians, MAX_PANELS)
     return [(name, index) for name, index in shown if scores[name][index] >= 0], total
 
 
@@ -139,42 +137,35 @@ def _draw_updates(figure: Figure | SubFigure, problem: Problem) -> None:
 
 
 @quiet
-def _draw_update(
-    ax: Axes, problem: Problem, name: str, index: tuple[int, ...], alone: bool
-) -> None:
+def _draw_update(ax: Axes, problem: Problem, name: str, index: Index, alone: bool) -> None:
     which = problem.parameters.index(name)
     posterior = Entry(problem.posterior.marginals()[which], index)
-    estimates = [np.asarray(as_tuple(v)[which])[index] for v in three_estimates(problem).values()]
-    estimates = posterior.marginal.wrap(np.array(estimates, dtype=float))
+    values = [np.asarray(as_tuple(v)[which])[index] for v in three_estimates(problem).values()]
+    estimates = posterior.marginal.wrap(np.array(values, dtype=float))
     discrete, prior = posterior.marginal.discrete, None
-    scale = Scale.of([posterior.landmarks], discrete, estimates)
+    scale = Scale.of([posterior.quantiles], discrete, estimates)
     if problem.prior.proper:
         with suppress(ValueError):  # one prior for every entry has no marginals until it meets data
             prior = Entry(problem.prior.marginals()[which], index)
     if prior is not None:
-        wider = Scale.of([posterior.landmarks, prior.landmarks], discrete, estimates)
-        # The prior gets its room unless that would squeeze the posterior into a needle.
+        wider = Scale.of([posterior.quantiles, prior.quantiles], discrete, estimates)
+        # Widen the axis to hold the prior, unless the posterior would become too narrow to see.
         scale = wider if wider.high - wider.low < 3 * (scale.high - scale.low) else scale
-    scale = scale.with_cliff(posterior.landmarks)
+    scale = scale.with_cliff(posterior.quantiles)
     prior_top = curve(ax, scale, prior, "prior", LINES["prior"], fill=True) if prior else 0
     top = curve(ax, scale, posterior, "posterior", LINES["bayes"], fill=True)
-    if alone:
+    if alone:  # the likelihood is a curve only if there is a single unknown
         edges = scale.edges(FINE)
         x = edges[:-1] / 2 + edges[1:] / 2
         x = np.floor(x) if discrete else x
         if not problem.prior.proper:
-            height = relative(problem.prior.logpdf(x) + (np.log(x) if scale.log else 0)) * top / 3
+            log_prior = problem.prior.logpdf(x) + (np.log(x) if scale.log else 0)
+            height = relative_to_peak(log_prior) * top / 3
             ax.plot(scale.place(x), height, label="prior (improper)", **LINES["prior"])
-        likelihood = relative(problem.log_likelihood(x.reshape(-1, *[1] * len(index)))) * top
-        ax.plot(scale.place(x), likelihood, label="likelihood (rescaled)", **LINES["ml"])
+        likelihood = relative_to_peak(problem.log_likelihood(x.reshape(-1, *[1] * len(index))))
+        ax.plot(scale.place(x), likelihood * top, label="likelihood (rescaled)", **LINES["ml"])
     label = symbol(name, index, problem.data.labels(name))
-    _finish(ax, scale, label, max(top, min(prior_top, 2 * top)))
+    density_axes(ax, scale, label, max(top, min(prior_top, 2 * top)))
     for method, value in zip(METHODS, estimates, strict=True):
         if np.isfinite(value):
             mark_estimate(ax, method, scale.place(value), value)
-
-
-def _finish(ax: Axes, scale: Scale, name: str, top: float) -> None:
-    scale.apply(ax, name)
-    set_top(ax, top)
-    ax.set_ylabel(scale.height_name)

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
+from bothways.comparisons.problem import Problem
 from bothways.display.page import printable
 
 COLOURS = {
@@ -27,7 +28,7 @@ COLOURS = {
 
 INK, GREY, FAINT = COLOURS["data"], "#68717C", "#E6E9ED"
 OTHERS = (INK, "#56B4E9", "#E69F00", "#7B5EA7", "#8A939E", "#8C564B")
-"""For curves that are none of the above."""
+"""The colours of curves that have no role in COLOURS."""
 
 DASHES: tuple[Any, ...] = ("-", (0, (4, 1.5)), (0, (5, 1.3, 1, 1.3)), (0, (1, 1.3)))
 LINES: dict[str, dict[str, Any]] = {
@@ -54,7 +55,7 @@ class Picture(Figure):
             super().savefig(*args, **options)
 
     def stack(self, heights: Sequence[float]) -> list[SubFigure]:
-        """Strips from the top down, each with a layout and a legend of its own."""
+        """Horizontal strips from the top down, each with a layout and a legend of its own."""
         grid = self.add_gridspec(len(heights), 1, height_ratios=heights)
         return [self.add_subfigure(grid[i]) for i in range(len(heights))]
 
@@ -72,14 +73,14 @@ class Picture(Figure):
 
 @contextmanager
 def any_script() -> Iterator[None]:
-    """A label in a script that the font lacks comes out as boxes, which says so well enough."""
+    """Silence the warnings about letters that the font lacks. They are drawn as boxes."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 
 
 def png(figure: Figure, dpi: float = 150) -> bytes:
-    """In 256 colours, which look the same at a third of the size."""
+    """The figure as a PNG in 256 colours, which looks the same at a third of the size."""
     full, small = io.BytesIO(), io.BytesIO()
     figure.savefig(full, format="png", dpi=dpi, pil_kwargs={"compress_level": 0})
     Image.open(full).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(small, "png")
@@ -88,7 +89,7 @@ def png(figure: Figure, dpi: float = 150) -> bytes:
 
 def panel(ax: Axes | None = None, width: float = 6.6, height: float = 3.5) -> tuple[Figure, Axes]:
     """The user's axes, or else those of a new figure."""
-    ax = dress(Picture(width, height).add_subplot() if ax is None else ax)
+    ax = style_axes(Picture(width, height).add_subplot() if ax is None else ax)
     figure = ax.get_figure(root=True)
     assert figure is not None
     return figure, ax
@@ -108,10 +109,10 @@ def tile(figure: Figure | SubFigure, count: int, columns: int = 4) -> list[Axes]
     grid = figure.add_gridspec(rows, columns)
     row, column = divmod(count - 1, columns)
     cells = [grid[i] for i in range(count - 1)] + [grid[row, column:]]
-    return [dress(figure.add_subplot(cell)) for cell in cells]
+    return [style_axes(figure.add_subplot(cell)) for cell in cells]
 
 
-def dress(ax: Axes) -> Axes:
+def style_axes(ax: Axes) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set(color="#AAB1BA", linewidth=0.8)
     ax.tick_params(color="#AAB1BA", labelcolor=GREY, labelsize=SMALL, length=3)
@@ -130,7 +131,7 @@ def heading(ax: Axes, text: str) -> None:
 
 
 def no_heights(ax: Axes) -> None:
-    """For a panel whose shapes matter, and whose heights do not."""
+    """Hide the y axis of a panel in which only the shapes matter."""
     ax.set_yticks([])
     ax.spines["left"].set_visible(False)
 
@@ -141,23 +142,28 @@ def remark(ax: Axes, text: str) -> None:
     ax.text(0.99, 0.99, text, transform=ax.transAxes, ha="right", va="top", **style)
 
 
-def legend(axes: Sequence[Axes], owner: Figure | SubFigure | None = None) -> None:
-    """One entry for each label: below the panels of `owner`, or else within the only panel."""
+def legend(axes: Sequence[Axes], owner: Figure | SubFigure | None = None, above: float = 0) -> None:
+    """A legend with one entry for each label, below the panels of `owner`.
+
+    With no owner it goes in the first panel, and leaves the share `above` of its height free.
+    """
     entries: dict[str, Any] = {}
     for ax in axes:
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
             entries.setdefault(label, handle)
     style: dict[str, Any] = {"fontsize": NORMAL, "labelcolor": INK, "edgecolor": "none"}
     if owner is None:
-        axes[0].legend(entries.values(), entries, facecolor="white", framealpha=0.8, **style)
+        style |= {"facecolor": "white", "bbox_to_anchor": (0, above, 1, 1 - above)}
+        axes[0].legend(entries.values(), entries, framealpha=0.8, **style)
         return
+    # An inch holds about 13.5 characters, and an entry's symbol is as wide as 8 of them.
     fits = sum(len(label) + 8 for label in entries) < 13.5 * owner.bbox.width / owner.dpi
     style |= {"ncols": math.ceil(len(entries) / (1 if fits else 2)), "columnspacing": 1.5}
     owner.legend(entries.values(), entries, loc="outside lower center", frameon=False, **style)
 
 
 def literal(text: object, limit: int = 40) -> str:
-    """A user's words, which Matplotlib must not read as mathematics or as a hidden label."""
+    """Escape a user's text: Matplotlib reads $…$ as mathematics, and hides a label like _a."""
     words = printable(str(text)).replace("\n", " ")
     words = words if len(words) <= limit else f"{words[: limit - 1]}…"
     return "\N{ZERO WIDTH SPACE}" * words.startswith("_") + words.replace("$", r"\$")
@@ -170,3 +176,8 @@ def other_line(i: int) -> dict[str, Any]:
 def expect(value: object, kind: type, what: str) -> None:
     if not isinstance(value, kind):
         raise ValueError(f"this figure is of {what}, not of a {type(value).__name__}")
+
+
+def expect_problem(problem: Problem, what: str = "a problem") -> None:
+    expect(problem, Problem, what)
+    problem.require_single("a figure")

@@ -2,7 +2,7 @@
 
 import warnings
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +13,10 @@ from bothways.comparisons.report import Report
 from bothways.plots import canvas
 from bothways.plots.canvas import COLOURS, FAINT, GREY, OTHERS, literal
 from bothways.plots.report import entry_symbol, shown_entries
-from bothways.plots.scale import Scale, landmarks, symbol
+from bothways.plots.scale import Scale, pick, sample_quantiles, symbol
+
+if TYPE_CHECKING:
+    from bothways.comparisons.calibration import Calibration
 
 MAX_PANELS = 4
 CHAINS = ("#56B4E9", "#E69F00", "#7B5EA7", "#4A535E")
@@ -43,10 +46,11 @@ def can_rank(report: Report) -> bool:
     return bool(report.sampler["chains"] > 1 and report.sampler["draws"] >= MIN_DRAWS)
 
 
-def plot_calibration(calibration: Any) -> Figure:
+def plot_calibration(calibration: "Calibration") -> Figure:
     """The ranks of the true values, as an ECDF minus the uniform one, inside the band of chance."""
-    if not hasattr(calibration, "band"):
-        raise ValueError(f"this figure is of a calibration, not of a {type(calibration).__name__}")
+    from bothways.comparisons.calibration import Calibration, ecdf  # this loads PyMC
+
+    canvas.expect(calibration, Calibration, "a calibration")
     names = list(dict.fromkeys(name for side in calibration.ranks.values() for name in side))
     grid, low, high = calibration.band
     figure, axes = canvas.panels(len(names), height=2.5)
@@ -56,9 +60,8 @@ def plot_calibration(calibration: Any) -> Figure:
         ax.axhline(0, color=GREY, linewidth=0.7)
         for side, ranks in calibration.ranks.items():
             if name in ranks:
-                below = np.searchsorted(np.sort(ranks[name]), grid, "right") / len(ranks[name])
                 colour = COLOURS["bayes"] if side == "closed form" else OTHERS[2]
-                ax.plot(grid, below - grid, color=colour, linewidth=1.6, label=literal(side))
+                ax.plot(grid, ecdf(ranks[name]) - grid, color=colour, lw=1.6, label=literal(side))
         canvas.heading(ax, symbol(name))
         ax.set(xlim=(0, 1), xlabel="rank of the true value")
     axes[0].set_ylabel("ECDF − uniform")
@@ -80,9 +83,9 @@ def _through_arviz(
     figure, axes = canvas.panels(len(shown), height=2.2)
     series = {}
     for i, (ax, (name, index)) in enumerate(zip(axes, shown, strict=True)):
-        values, label = report.draws[name][:, :, *index], entry_symbol(report, name, index)
+        values, label = pick(report.draws[name], index), entry_symbol(report, name, index)
         if plot == "plot_trace":
-            scale = Scale.of([landmarks(values.ravel())])
+            scale = Scale.of([sample_quantiles(values.ravel())])
             values, label = np.clip(scale.place(values), -1e300, 1e300), scale.name(label)
         else:  # ArviZ fails on a constant, so hand it ranks whose ties are already broken
             order = np.lexsort((np.random.default_rng(0).random(values.size), values.ravel()))
@@ -91,27 +94,20 @@ def _through_arviz(
         canvas.heading(ax, label)
     statistics = {k: v for k, v in report.statistics.items() if k == "diverging"}
     groups = {"posterior": series} | ({"sample_stats": statistics} if statistics else {})
-    with warnings.catch_warnings(action="ignore"):  # of more chains than draws
+    with warnings.catch_warnings(action="ignore"):  # it warns if chains outnumber draws
         tree = from_dict(groups)
-    draws = tree["posterior"].to_dataset()
-    targets = xr.Dataset(
-        {key: xr.DataArray(np.array(ax)) for key, ax in zip(series, axes, strict=True)}
-    )
+    # A PlotCollection tells ArviZ which of our axes each variable goes on.
+    targets = xr.Dataset({f"v{i}": xr.DataArray(np.array(ax)) for i, ax in enumerate(axes)})
     viz = xr.DataTree.from_dict({"/": xr.Dataset({"figure": np.array(figure)}), "plot": targets})
-    collection = arviz_plots.PlotCollection(
-        draws,
-        viz,
-        aes={"color": ["chain"], "overlay": ["chain"]},
-        color=list(CHAINS),
-        backend="matplotlib",
-    )
+    by_chain = {"aes": {"color": ["chain"], "overlay": ["chain"]}, "color": list(CHAINS)}
+    draws = tree["posterior"].to_dataset()
+    collection = arviz_plots.PlotCollection(draws, viz, backend="matplotlib", **by_chain)
     visuals = {visual: look, "title": False, "xlabel": False}
     visuals |= {"ticklabels": False} if plot == "plot_trace" else {"remove_axis": False}
     with warnings.catch_warnings(action="ignore"):
         getattr(arviz_plots, plot)(tree, plot_collection=collection, visuals=visuals, **options)
-    chains = report.sampler["chains"]
-    for i, colour in enumerate(CHAINS[:chains] if chains <= len(CHAINS) else ()):
-        axes[0].plot([], [], color=colour, label=f"chain {i + 1}")
-    if chains <= len(CHAINS):
+    if (chains := report.sampler["chains"]) <= len(CHAINS):
+        for i, colour in enumerate(CHAINS[:chains]):
+            axes[0].plot([], [], color=colour, label=f"chain {i + 1}")
         canvas.legend(axes, figure)
     return figure, axes

@@ -12,7 +12,7 @@ from bothways.plots.canvas import COLOURS, FAINT, GREY, INK, NORMAL, SMALL, lite
 
 MAX_NODES = 30
 STEP_X, STEP_Y = 2.1, 1.15
-"""Between nodes, in inches."""
+"""The distances between nodes, in inches."""
 
 
 def plot_graph(model: Any, *, ax: Axes | None = None) -> Figure:
@@ -46,14 +46,14 @@ def plot_graph(model: Any, *, ax: Axes | None = None) -> Figure:
 
 
 def _places(parents: dict[str, set[str]]) -> dict[str, tuple[float, float]]:
-    """Each variable one row below its lowest parent. A model lists parents first."""
+    """Put each variable one row below its lowest parent. A model lists parents first."""
     depth: dict[str, int] = {}
     for name, sources in parents.items():
         depth[name] = 1 + max((depth.get(source, 0) for source in sources), default=-1)
     places = {}
     for level in range(max(depth.values()) + 1):
         row = [name for name in depth if depth[name] == level]
-        # A lone variable steps aside for an arrow that passes its row.
+        # Shift a row to the left if an arrow passes through it.
         passed = any(depth[p] < level < depth[c] for c in parents for p in parents[c])
         for i, name in enumerate(row):
             places[name] = STEP_X * (i - (len(row) - 1) / 2 - 0.62 * passed), -STEP_Y * level
@@ -65,12 +65,10 @@ def _node(ax: Axes, model: Any, name: str, x: float, y: float) -> FancyBboxPatch
     random, observed = variable in model.basic_RVs, variable in model.observed_RVs
     kind = "potential" if variable in model.potentials else "deterministic"
     if random:
-        kind = "~ " + type(variable.owner.op).__name__.removesuffix("RV").replace(
-            "InvG", "InverseG"
-        )
-    shape = FancyBboxPatch(
-        (x - 0.7, y - 0.26), 1.4, 0.52, f"round,pad=0,rounding_size={0.26 if random else 0.03}"
-    )
+        kind = "~ " + type(variable.owner.op).__name__.removesuffix("RV")
+        kind = kind.replace("InvGamma", "InverseGamma")
+    corners = f"round,pad=0,rounding_size={0.26 if random else 0.03}"
+    shape = FancyBboxPatch((x - 0.7, y - 0.26), 1.4, 0.52, corners)
     edge = COLOURS["bayes"] if random and not observed else GREY
     shape.set(facecolor=FAINT if observed else "white", edgecolor=edge, linewidth=1.3, zorder=2)
     ax.add_patch(shape)

@@ -8,40 +8,41 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from bothways.closed_form.distributions import Categorical, Univariate
 from bothways.closed_form.family import count
-from bothways.closed_form.validate import Values, observations, unknown, whole
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import observations, unknown, whole
 from bothways.comparisons.problem import Problem
 from bothways.display.solution import METHODS
 from bothways.plots import canvas
 from bothways.plots.canvas import COLOURS, GREY, LINES, literal
-from bothways.plots.marks import curve, name_ticks, rug, set_top
+from bothways.plots.elements import curve, name_ticks, rug, set_top
 from bothways.plots.scale import Entry, Scale
 
 MAX_NAMED = 24
 MAX_GROUPED = 16
-ALL = ("ml", "map", "bayes")
+ALL_METHODS = tuple(METHODS)
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
-    """The next observation; or its first entry, if it is a vector."""
+class NextObservation:
+    """The predictions of the next observation, or of its first entry if it is a vector."""
 
     problem: Problem
-    future: Values
+    future: Real
     bayes: Entry
 
     @classmethod
-    def of(cls, problem: Problem, future: Any) -> Self:
-        canvas.expect(problem, Problem, "a problem")
-        problem.require_single("a figure")
+    def of(cls, problem: Problem, future: object) -> Self:
+        canvas.expect_problem(problem)
         (marginal,) = problem.predictive(future).marginals()
         index = (0,) * np.ndim(marginal.median())
         return cls(problem, problem.future(future), Entry(marginal, index))
 
     def under(self, method: str) -> Entry | None:
-        """None if there is no such estimate, or if it is no valid parameter."""
+        """One method's predictive, or None if its estimate is missing or no valid parameter."""
         if method == "bayes":
             return self.bayes
         with suppress(ValueError):
@@ -49,7 +50,7 @@ class Outcome:
             return Entry(plugged.marginals()[0], self.bayes.index)
         return None
 
-    def seen(self) -> Values:
+    def seen(self) -> Array:
         """The observations, where they are numbers of the same kind as the next one."""
         given = self.problem.data.as_given()
         x = given.get("x", given.get("serials", np.empty(0)))
@@ -65,32 +66,31 @@ class Outcome:
 
 def plot_predictive(
     problem: Problem,
-    future: Any = None,
+    future: object = None,
     *,
-    methods: Sequence[str] = ALL,
+    methods: Sequence[str] = ALL_METHODS,
     truth: Univariate | None = None,
     ax: Axes | None = None,
 ) -> Figure:
     """New data as ML, MAP and Bayes predict them. `truth` adds the distribution behind the data."""
-    outcome, methods = Outcome.of(problem, future), _methods(methods)
-    alone = ax is None
-    figure, ax = canvas.panel(ax)
-    _draw_fits([ax], [outcome], methods, truth)
-    canvas.legend([ax], figure if alone else None)
+    outcome, methods = NextObservation.of(problem, future), _methods(methods)
+    figure, *axes = canvas.panel(ax)
+    _draw_fits(axes, [outcome], methods, truth)
+    canvas.legend(axes, figure if ax is None else None)
     return figure
 
 
 def plot_predictives(
     problems: dict[str, Problem],
-    future: Any = None,
+    future: object = None,
     *,
-    methods: Sequence[str] = ALL,
+    methods: Sequence[str] = ALL_METHODS,
     truth: Univariate | None = None,
 ) -> Figure:
     """`plot_predictive` for several problems, by title, on the same axes."""
     if not problems:
         raise ValueError("there is no problem to draw")
-    outcomes = [Outcome.of(problem, future) for problem in problems.values()]
+    outcomes = [NextObservation.of(problem, future) for problem in problems.values()]
     figure, axes = canvas.panels(len(problems), columns=3)
     _draw_fits(axes, outcomes, _methods(methods), truth)
     for ax, name in zip(axes, problems, strict=True):
@@ -99,16 +99,17 @@ def plot_predictives(
     return figure
 
 
-def plot_by_size(problem: Problem, sizes: Any = (1, 5, 50), **options: Any) -> Figure:
+def plot_by_size(problem: Problem, sizes: ArrayLike = (1, 5, 50), **options: Any) -> Figure:
     """`plot_predictives` after the first few observations, for each of these sizes."""
-    given, problems = _observations(problem), {}
-    key = next(iter(given))
-    for n in whole("sizes", observations("sizes", sizes)).tolist():
+    canvas.expect(problem, Problem, "a problem")
+    given, problems = problem.data.as_given(), {}
+    key, settings = next(iter(given)), (*problem.data.known, "faces")
+    if not np.ndim(given[key]) or (key == "counts" and problem.family.name == "die"):
+        raise ValueError("this figure needs the observations in order, not a summary of them")
+    for n in np.ravel(whole("sizes", observations("sizes", sizes))).tolist():
         if n > len(given[key]):
             raise ValueError(f"sizes has {n}, but there are only {len(given[key])} observations")
-        first = {
-            k: v if k in _settings(problem) or not np.ndim(v) else v[:n] for k, v in given.items()
-        }
+        first = {k: v if k in settings or not np.ndim(v) else v[:n] for k, v in given.items()}
         data = problem.family.observe(**first)
         problems[count(n, "observation")] = Problem.of(problem.family, data, problem.given_prior)
     return plot_predictives(problems, **options)
@@ -123,19 +124,6 @@ def plot_outlier(problem: Problem, outlier: float, **options: Any) -> Figure:
     return plot_predictives(dict(zip(titles, (problem, after), strict=True)), **options)
 
 
-def _settings(problem: Problem) -> tuple[str, ...]:
-    return (*problem.data.known, "faces")
-
-
-def _observations(problem: Problem) -> dict[str, Any]:
-    canvas.expect(problem, Problem, "a problem")
-    given = problem.data.as_given()
-    key, first = next(iter(given.items()))
-    if not np.ndim(first) or (key == "counts" and problem.family.name == "die"):
-        raise ValueError("this figure needs the observations in order, not a summary of them")
-    return given
-
-
 def _methods(methods: Sequence[str]) -> list[str]:
     chosen = [str(m).lower() for m in ([methods] if isinstance(methods, str) else methods)]
     for method in chosen or [""]:
@@ -145,31 +133,33 @@ def _methods(methods: Sequence[str]) -> list[str]:
 
 
 def _draw_fits(
-    axes: list[Axes], outcomes: list[Outcome], methods: list[str], truth: Univariate | None
+    axes: list[Axes], outcomes: list[NextObservation], methods: list[str], truth: Univariate | None
 ) -> None:
     fits = [{method: outcome.under(method) for method in methods} for outcome in outcomes]
     true = [] if truth is None else [Entry(truth)]
     shown = [entry for fit in fits for entry in reversed(fit.values()) if entry] + true
     discrete = outcomes[0].bayes.marginal.discrete
     seen = np.concatenate([outcome.seen() for outcome in outcomes])
-    spreads = [entry.landmarks for entry in shown or [outcomes[0].bayes]]
-    if len(axes) > 1 and not discrete:  # the widest tail would squeeze every small panel
-        spreads = [marks[[0, 2, 2, 3, 4, 5, 6, 7, 7, 9]] for marks in spreads]
-    scale = Scale.of(spreads, discrete, seen)
+    quantiles = [entry.quantiles for entry in shown or [outcomes[0].bayes]]
+    if len(axes) > 1 and not discrete:  # leave out the outer 2%, to fit the small panels
+        quantiles = [q[[0, 2, 2, 3, 4, 5, 6, 7, 7, 9]] for q in quantiles]
+    scale = Scale.of(quantiles, discrete, seen)
     tops = []
     for ax, outcome in zip(axes, outcomes, strict=True):
         for entry in true:
             tops.append(curve(ax, scale, entry, "truth", {"color": GREY, "linewidth": 0.6}, True))
         tops += draw_fit(ax, scale, outcome, methods)
         outcome.label(ax, scale)
-    # One needle of a fit must not flatten all the others.
+    # Cut off a very narrow fit, whose height would flatten all the others.
     top = min(max(tops), 3 * float(np.median(tops)) + _grouped(scale)) if tops else 0
     for ax in axes:
         set_top(ax, top)
     axes[0].set_ylabel(scale.height_name)
 
 
-def draw_fit(ax: Axes, scale: Scale, outcome: Outcome, methods: Sequence[str]) -> list[float]:
+def draw_fit(
+    ax: Axes, scale: Scale, outcome: NextObservation, methods: Sequence[str]
+) -> list[float]:
     """Draw each method's prediction and the data, and return the heights that they need."""
     tops, missing = [], []
     for i, method in enumerate(methods):
@@ -187,6 +177,7 @@ def draw_fit(ax: Axes, scale: Scale, outcome: Outcome, methods: Sequence[str]) -
 
 
 def _grouped(scale: Scale) -> bool:
+    """Whether the outcomes are few enough for a group of bars at each."""
     return scale.discrete and scale.high - scale.low < MAX_GROUPED
 
 
@@ -194,15 +185,15 @@ def _bars(ax: Axes, scale: Scale, entry: Entry, method: str, place: int, of: int
     edges, width = scale.edges(MAX_GROUPED), 0.78 / of
     x, heights = scale.centres(edges) + (place - (of - 1) / 2) * width, scale.shares(entry, edges)
     bars = ax.bar(x, heights, 0.92 * width, color=COLOURS[method], label=METHODS[method])
-    # A bar of no height is the lesson, and would be invisible.
+    # A probability of 0 is what the reader should notice, but its bar is invisible.
     texts = ["0" if h == 0 else f"{h:.3f}" * (of == 1) for h in heights]
     ax.bar_label(bars, texts, color=GREY if of == 1 else COLOURS[method], size=8, padding=1)
     return float(heights.max())
 
 
-def _draw_no_fit(ax: Axes, scale: Scale, outcome: Outcome, method: str) -> str:
+def _draw_no_fit(ax: Axes, scale: Scale, outcome: NextObservation, method: str) -> str:
     seen = outcome.seen()
     if method == "ml" and seen.size and np.ptp(seen) == 0:
-        ax.axvline(scale.place(seen[0]), ymax=0.9, label="ML", **LINES["ml"])
+        ax.axvline(scale.place(seen)[0], ymax=0.9, label="ML", **LINES["ml"])
         return "ML: a spike, of variance 0"
     return f"{METHODS[method]}: no estimate"

@@ -8,16 +8,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Annotation
+from numpy.typing import ArrayLike
 
-from bothways.closed_form.validate import Values, unknown
-from bothways.comparisons.checks.check import Check
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import unknown
+from bothways.comparisons.checks.check import Index, Test, find
 from bothways.comparisons.report import Report
 from bothways.plots import canvas
 from bothways.plots.canvas import COLOURS, GREY, INK, NORMAL, WIDE, Picture, literal
 from bothways.plots.checks import checks_height, draw_checks
-from bothways.plots.marks import draws_under, entries, symmetric_matrices
-from bothways.plots.predictive import Outcome
-from bothways.plots.scale import Entry, Scale, landmarks, symbol
+from bothways.plots.elements import draws_under, top_entries
+from bothways.plots.predictive import NextObservation
+from bothways.plots.scale import Entry, Scale, pick, sample_quantiles, symbol
 
 MAX_PANELS = 7
 REFERENCE_DRAWS = 20_000
@@ -50,7 +52,7 @@ def plot_report(report: Report, *, banner: bool = True) -> Figure:
 
 
 def plot_draws(
-    report: Report, parameter: str | None = None, index: Any = (), *, ax: Axes | None = None
+    report: Report, parameter: str | None = None, index: ArrayLike = (), *, ax: Axes | None = None
 ) -> Figure:
     """The draws of one parameter under its exact posterior. `index` picks an entry, from 0."""
     canvas.expect(report, Report, "the result of compare")
@@ -58,40 +60,38 @@ def plot_draws(
     if name not in report.draws:
         raise unknown("parameter", name, report.draws)
     shape = report.draws[name].shape[2:]
-    index = tuple(np.ravel(index).tolist()) or (0,) * len(shape)
-    if index not in np.ndindex(shape):
-        raise ValueError(f"index = {index} is no entry of {name}, which has shape {shape}")
+    entry = tuple(np.ravel(index).tolist()) or (0,) * len(shape)
+    if entry not in np.ndindex(shape):
+        raise ValueError(f"index = {entry} is no entry of {name}, which has shape {shape}")
     figure, ax = canvas.panel(ax)
-    _draw_posterior(ax, report, name, index)
+    _draw_posterior(ax, report, name, entry)
     canvas.legend([ax])
     return figure
 
 
-def shown_entries(
-    report: Report, limit: int = MAX_PANELS
-) -> tuple[list[tuple[str, tuple[int, ...]]], int]:
-    """If there are too many, those whose means are furthest from the exact ones."""
+def shown_entries(report: Report, limit: int = MAX_PANELS) -> tuple[list[tuple[str, Index]], int]:
+    """The entries that get a panel, furthest from their exact means first; and the total."""
     canvas.expect(report, Report, "the result of compare")
     scores = {name: np.zeros(draws.shape[2:]) for name, draws in report.draws.items()}
     for name in scores:
-        if check := _check(report, "mean", name):
+        if check := find(report.checks, Test.MEAN, name):
             scores[name] = scores[name] + np.abs(check.gaps)
     medians = {name: marginal.median() for name, marginal in report.exact.marginals.items()}
-    return entries(scores, symmetric_matrices(medians), limit)
+    return top_entries(scores, medians, limit)
 
 
 def selection_note(report: Report, limit: int = MAX_PANELS) -> str:
-    """Which entries have panels, unless all do."""
+    """A sentence that says which entries have panels. It is empty if all do."""
     shown, total = shown_entries(report, limit)
     why = ", whose means are furthest off" * bool(report.sampler["draws"])
     return f"Shown: {len(shown)} entries of {total:,}{why}." * (total > len(shown))
 
 
-def entry_symbol(report: Report, name: str, index: tuple[int, ...]) -> str:
+def entry_symbol(report: Report, name: str, index: Index) -> str:
     return symbol(name, index, report.problem.data.labels(name) if report.problem else None)
 
 
-def subject(report: Report) -> str:
+def report_title(report: Report) -> str:
     problem = report.problem
     return f"{problem.family.name}, {problem.data.describe()}" if problem else "your own family"
 
@@ -101,51 +101,45 @@ def _banner(figure: Figure, report: Report) -> None:
     height = 1 - 0.27 / figure.get_figheight()
     verdict = figure.text(0.012, height, report.verdict.capitalize(), **bold)
     after = verdict, "figure fraction"
-    words = Annotation(literal(subject(report), 90), (1, height), (9, 0), after, "offset points")
+    words = Annotation(
+        literal(report_title(report), 90), (1, height), (9, 0), after, "offset points"
+    )
     figure.add_artist(words).set(color=INK, fontsize=11.5, in_layout=False)
 
 
-def _check(report: Report, kind: str, name: str) -> Check | None:
-    return next((c for c in report.checks if (c.kind, c.name) == (kind, name)), None)
-
-
-def _draw_posterior(ax: Axes, report: Report, name: str, index: tuple[int, ...]) -> None:
-    draws, who = report.draws[name][:, :, *index].ravel(), _who(report)
-    marginal = report.exact.marginals[name]
-    exact: Entry | Values = Entry(marginal, index)
-    spread = exact.landmarks
-    if np.isnan(spread[1:-1]).all():  # such as a covariance, whose marginal has no formula
-        count = min(REFERENCE_DRAWS, 4 * 10**6 // math.prod(report.draws[name].shape[2:]))
-        exact = report.exact.sample(count, np.random.default_rng(0))[name][:, *index]
-        spread = landmarks(exact)
-    points = {}
-    for kind in ("mean", "map"):
-        if check := _check(report, kind, name):
-            shape = report.draws[name].shape[2:]
-            points[kind] = [np.broadcast_to(v, shape)[index] for v in (check.exact, check.estimate)]
+def _draw_posterior(ax: Axes, report: Report, name: str, index: Index) -> None:
+    draws, who = pick(report.draws[name], index).ravel(), _who(report)
+    marginal, shape = report.exact.marginals[name], report.draws[name].shape[2:]
+    entry = Entry(marginal, index)
+    exact: Entry | Array = entry
+    bulk = entry.quantiles
+    if np.isnan(bulk[1:-1]).all():  # such as a covariance, whose marginal has no formula
+        count = min(REFERENCE_DRAWS, 4 * 10**6 // math.prod(shape))
+        exact = pick(report.exact.sample(count, np.random.default_rng(0))[name], index)
+        bulk = sample_quantiles(exact)
+    points = {}  # the exact value and the estimate
+    for test in (Test.MEAN, Test.MAP):
+        if check := find(report.checks, test, name):
+            points[test] = [np.broadcast_to(v, shape)[index] for v in (check.exact, check.estimate)]
     wanted = [pair[0] for pair in points.values()]
-    scale = Scale.of([spread, landmarks(draws)], marginal.discrete, wanted).with_cliff(spread)
+    scale = Scale.of([bulk, sample_quantiles(draws)], marginal.discrete, wanted).with_cliff(bulk)
     draws_under(ax, scale, exact, draws, f"{who} draws")
     label = entry_symbol(report, name, index)
     scale.apply(ax, label)
     canvas.no_heights(ax)
     canvas.heading(ax, f"Posterior of {label}" if len(label) <= 14 else "Posterior")
     joint = "joint " * (len(report.draws) > 1 or bool(index))
-    for kind, word, colour, marker, height in (
-        ("mean", "mean", COLOURS["bayes"], "o", 0.09),
-        ("map", f"{joint}MAP", COLOURS["map"], "D", 0.22),
-    ):
-        if kind not in points:
-            continue
-        low, high = ax.get_xlim()
-        true, found = scale.place(np.array(points[kind], dtype=float))
+    low, high = ax.get_xlim()
+    for test, pair in points.items():
+        if test is Test.MEAN:
+            word, whose, colour, marker, height = "mean", who, COLOURS["bayes"], "o", 0.09
+        else:
+            word, whose, colour, marker, height = f"{joint}MAP", "PyMC's", COLOURS["map"], "D", 0.22
+        true, found = scale.place(np.array(pair, dtype=float))
         if low <= true <= high:
-            ax.axvline(
-                true, ymax=0.95, color=colour, linewidth=1, dashes=(4, 2), label=f"exact {word}"
-            )
-        if low <= found <= high and np.isfinite(points[kind][0]):
+            ax.axvline(true, ymax=0.95, color=colour, lw=1, dashes=(4, 2), label=f"exact {word}")
+        if low <= found <= high and np.isfinite(pair[0]):
             dot: dict[str, Any] = {"color": colour, "markeredgecolor": "white", "markersize": 7}
-            whose = who if kind == "mean" else "PyMC's"
             on_axis = ax.get_xaxis_transform()
             ax.plot(found, height, marker, transform=on_axis, label=f"{whose} {word}", **dot)
 
@@ -153,10 +147,10 @@ def _draw_posterior(ax: Axes, report: Report, name: str, index: tuple[int, ...])
 def _draw_predictive(ax: Axes, report: Report) -> None:
     assert report.problem is not None
     assert report.new_data is not None
-    outcome = Outcome.of(report.problem, report.future)
-    draws = report.new_data.reshape(-1, *report.new_data.shape[2:])[:, *outcome.bayes.index]
-    spreads = [outcome.bayes.landmarks, landmarks(draws)]
-    scale = Scale.of(spreads, outcome.bayes.marginal.discrete)
+    outcome = NextObservation.of(report.problem, report.future)
+    draws = pick(report.new_data, outcome.bayes.index).ravel()
+    quantiles = [outcome.bayes.quantiles, sample_quantiles(draws)]
+    scale = Scale.of(quantiles, outcome.bayes.marginal.discrete)
     draws_under(ax, scale, outcome.bayes, draws, f"{_who(report)} draws")
     outcome.label(ax, scale)
     canvas.no_heights(ax)

@@ -3,22 +3,24 @@
 Everything here comes from quantiles and CDFs, which exist however heavy the tails are.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from numpy.typing import ArrayLike
 
 from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
-from bothways.comparisons.checks.check import entry_name
+from bothways.closed_form.types import Array, Real
+from bothways.comparisons.checks.check import Index, entry_name
 from bothways.plots.canvas import literal
 
 LEVELS = np.array([0, 0.001, 0.02, 0.1, 0.25, 0.75, 0.9, 0.98, 0.999, 1])
+"""The levels of the quantiles that choose an axis. 0 and 1 give the ends of the support."""
 HUGE = 1e300
 SYMBOLS = {
     "theta": "θ", "mu": "μ", "var": "σ²", "cov": "Σ", "lam": "λ", "alpha": "α", "beta": "β",
@@ -32,29 +34,35 @@ class Entry:
     """One number out of a distribution that may be over a vector or a matrix."""
 
     marginal: Univariate
-    index: tuple[int, ...] = ()
+    index: Index = ()
 
-    def cdf(self, x: Values) -> Values:
-        return self._pick(self.marginal.cdf, x)
+    def cdf(self, x: Array) -> Array:
+        return self._evaluate(self.marginal.cdf, x)
 
     @cached_property
-    def landmarks(self) -> Values:
+    def quantiles(self) -> Array:
         """The quantiles at LEVELS."""
-        return self._pick(self.marginal.quantile, LEVELS)
+        return self._evaluate(self.marginal.quantile, LEVELS)
 
     @quiet
-    def _pick(self, function: Values, x: Values) -> Values:
-        return function(x.reshape(-1, *[1] * len(self.index)))[:, *self.index].astype(float)
+    def _evaluate(self, function: Callable[[Array], Array], x: Array) -> Array:
+        return pick(function(x.reshape(-1, *[1] * len(self.index))), self.index).astype(float)
 
 
-def landmarks(values: Values) -> Values:
-    """Of draws, which say nothing of where the support ends."""
+def pick(values: Array, index: Index) -> Array:
+    """One entry of a vector or a matrix that lies along the last axes."""
+    key: tuple[Any, ...] = (..., *index)
+    return values[key]
+
+
+def sample_quantiles(values: Array) -> Array:
+    """The quantiles of draws at LEVELS, with `nan` for the unknown ends of the support."""
     known = np.clip(values[~np.isnan(values)].astype(float), -HUGE, HUGE)
     inner = np.quantile(known, LEVELS[1:-1]) if known.size else LEVELS[1:-1] * np.nan
     return np.r_[np.nan, inner, np.nan]
 
 
-def symbol(name: str, index: tuple[int, ...] = (), labels: tuple[str, ...] | None = None) -> str:
+def symbol(name: str, index: Index = (), labels: tuple[str, ...] | None = None) -> str:
     return literal(entry_name(SYMBOLS.get(name, name), index, labels), limit=28)
 
 
@@ -73,23 +81,26 @@ class Scale:
 
     @classmethod
     @quiet
-    def of(cls, spreads: Iterable[Values], discrete: bool = False, points: Values = ()) -> Self:
-        """From landmarks, of which the first choose the kind of axis. Near `points` get in too."""
-        marks = [np.clip(m, -HUGE, HUGE) for m in spreads if not np.isnan(m[1:-1]).any()]
-        if not marks:
+    def of(cls, quantiles: Iterable[Array], discrete: bool = False, points: ArrayLike = ()) -> Self:
+        """An axis that holds the bulk of each distribution, and those `points` that are near.
+
+        Each distribution is given by its quantiles at LEVELS. The first decides on a log axis.
+        """
+        known = [np.clip(q, -HUGE, HUGE) for q in quantiles if not np.isnan(q[1:-1]).any()]
+        if not known:
             return cls(0.0, 1.0)
-        log = _spans_magnitudes(marks[0], discrete)
+        log = _spans_magnitudes(known[0], discrete)
         points = np.asarray(points, dtype=float)
         if log:
             floor = 1 if discrete else 1 / HUGE
-            *marks, points = (np.log10(np.maximum(m, floor)) for m in (*marks, points))
-        ends = np.array([_bulk(m) for m in marks])
+            *known, points = (np.log10(np.maximum(q, floor)) for q in (*known, points))
+        ends = np.array([_bulk(q) for q in known])
         low, high = ends.min(), ends.max()
         width = high - low
         near = points[(points > low - 2 * width) & (points < high + 2 * width)]
         low, high = np.r_[low, near - width / 20].min(), np.r_[high, near + width / 20].max()
         # An edge of the support that is close by is worth seeing; what lies past it is not.
-        first, last = np.fmin.reduce(marks)[0], np.fmax.reduce(marks)[-1]
+        first, last = np.fmin.reduce(known)[0], np.fmax.reduce(known)[-1]
         reach = max((high - low) / 2, 3 * discrete)
         low = min(first, ends.min()) if low - first < reach else low
         high = max(last, ends.max()) if last - high < reach else high
@@ -97,19 +108,18 @@ class Scale:
             low, high = max(low, -1e250), min(high, 1e250)
         if discrete and not log and high < 1e15:
             return cls(np.floor(low), np.ceil(high), discrete)
+        # The axis must be many floats wide, or its bins would be empty.
         least = max(200 * np.spacing(max(abs(low), abs(high))), 1e-280)
         pad = least if high - low < least else 0
         return cls(low - pad, high + pad, False, log, log and discrete)
 
-    def with_cliff(self, marks: Values) -> Self:
-        """Show where these landmarks start, if that is abrupt and not where all such numbers do."""
-        first, fiftieth, upper = marks[[0, 2, 5]]
+    @quiet
+    def with_cliff(self, q: Array) -> Self:
+        """Mark the start of the support if the density jumps there, unless that is simply 0."""
+        first, fiftieth, upper = q[[0, 2, 5]]
         in_view = first > self.discrete and self.low <= first < self.high and not self.log
-        return (
-            replace(self, cliff=first)
-            if in_view and fiftieth - first <= (upper - first) / 10
-            else self
-        )
+        abrupt = fiftieth - first <= (upper - first) / 10
+        return replace(self, cliff=first) if in_view and abrupt else self
 
     @cached_property
     def margin(self) -> float:
@@ -128,12 +138,12 @@ class Scale:
         return round(float(middle), -int(np.ceil(np.log10(width))) - 1 + (width < 1e-300))
 
     @quiet
-    def place(self, x: Values) -> Values:
+    def place(self, x: Real) -> Array:
         """Where on the axis these values go."""
         return np.log10(x) if self.log else np.subtract(x, self.origin)
 
-    def edges(self, bins: int) -> Values:
-        """Of about this many bins, each holding the values in (left, right]."""
+    def edges(self, bins: int) -> Array:
+        """The edges of about this many bins, each holding the values in (left, right]."""
         if self.discrete:
             step = np.ceil((self.high - self.low + 1) / bins)
             steps = np.arange(-(self.margin // step), (self.high - self.low) // step + 2)
@@ -145,11 +155,11 @@ class Scale:
             return np.unique(np.r_[np.round(10**self.low) - 1, np.round(10**even)] + 0.5)
         return 10**even if self.log else np.unique(even)
 
-    def centres(self, edges: Values) -> Values:
+    def centres(self, edges: Array) -> Array:
         placed = self.place(edges)
         return placed[:-1] / 2 + placed[1:] / 2
 
-    def shares(self, source: Entry | Values, edges: Values) -> Values:
+    def shares(self, source: Entry | Array, edges: Array) -> Array:
         """The probability of each bin, under a distribution or among draws."""
         cuts = np.r_[np.nextafter(edges[0], -np.inf), edges[1:]]
         if isinstance(source, Entry):
@@ -157,11 +167,12 @@ class Scale:
             return np.diff(source.cdf(cuts)) + (np.diff(cuts) < -1)  # an angle's CDF starts over
         return np.diff(np.searchsorted(np.sort(source), cuts, side="right")) / len(source)
 
-    def heights(self, source: Entry | Values, edges: Values) -> Values:
+    def heights(self, source: Entry | Array, edges: Array) -> Array:
         """The average density in each bin, which is finite even where the density is not."""
         return self.shares(source, edges) / np.diff(self.place(edges))
 
     def apply(self, ax: Axes, name: str) -> None:
+        """Set the limits, the ticks and the label of the x axis."""
         low, high = self.place(replace(self, cliff=None).edges(1)[[0, -1]]) - [self.margin, 0]
         ax.set_xlim(low - (high - low) / 50, high + (high - low) / 50)
         long = max(abs(low), abs(high)) > 2000 or high - low < 0.1
@@ -169,13 +180,10 @@ class Scale:
         whole = self.discrete or (self.log and high - low > 2)
         ticks = MaxNLocator(bins, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 if whole else 2)
         ax.xaxis.set_major_locator(ticks)
-        if self.cliff is not None:
+        if self.cliff is not None:  # it gets a tick, and ticks that would touch it are dropped
             usual, edge = np.array(ticks.tick_values(low, high)), self.place(self.cliff)
-            clear = (
-                (np.abs(usual - edge) > (high - low) / (1.5 * bins))
-                & (low <= usual)
-                & (usual <= high)
-            )
+            usual = usual[(low <= usual) & (usual <= high)]
+            clear = np.abs(usual - edge) > (high - low) / (1.5 * bins)
             ax.set_xticks(np.sort(np.r_[usual[clear], edge]))
         if self.log:
             ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _power(x)))
@@ -186,33 +194,33 @@ class Scale:
     @property
     def height_name(self) -> str:
         """What `heights` measures."""
-        return (
-            "probability per decade" if self.log else "probability" if self.discrete else "density"
-        )
+        linear = "probability" if self.discrete else "density"
+        return "probability per decade" if self.log else linear
 
     def name(self, name: str) -> str:
-        """What `place` makes of the quantity."""
+        """The name of the quantity after `place` has shifted it or taken its log."""
         if self.origin:
             return f"{name} {'−' if self.origin > 0 else '+'} {abs(self.origin):,.15g}"
         return f"log₁₀ {name}" if self.log else name
 
 
-def _spans_magnitudes(marks: Values, discrete: bool) -> bool:
-    first, least, _, _, lower, upper, high, _, _, last = marks
+def _spans_magnitudes(q: Array, discrete: bool) -> bool:
+    """Whether the quartiles of a positive quantity are far enough apart for a log axis."""
+    first, least, _, _, lower, upper, high, _, _, last = q
     positive = not first < 0 and least >= 0
-    two_edges = last <= 1 and high > 0.5
+    two_edges = last <= 1 and high > 0.5  # a probability that piles up at both 0 and 1
     return bool(positive and not two_edges and upper > 12 * max(lower, discrete))
 
 
-def _bulk(marks: Values) -> tuple[float, float]:
-    """99.8% of a light-tailed distribution, and at least 80% of any."""
+def _bulk(q: Array) -> tuple[float, float]:
+    """An interval with 99.8% of a light-tailed distribution, and at least 80% of any."""
 
     def reach(quartile: float, tenth: float, fiftieth: float, far: float) -> float:
-        spread = marks[5] - marks[4] or np.inf
+        spread = q[5] - q[4] or np.inf
         usual = max(quartile + 4 * spread, tenth, min(fiftieth, quartile + 8 * spread))
         return float(min(far, usual))
 
-    return -reach(*-marks[4:0:-1]), reach(*marks[5:9])
+    return -reach(*-q[4:0:-1]), reach(*q[5:9])  # the lower end is the mirror image's upper end
 
 
 def _power(exponent: float) -> str:

@@ -12,7 +12,7 @@ from matplotlib.collections import LineCollection
 
 from bothways.closed_form.distributions import Beta
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.plots import canvas
 from bothways.plots.canvas import GREY, SMALL, literal
 from bothways.plots.maps import mark_peak, tints
@@ -32,9 +32,8 @@ def frame_simplex(ax: Axes, faces: tuple[str, ...]) -> None:
     ax.set_axis_off()
     for (x, y), face in zip(CORNERS, faces, strict=True):
         place = x + (0.5 - x) * 0.1, y + (0.05 if y else -0.06)
-        ax.text(
-            *place, f"all {literal(face, 12)}", ha="center", va="center", size=SMALL, color=GREY
-        )
+        name = f"all {literal(face, 12)}"
+        ax.text(*place, name, ha="center", va="center", size=SMALL, color=GREY)
 
 
 @quiet
@@ -56,7 +55,7 @@ def draw_simplex(ax: Axes, belief: Any, role: str, points: int = 240) -> None:
         mark_peak(ax, "map" if role == "bayes" else role, *peak @ CORNERS)
 
 
-def _cells(belief: Any, points: int) -> tuple[Values, Values, Values]:
+def _cells(belief: Any, points: int) -> tuple[Array, Array, Array]:
     """The centre, the exact probability and the average density of each cell of a grid.
 
     The grid is over p₃ and p₂/(p₁ + p₂), which under a Dirichlet are independent Betas.
@@ -72,10 +71,10 @@ def _cells(belief: Any, points: int) -> tuple[Values, Values, Values]:
     area = np.outer(-np.diff((1 - up) ** 2), np.diff(across))
     across, up = np.meshgrid(*[(edges[:-1] + edges[1:]) / 2 for edges in (across, up)])
     p = np.stack([(1 - across) * (1 - up), across * (1 - up), up], axis=-1)
-    return p, mass, mass / area
+    return p, np.asarray(mass), mass / area
 
 
-def _edges(betas: list[Beta], points: int) -> Values:
+def _edges(betas: list[Beta], points: int) -> Array:
     """Even steps from 0 to 1, and finer ones at the ends and where the probability is."""
     levels = np.r_[1e-4, 1e-3, np.linspace(0, 1, points // (2 * len(betas)) + 4), 0.999, 0.9999]
     fine = np.concatenate([beta.quantile(levels) for beta in betas])
@@ -84,7 +83,7 @@ def _edges(betas: list[Beta], points: int) -> Values:
     return np.unique(np.round(every, 5))  # the probability of a thinner cell would lose its digits
 
 
-def _mass_above(mass: Values, density: Values) -> Values:
+def _mass_above(mass: Array, density: Array) -> Array:
     """For each cell, the probability of all the cells that are denser, and half of its own."""
     order = np.argsort(-density, axis=None)
     above = np.empty(mass.size)
@@ -92,7 +91,7 @@ def _mass_above(mass: Values, density: Values) -> Values:
     return above.reshape(mass.shape)
 
 
-def _draw_rim(ax: Axes, p: Values, mass: Values, colour: Values) -> None:
+def _draw_rim(ax: Axes, p: Array, mass: Array, colour: Array) -> None:
     """Thicken an edge, or a corner, whose probability lies too close to it to be seen."""
     for face in range(3):
         others = [other for other in range(3) if other != face]

@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 from bothways import explorers
-from bothways.explorers.explorer import Scene
+from bothways.explorers.explorer import LiveFigure
 
 NAMES = ["coin", "tanks", "pseudo_counts", "repeat", "maps", "normal"]
 pytestmark = pytest.mark.filterwarnings("error")
@@ -27,7 +27,7 @@ def pixels(png):
 @pytest.mark.parametrize("name", NAMES)
 def test_every_slider_changes_the_picture_and_leaves_no_trace(name):
     explorer = getattr(explorers, name)()
-    scene = Scene(explorer, {})
+    scene = LiveFigure(explorer, {})
     default = scene.frame({})
     for end in ("low", "high"):
         values = {key: getattr(slider, end) for key, slider in explorer.sliders.items()}
@@ -55,7 +55,9 @@ def test_a_widgets_slider_redraws_its_image():
     explorer = explorers.coin()
     row, image = explorer.widget().children
     row.children[0].value = 40
-    assert np.array_equal(pixels(image.value), pixels(Scene(explorer, {}).frame({"heads": 40})))
+    assert np.array_equal(
+        pixels(image.value), pixels(LiveFigure(explorer, {}).frame({"heads": 40}))
+    )
 
 
 @pytest.mark.parametrize("values", [{"heads": 101}, {"heads": 1.5}, {"head": 1}, {"a": "x"}])
@@ -125,5 +127,5 @@ def test_a_slider_moves_the_picture_in_a_browser(lab):
         expect(page.locator(".jp-RenderedImage img")).to_have_count(1)  # the still one, once
         browser.close()
     assert np.array_equal(
-        pixels(bytes(shown)), pixels(Scene(explorers.coin(), {}).frame({"heads": 8}))
+        pixels(bytes(shown)), pixels(LiveFigure(explorers.coin(), {}).frame({"heads": 8}))
     )

@@ -8,10 +8,9 @@ import re
 import shlex
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
-from types import SimpleNamespace
 
 import matplotlib as mpl
 import numpy as np
@@ -24,6 +23,7 @@ import bothways as bw
 from bothways import applications, plots
 from bothways.cli import run
 from bothways.closed_form.distributions.base import as_tuple
+from bothways.comparisons.calibration import GRID, Calibration
 from bothways.comparisons.catalog import NAMES, find_family
 from bothways.plots.canvas import any_script
 
@@ -198,6 +198,30 @@ def test_the_update_peaks_at_the_estimates():
         assert x[y.argmax()] == pytest.approx(peak, abs=0.003)
 
 
+@pytest.mark.parametrize("size", [None, (6, 3.5), (4, 2.6)])
+@pytest.mark.parametrize(
+    "problem",
+    [COIN, TANK, bw.coin("HHH"), bw.coin("HTTT", prior=bw.Beta(0.5, 0.5)), HARD["two peaks"]],
+)
+def test_the_legend_of_an_update_covers_no_estimate(problem, size):
+    figure = plots.plot_update(problem, ax=size and plots.Picture(*size).add_subplot())
+    figure.canvas.draw()
+    (ax,) = figure.axes
+    box = (ax.get_legend() or figure.legends[0]).get_window_extent()
+    for label in ("ML", "Bayes (mean)"):
+        assert not box.overlaps(drawn(ax, label).get_window_extent())
+
+
+def test_checks_keep_their_whole_titles_and_say_how_many_are_left_out():
+    names = [f"long_parameter_{i}" for i in range(9)]
+    draws = dict(zip(names, np.random.default_rng(0).normal(size=(9, 4, 500)), strict=True))
+    report = bw.compare(samples=draws, posterior=dict.fromkeys(names, stats.norm()), seed=1)
+    ax = plots.plot_checks(report).axes[-1]
+    labels = [label.get_text() for label in ax.get_yticklabels()]
+    assert "share of long_parameter_0 below a quantile" in labels
+    assert ax.get_title("left") == f"Draws (24 of {sum(c.sampled for c in report.checks)})"
+
+
 @pytest.mark.parametrize(("problem", "edge"), [(TANK, 60), (bw.uniform([1.2, 3.7, 2.5]), 3.7)])
 def test_a_cliff_has_a_tick_and_a_stretch_of_zero_before_it(problem, edge):
     (ax,) = plots.plot_update(problem).axes
@@ -227,7 +251,8 @@ def test_figures_of_the_closed_form_load_no_pymc():
     code = (
         "import sys, bothways as bw; from bothways import explorers, plots;"
         "plots.plot_solution(bw.coin('HT')); explorers.coin().figure();"
-        "sys.exit('pymc' in sys.modules)"
+        "[getattr(plots, name) for name in plots.__all__];"
+        "sys.exit('pymc' in sys.modules or 'sklearn' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -238,10 +263,12 @@ def test_the_dies_bars_are_the_three_estimates():
 
 
 def test_calibration_is_the_ecdf_minus_uniform():
-    grid = np.array([0.25, 0.5, 0.75])
     ranks = {"PyMC": {"mu": np.array([0.1, 0.2, 0.3, 0.9])}}
-    (ax,) = plots.plot_calibration(SimpleNamespace(ranks=ranks, band=(grid, grid / 2, grid))).axes
-    assert drawn(ax, "PyMC").get_ydata() == pytest.approx([0.25, 0.25, 0])
+    empty = dict.fromkeys(field.name for field in fields(Calibration))
+    calibration = Calibration(**empty | {"ranks": ranks, "band": (GRID, GRID / 2, GRID)})
+    (ax,) = plots.plot_calibration(calibration).axes
+    gaps = np.interp([0.25, 0.5, 0.75], *drawn(ax, "PyMC").get_data())
+    assert gaps == pytest.approx([0.25, 0.25, 0])
 
 
 def test_the_graph_has_an_arrow_for_each_dependence():
@@ -307,6 +334,9 @@ def test_a_figure_goes_on_your_axes():
         (lambda: plots.plot_by_size(NORMAL), "only 6 observations"),
         (lambda: plots.plot_predictive(COIN, methods=["mle"]), "mle"),
         (lambda: plots.plot_parzen(X), "what parzen returns"),
+        (lambda: plots.plot_parzen(type("Parzen", (), {})()), "what parzen returns"),
+        (lambda: plots.plot_classifier([]), "no classifier"),
+        (lambda: plots.plot_calibration(COIN), "a calibration"),
     ],
 )
 def test_the_wrong_thing_is_refused(draw, cause):

@@ -9,7 +9,7 @@ from matplotlib.text import Annotation
 
 import bothways as bw
 from bothways import explorers, plots
-from bothways.explorers.explorer import Scene
+from bothways.explorers.explorer import LiveFigure
 
 pytestmark = pytest.mark.filterwarnings("error")
 ARROWS = set("←↑→")
@@ -66,7 +66,7 @@ def test_an_unbounded_prior_is_not_blank_where_the_posterior_lies():
 @pytest.mark.parametrize("name", ["coin", "tanks", "pseudo_counts", "repeat", "maps", "normal"])
 def test_every_mark_is_in_view_at_the_ends_of_the_sliders(name):
     explorer = getattr(explorers, name)()
-    scene = Scene(explorer, {})
+    scene = LiveFigure(explorer, {})
     for ends in product(*((s.low, s.high) for s in explorer.sliders.values())):
         scene._draw(dict(zip(explorer.sliders, ends, strict=True)))
         for ax in scene.axes:
@@ -94,9 +94,9 @@ def test_the_maps_axis_follows_the_priors_peak():
 
 
 def test_a_live_frame_redraws_axes_that_have_changed():
-    scene, far = Scene(explorers.tanks(), {}), {"seen": 1, "upper": 3000}
+    scene, far = LiveFigure(explorers.tanks(), {}), {"seen": 1, "upper": 3000}
     scene.frame({})
-    assert scene.frame(far) == Scene(explorers.tanks(), {}).frame(far)
+    assert scene.frame(far) == LiveFigure(explorers.tanks(), {}).frame(far)
 
 
 def test_a_far_peak_is_marked_at_the_edge_with_its_value():

@@ -9,14 +9,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 
 from bothways.applications.arguments import one_per_key, read_choice
-from bothways.applications.classification.examples import (
-    read_features,
-    read_labels,
-    require_classes,
-)
+from bothways.applications.classification.examples import read_classes, read_features
 from bothways.applications.classification.thresholds import (
     Thresholds,
     between_normals,
@@ -28,10 +25,11 @@ from bothways.closed_form.distributions.categorical import simplex
 from bothways.closed_form.families import normal
 from bothways.closed_form.family import count
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values, positive, require
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import positive, require
 from bothways.comparisons.catalog import find_family
 from bothways.comparisons.plain import plain
-from bothways.comparisons.problem import Problem
+from bothways.comparisons.problem import Prior, Problem
 from bothways.display.numbers import number
 from bothways.display.page import Page, Shown, Table, Text
 from bothways.display.solution import METHODS
@@ -48,12 +46,12 @@ class BayesRule(Shown):
     """A fitted classifier: each class has a sample and a prior, broadcast over the features."""
 
     method: str
-    classes: Values
-    shares: Values
+    classes: Array
+    shares: Array
     samples: list[normal.Sample]
     priors: list[NormalInverseGamma]
-    used: Values
-    """False for a feature that is left out, as it never varied and has no prior of the user's."""
+    used: Array
+    """Which features are used. One that never varies is left out under the default prior."""
     names: Names = None
     """The features' names, if it was fitted to a table that has them."""
 
@@ -61,13 +59,13 @@ class BayesRule(Shown):
     def problems(self) -> list[Problem]:
         return list(map(_class_problem, self.classes, self.samples, self.priors))
 
-    def estimates(self) -> tuple[Values, Values]:
-        """The ML or else the MAP means and variances, with shape (class, feature used)."""
+    def estimates(self) -> tuple[Array, Array]:
+        """The means and variances by ML, or else by MAP, with shape (class, feature used)."""
         pairs = [p.ml() if self.method == "ml" else p.map() for p in self.problems]
         means, variances = zip(*pairs, strict=True)
         return np.array(means), np.array(variances)
 
-    def log_joint(self, x: Any) -> Values:
+    def log_joint(self, x: ArrayLike) -> Array:
         """log(share × density), with shape (point, class).
 
         ML gives a class with no spread a variance of 0. With one feature, such a spike wins at its
@@ -81,14 +79,14 @@ class BayesRule(Shown):
         require("x", x[:, :1].sum(axis=1), _comparable(scores), "is too far from every class")
         return (scores + np.log(self.shares)[:, None]).T
 
-    def predict_log_proba(self, x: Any) -> Values:
+    def predict_log_proba(self, x: ArrayLike) -> Array:
         scores = self.log_joint(x)
         return log_softmax(scores, axis=1) if len(scores) else scores
 
-    def predict_proba(self, x: Any) -> Values:
+    def predict_proba(self, x: ArrayLike) -> Array:
         return np.exp(self.predict_log_proba(x))
 
-    def predict(self, x: Any) -> Values:
+    def predict(self, x: ArrayLike) -> Array:
         return self.classes[self.log_joint(x).argmax(axis=1)]
 
     def thresholds(self) -> Thresholds:
@@ -100,7 +98,7 @@ class BayesRule(Shown):
             )
         points: list[float]
         if not self.used[0]:
-            points, winners = [], [self.shares.argmax()]
+            points, winners = [], [int(self.shares.argmax())]
         elif self.method == "bayes":
             first, second = (
                 StudentT(*map(np.squeeze, p.predictive().to_dict().values())) for p in self.problems
@@ -140,14 +138,19 @@ class BayesRule(Shown):
         page: Page = [Text(title, "heading"), Table(("class", "share", *densities[0]), rows)]
         return page + (self.thresholds().page() if self._has_thresholds else [])
 
-    def _densities(self) -> list[dict[str, Values]]:
+    def _densities(self) -> list[dict[str, Array]]:
         if self.method == "bayes":
             return [p.predictive().to_dict() for p in self.problems]
         return [{"mean": m, "sd": np.sqrt(v)} for m, v in zip(*self.estimates(), strict=True)]
 
 
 def bayes_rule(
-    x: Any, labels: Any, method: str = "bayes", *, prior: Any = None, shares: Any = None
+    x: ArrayLike,
+    labels: ArrayLike,
+    method: str = "bayes",
+    *,
+    prior: object = None,
+    shares: object = None,
 ) -> BayesRule:
     """Fit the classifier. `x` has a number, or a row of features, for each example.
 
@@ -157,14 +160,13 @@ def bayes_rule(
     """
     same_rows({"x": x, "labels": labels})
     method, names, x = read_choice("method", method, METHODS), column_names(x), read_features(x)
-    classes, index = read_labels(labels, len(x))
-    require_classes(classes)
+    classes, index = read_classes(labels, len(x))
     given = _class_priors(prior, classes)
     # Under the default prior, a constant feature would seem to favour the larger class.
     used = (np.ptp(x, axis=0) > 0) | (method == "ml" or any(p is not None for p in given))
     samples = [_summarise(x[index == k][:, used]) for k in range(len(classes))]
-    priors = [w if p is None else p for p, w in zip(given, weak_priors(samples), strict=True)]
-    priors = [problem.prior for problem in map(_class_problem, classes, samples, priors)]
+    chosen = [w if p is None else p for p, w in zip(given, weak_priors(samples), strict=True)]
+    priors = [problem.prior for problem in map(_class_problem, classes, samples, chosen)]
     if shares is None:
         shares = np.bincount(index) / len(index)
     else:
@@ -189,12 +191,12 @@ def weak_priors(samples: list[normal.Sample]) -> list[NormalInverseGamma]:
     return [NormalInverseGamma.from_peak(m, sd**2) for m, sd in zip(means, sds, strict=True)]
 
 
-def _summarise(rows: Values) -> normal.Sample:
+def _summarise(rows: Array) -> normal.Sample:
     sample = normal.Sample.of(np.ascontiguousarray(rows.T))
     return normal.observe(n=sample.n, mean=sample.mean, sd=sample.sd)
 
 
-def _class_problem(label: Any, sample: normal.Sample, prior: Any) -> Problem:
+def _class_problem(label: object, sample: normal.Sample, prior: Prior) -> Problem:
     try:
         problem = Problem.of(find_family("normal"), sample, prior)
         if np.shape(problem.posterior.beta) != np.shape(sample.mean):
@@ -204,7 +206,7 @@ def _class_problem(label: Any, sample: normal.Sample, prior: Any) -> Problem:
     return problem
 
 
-def _class_priors(prior: Any, classes: Values) -> list[Any]:
+def _class_priors(prior: Any, classes: Array) -> list[Prior]:
     if isinstance(prior, Mapping) and not PRIOR_KEYS & set(prior):
         return one_per_key("prior", dict.fromkeys(classes.tolist()) | dict(prior), classes.tolist())
     if isinstance(prior, list | tuple):
@@ -212,13 +214,14 @@ def _class_priors(prior: Any, classes: Values) -> list[Any]:
     return [prior] * len(classes)
 
 
-def _plug_in_scores(x: Values, means: Values, variances: Values) -> Values:
+def _plug_in_scores(x: Array, means: Array, variances: Array) -> Array:
+    """The log density of each class at each point. A spike is a Normal with variance 0."""
     spikes = variances == 0
     if x.shape[1] == 1 and spikes.any():
-        miss = np.abs(x.T - means)
+        distance = np.abs(x.T - means)
         if spikes.all():  # the limit of equal, ever smaller variances
-            return np.where(miss == miss.min(axis=0), 0.0, -np.inf)
-        hit = spikes & (miss == 0)
+            return np.where(distance == distance.min(axis=0), 0.0, -np.inf)
+        hit = spikes & (distance == 0)
         smooth = Normal(means, np.where(spikes, 1, variances)).logpdf(x.T)
         return np.where(hit, 0.0, np.where(spikes | hit.any(axis=0), -np.inf, smooth))
     # Among several features, one infinite density would overrule all the others.
@@ -229,8 +232,8 @@ def _plug_in_scores(x: Values, means: Values, variances: Values) -> Values:
     )
 
 
-def _comparable(scores: Values) -> Values:
-    """False so far out that the best two log densities overflow, or differ only by rounding."""
+def _comparable(scores: Array) -> Array | bool:
+    """False for a point so far out that its best two log densities differ only by rounding."""
     if scores.max(axis=0).min(initial=0) > -1e12:
         return True
     second, best = np.sort(scores, axis=0)[-2:]

@@ -1,15 +1,15 @@
 """Read labelled examples: a row of features and a label for each."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bothways.closed_form.data.alignment import Names, columns_like
 from bothways.closed_form.family import count
-from bothways.closed_form.validate import MAX_REAL, Values, real, require
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import MAX_REAL, real, require
 
 
-def read_features(table: Any, width: int | None = None, names: Names = None) -> Values:
+def read_features(table: ArrayLike, width: int | None = None, names: Names = None) -> Array:
     """A matrix with a row for each example. A flat list is one feature.
 
     For a fitted model, `width` and `names` are those of the features that it was fitted to.
@@ -26,7 +26,7 @@ def read_features(table: Any, width: int | None = None, names: Names = None) -> 
     return x
 
 
-def read_labels(labels: Any, size: int) -> tuple[Values, Values]:
+def read_labels(labels: ArrayLike, size: int) -> tuple[Array, Array]:
     """The distinct labels in order, and each example's position among them."""
     array = np.asarray(labels)
     array = array[:, 0] if array.shape[1:] == (1,) else array
@@ -41,7 +41,10 @@ def read_labels(labels: Any, size: int) -> tuple[Values, Values]:
         raise ValueError("the labels mix numbers and text: use one kind") from None
 
 
-def require_classes(classes: Values) -> None:
+def read_classes(labels: ArrayLike, size: int) -> tuple[Array, Array]:
+    """`read_labels` for training examples, which must have at least two classes."""
+    classes, index = read_labels(labels, size)
     if len(classes) < 2:
         have = f"only one class, {str(classes[0])!r}" if len(classes) else "no examples"
         raise ValueError(f"a classifier needs at least 2 classes, but there is {have}")
+    return classes, index

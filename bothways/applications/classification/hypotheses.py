@@ -1,5 +1,6 @@
 """Bayes' rule over a finite set of hypotheses: posterior ∝ prior × likelihood."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,8 @@ from bothways.applications.arguments import one_per_key
 from bothways.applications.results import Result
 from bothways.closed_form.data.alignment import by_label
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values, non_negative, numeric, require
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import non_negative, numeric, require
 from bothways.display.numbers import number
 from bothways.display.page import Page, Table, Text
 
@@ -19,14 +21,14 @@ from bothways.display.page import Page, Table, Text
 class Hypotheses(Result):
     """Each dict is by hypothesis. `ml` and `map` list the best ones, which may tie."""
 
-    prior: dict[Any, float]
-    log_likelihood: dict[Any, float]
-    posterior: dict[Any, float]
+    prior: dict[Hashable, float]
+    log_likelihood: dict[Hashable, float]
+    posterior: dict[Hashable, float]
     log_evidence: float
-    ml: list[Any]
-    map: list[Any]
+    ml: list[Hashable]
+    map: list[Hashable]
 
-    def update(self, likelihood: Any = None, *, log_likelihood: Any = None) -> "Hypotheses":
+    def update(self, likelihood: object = None, *, log_likelihood: object = None) -> "Hypotheses":
         """With a further observation, independent of the earlier ones given the hypothesis."""
         more = _read_likelihood(list(self.prior), likelihood, log_likelihood)
         both = np.add(more, list(self.log_likelihood.values()))
@@ -45,7 +47,7 @@ class Hypotheses(Result):
 
 @quiet
 def weigh_hypotheses(
-    prior: Any, likelihood: Any = None, *, log_likelihood: Any = None
+    prior: Any, likelihood: object = None, *, log_likelihood: object = None
 ) -> Hypotheses:
     """The posterior of each hypothesis.
 
@@ -53,8 +55,8 @@ def weigh_hypotheses(
     the probability (or density) of the observation under each, by name or in the same order.
     """
     named = by_label("prior", prior) if hasattr(prior, "keys") else None
-    weights = non_negative("prior", prior if named is None else list(named.values()))
-    if np.ndim(weights) != 1 or not weights.any():
+    weights = np.asarray(non_negative("prior", prior if named is None else list(named.values())))
+    if weights.ndim != 1 or not weights.any():
         raise ValueError("prior must have a weight for each hypothesis, and not all of them 0")
     names = list(range(len(weights)) if named is None else named)
     weights, logs = weights / weights.sum(), _read_likelihood(names, likelihood, log_likelihood)
@@ -62,10 +64,10 @@ def weigh_hypotheses(
     if np.isneginf(joint).all():
         raise ValueError("the observation is impossible under every hypothesis that has a chance")
 
-    def by_name(values: Values) -> dict[Any, float]:
+    def by_name(values: Array) -> dict[Hashable, float]:
         return dict(zip(names, values.tolist(), strict=True))
 
-    def best(scores: Values) -> list[Any]:
+    def best(scores: Array) -> list[Hashable]:
         return [names[i] for i in np.flatnonzero(scores >= scores.max() - 1e-12)]
 
     return Hypotheses(
@@ -79,7 +81,7 @@ def weigh_hypotheses(
 
 
 @quiet
-def _read_likelihood(names: list[Any], likelihood: Any, log_likelihood: Any) -> Values:
+def _read_likelihood(names: list[Hashable], likelihood: object, log_likelihood: object) -> Array:
     if (likelihood is None) == (log_likelihood is None):
         raise ValueError("give either likelihood or log_likelihood")
     if likelihood is not None:

@@ -1,21 +1,18 @@
 """The lab's image feature, and how the three classifiers do as the training set grows."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from bothways.applications.arguments import read_count
+from bothways.applications.arguments import read_count, read_whole_numbers
 from bothways.applications.classification.classifier import bayes_rule
-from bothways.applications.classification.examples import (
-    read_features,
-    read_labels,
-    require_classes,
-)
+from bothways.applications.classification.examples import read_classes, read_features
 from bothways.applications.classification.optional import needing_scikit_learn
 from bothways.applications.results import Result, standard_error
 from bothways.closed_form.data.alignment import same_rows
-from bothways.closed_form.validate import Values, choose_seed, observations, real, require, whole
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import choose_seed, real, require, whole
 from bothways.display.page import Page, Table, Text
 from bothways.display.solution import METHODS
 
@@ -23,17 +20,15 @@ MAX_TEST = 10_000
 """Each split is tested on at most this many of the examples left over."""
 
 
-def left_minus_right(images: Any, axis: int | None = None) -> Values:
+def left_minus_right(images: ArrayLike, axis: int | None = None) -> Array:
     """The sum of each image's left half (columns `[:w // 2]`) minus the sum of the rest.
 
     `images` has shape (image, row, column), or (row, column, image) with `axis=-1`. A shape that
     could be either needs `axis`. The result is one column, as scikit-learn takes it.
     """
-    pixels = real("images", images)  # as floats: unsigned bytes would wrap around below zero
-    if np.ndim(pixels) != 3:
-        raise ValueError(
-            f"images must have shape (image, row, column), but have shape {np.shape(pixels)}"
-        )
+    pixels = np.asarray(real("images", images))  # floats, as unsigned bytes would wrap around
+    if pixels.ndim != 3:
+        raise ValueError(f"images have shape {pixels.shape}, but need (image, row, column)")
     if axis is None and _could_be_stacked_last(*pixels.shape):
         a, b, c = pixels.shape
         raise ValueError(
@@ -50,7 +45,7 @@ def left_minus_right(images: Any, axis: int | None = None) -> Values:
     return (columns[:, :half].sum(axis=1) - columns[:, half:].sum(axis=1))[:, None]
 
 
-def digits(*wanted: int) -> tuple[Values, Values]:
+def digits(*wanted: int) -> tuple[Array, Array]:
     """The 8 × 8 images and the labels of some of scikit-learn's digits; by default 3 and 5."""
     chosen = whole("digit", wanted or (3, 5))
     require("digit", chosen, chosen <= 9, "is not one of 0 to 9")
@@ -66,13 +61,13 @@ def digits(*wanted: int) -> tuple[Values, Values]:
 class LearningCurve(Result):
     """Test errors. Each dict has an array over `sizes` for "ml", "map" and "bayes"."""
 
-    sizes: Values
+    sizes: Array
     splits: int
-    error: dict[str, Values]
-    standard_error: dict[str, Values]
-    minus_ml: dict[str, Values]
-    minus_ml_standard_error: dict[str, Values]
-    """Smaller than the errors' own, because all methods see the same splits."""
+    error: dict[str, Array]
+    standard_error: dict[str, Array]
+    minus_ml: dict[str, Array]
+    minus_ml_standard_error: dict[str, Array]
+    """These are smaller than `standard_error`, because all methods see the same splits."""
 
     def page(self) -> Page:
         columns = {METHODS[m]: (self.error[m], self.standard_error[m]) for m in METHODS} | {
@@ -91,12 +86,12 @@ class LearningCurve(Result):
 
 
 def learning_curve(
-    x: Any = None,
-    labels: Any = None,
+    x: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
     *,
-    sizes: Any = None,
+    sizes: ArrayLike | None = None,
     splits: int = 200,
-    prior: Any = None,
+    prior: object = None,
     seed: int | None = None,
 ) -> LearningCurve:
     """The test error of ML, MAP and Bayes by training size, averaged over random splits.
@@ -108,13 +103,12 @@ def learning_curve(
     if x is None and labels is None:
         x, labels = digits()
     same_rows({"x": x, "labels": labels})
-    x = real("x", x)
-    if np.ndim(x) == 3:
-        matches = [axis for axis in (0, -1) if x.shape[axis] == np.size(labels)] or [0]
+    x, labels = np.asarray(real("x", x)), np.asarray(labels)
+    if x.ndim == 3:
+        matches = [axis for axis in (0, -1) if x.shape[axis] == labels.size] or [0]
         x = left_minus_right(x, matches[0] if len(matches) == 1 else None)
     x = read_features(x)
-    classes, index = read_labels(labels, len(x))
-    require_classes(classes)
+    classes, index = read_classes(labels, len(x))
     labels, sizes = classes[index], _training_sizes(sizes, len(classes), len(x))
     splits, rng = read_count("splits", splits, 2, 10_000), np.random.default_rng(choose_seed(seed))
 
@@ -127,41 +121,35 @@ def learning_curve(
                 rule = bayes_rule(x[train], labels[train], method, prior=prior)
                 errors[method][split, i] = np.mean(rule.predict(x[test]) != labels[test])
     gaps = {method: error - errors["ml"] for method, error in errors.items()}
-    return LearningCurve(sizes, splits, *_averages(errors), *_averages(gaps))
+    means, mean_gaps = ({m: v[m].mean(axis=0) for m in METHODS} for v in (errors, gaps))
+    spreads, gap_spreads = ({m: standard_error(v[m]) for m in METHODS} for v in (errors, gaps))
+    return LearningCurve(sizes, splits, means, spreads, mean_gaps, gap_spreads)
 
 
 def _could_be_stacked_last(first: int, middle: int, last: int) -> bool:
     """Whether the first two axes are as likely to be an image's sides as the last two."""
     if min(first, middle, last) == 0 or first == 1 or middle == last != first:
         return False
-    as_last, as_first = (max(side / middle, middle / side) for side in (first, last))
-    return as_last <= max(as_first, 2)  # the longer side over the shorter
+    first_ratio, last_ratio = (max(side / middle, middle / side) for side in (first, last))
+    return first_ratio <= max(last_ratio, 2)  # the longer side over the shorter
 
 
-def _training_sizes(sizes: Any, classes: int, examples: int) -> Values:
+def _training_sizes(sizes: object, classes: int, examples: int) -> Array:
     if examples <= classes:
         raise ValueError(f"{examples} examples of {classes} classes leave none to test on")
     if sizes is None:
         steps = np.array([2, 3, 5, 10, 25, 100, 1000]) * classes
         return steps[steps <= 0.8 * examples] if steps[0] <= 0.8 * examples else np.array([classes])
-    sizes = whole("sizes", observations("sizes", sizes)).ravel()
+    sizes = read_whole_numbers("sizes", sizes)
     require("sizes", sizes, sizes >= classes, f"is too few for {classes} classes")
-    require(
-        "sizes", sizes, sizes < examples, f"leaves none of the {examples:,} examples to test on"
-    )
+    too_many = f"leaves none of the {examples:,} examples to test on"
+    require("sizes", sizes, sizes < examples, too_many)
     return sizes
 
 
-def _in_proportion(index: Values, rng: np.random.Generator) -> Values:
+def _in_proportion(index: Array, rng: np.random.Generator) -> Array:
     """A random order that opens with one example of each class, and keeps them in proportion."""
     position = np.empty(len(index))
     for k, size in enumerate(np.bincount(index)):
         position[index == k] = rng.permutation(size) / size
     return np.lexsort((rng.random(len(index)), position))
-
-
-def _averages(by_split: dict[str, Values]) -> tuple[dict[str, Values], dict[str, Values]]:
-    return (
-        {method: values.mean(axis=0) for method, values in by_split.items()},
-        {method: standard_error(values) for method, values in by_split.items()},
-    )

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.polynomial import Polynomial
 
 from bothways.applications.results import Result
 from bothways.closed_form.distributions import StudentT
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array, Real
 from bothways.display.numbers import number
 from bothways.display.page import Page, Table
 
@@ -24,10 +23,10 @@ ROUNDING = 1e-12
 class Thresholds(Result):
     """`labels[i]` is decided between `points[i − 1]` and `points[i]`."""
 
-    points: Values
-    labels: Values
+    points: Array
+    labels: Array
 
-    def decide(self, x: Values) -> Values:
+    def decide(self, x: Array) -> Array:
         return self.labels[np.searchsorted(self.points, x)]
 
     def page(self) -> Page:
@@ -37,7 +36,7 @@ class Thresholds(Result):
         return [Table(("decide", "from", "to"), [*rows])]
 
 
-def between_normals(means: Values, variances: Values, shares: Values) -> Crossings:
+def between_normals(means: Array, variances: Array, shares: Array) -> Crossings:
     """The roots of a quadratic, in the narrower class's units so that no scale is too large.
 
     With u = (x − μ₁)/σ₁, r = σ₁/σ₂, d = (μ₂ − μ₁)/σ₂ and L = log(share₁/(r share₂)), the narrower
@@ -46,9 +45,9 @@ def between_normals(means: Values, variances: Values, shares: Values) -> Crossin
     narrow, wide = (0, 1) if variances[0] <= variances[1] else (1, 0)
     centre, gap = means[narrow], means[wide] - means[narrow]
     left_to_right = [narrow, wide] if gap > 0 else [wide, narrow]
-    likelier: Crossings = [], [int(np.argmax(shares))]
+    commoner: Crossings = [], [int(np.argmax(shares))]
     if variances[wide] == 0:  # two spikes: the nearer one
-        return ([centre + gap / 2], left_to_right) if gap else likelier
+        return ([centre + gap / 2], left_to_right) if gap else commoner
     if variances[narrow] == 0:  # a spike wins at its own point and nowhere else
         return [centre, centre], [wide, narrow, wide]
 
@@ -57,7 +56,7 @@ def between_normals(means: Values, variances: Values, shares: Values) -> Crossin
     log_odds = np.log(shares[narrow] / shares[wide]) - np.log(r)
     a, c = (variances[narrow] - variances[wide]) / variances[wide], d**2 + 2 * log_odds
     if a > -ROUNDING:  # equal variances: a straight line
-        return ([centre + unit * c / (2 * r * d)], left_to_right) if gap else likelier
+        return ([centre + unit * c / (2 * r * d)], left_to_right) if gap else commoner
     discriminant = d**2 - 2 * a * log_odds
     if discriminant <= 0:
         return [], [wide]
@@ -65,8 +64,8 @@ def between_normals(means: Values, variances: Values, shares: Values) -> Crossin
     return sorted([centre + unit * (q / a), centre + unit * (c / q)]), [wide, narrow, wide]
 
 
-def between_students(first: StudentT, second: StudentT, shares: Values) -> Crossings:
-    """Up to four thresholds, as the heavier tail wins in the end.
+def between_students(first: StudentT, second: StudentT, shares: Array) -> Crossings:
+    """The thresholds between two Student t densities. There can be up to four.
 
     The log odds turn only at the roots of a cubic, and cross zero at most once between turns.
     """
@@ -74,17 +73,19 @@ def between_students(first: StudentT, second: StudentT, shares: Values) -> Cross
 
     narrow, wide = sorted((first, second), key=lambda t: t.scale)
 
-    def log_odds(x: Values) -> Any:
+    def log_odds(x: Real) -> Real:
         return second.logpdf(x) - first.logpdf(x) + np.log(shares[1] / shares[0])
 
     # The slope of each log density is −(df + 1)z/(df + z²) per scale, with z in its own units.
     u, r = Polynomial([0, 1]), narrow.scale / wide.scale
     z = r * u + (narrow.loc - wide.loc) / wide.scale
     slopes = (narrow.df + 1) * u * (wide.df + z**2) - r * (wide.df + 1) * z * (narrow.df + u**2)
-    ladder = np.outer([-1, 0, 1], 10.0 ** np.arange(-1, 41)).ravel()
+    # Test the log odds at each turn, and at powers of ten of each scale to reach into the tails.
+    steps = np.outer([-1, 0, 1], 10.0 ** np.arange(-1, 41)).ravel()
     turns = narrow.loc + narrow.scale * slopes.roots().real
-    knots = np.unique(np.r_[turns, *(t.loc + t.scale * ladder for t in (narrow, wide))])
-    odds = log_odds(knots)
+    knots = np.unique(np.r_[turns, *(t.loc + t.scale * steps for t in (narrow, wide))])
+    odds = np.asarray(log_odds(knots))
+    # Where the log odds are within rounding error of 0, their sign says nothing.
     clear = np.isfinite(odds) & (np.abs(odds) > ROUNDING * (1 + np.abs(first.logpdf(knots))))
     knots, winners = knots[clear], (odds[clear] > 0).astype(int)
     if not knots.size:

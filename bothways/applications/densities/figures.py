@@ -6,12 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bothways.applications.densities.fits import DensityFits
+from bothways.applications.densities.fits import FITS, DensityFits
 from bothways.applications.densities.parzen import Parzen
-from bothways.display.solution import METHODS
 from bothways.plots import canvas
-from bothways.plots.canvas import COLOURS, GREY, INK, LINES
-from bothways.plots.marks import highest, rug, set_top
+from bothways.plots.canvas import GREY, INK, LINES
+from bothways.plots.elements import density_axes, highest, rug
 from bothways.plots.scale import Scale
 
 MAX_KERNELS = 30
@@ -31,9 +30,7 @@ def plot_parzen(parzen: Parzen, *, ax: Axes | None = None) -> Figure:
         one = replace(parzen, x=x[i : i + 1]).pdf(at) / len(x)
         ax.plot(scale.place(at), one, color=canvas.OTHERS[1], linewidth=0.9, label="one window")
     rug(ax, scale.place(x))
-    scale.apply(ax, "x")
-    set_top(ax, highest(density))
-    ax.set_ylabel("density")
+    density_axes(ax, scale, "x", highest(density))
     canvas.heading(ax, f"{parzen.kernel.capitalize()} windows of width {parzen.width:.3g}")
     canvas.legend([ax])
     return figure
@@ -63,16 +60,9 @@ def plot_densities(fits: DensityFits, *, ax: Axes | None = None) -> Figure:
     scale, order = Scale(fits.at.min(), fits.at.max()), fits.at.argsort()
     for key, density in fits.density.items():
         if np.isfinite(density).any():
-            style = LINES.get(key, {"color": COLOURS["data"], "linewidth": 1.1})
-            ax.plot(
-                scale.place(fits.at[order]),
-                density[order],
-                label=METHODS.get(key, "Parzen"),
-                **style,
-            )
+            style = LINES.get(key, {"color": INK, "linewidth": 1.1})
+            ax.plot(scale.place(fits.at[order]), density[order], label=FITS[key], **style)
     rug(ax, scale.place(fits.x))
-    scale.apply(ax, "x")
-    set_top(ax, max(map(highest, fits.density.values())))
-    ax.set_ylabel("density")
+    density_axes(ax, scale, "x", max(map(highest, fits.density.values())))
     canvas.legend([ax])
     return figure

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import bothways as bw
 from bothways.applications.arguments import read_sample
-from bothways.applications.densities.parzen import parzen
+from bothways.applications.densities.parzen import Parzen, parzen
 from bothways.applications.results import Result, standard_error
+from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.family import count
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values, choose_seed
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import choose_seed
+from bothways.comparisons.problem import Prior
 from bothways.display.numbers import with_error
 from bothways.display.page import Page, Table, Text
 from bothways.display.solution import METHODS, notes
@@ -20,16 +23,16 @@ from bothways.display.solution import METHODS, notes
 FITS = METHODS | {"parzen": "Parzen"}
 FOLDS = 5
 MAX_HELD_OUT = 500
-"""Points scored in each fold."""
+"""The most points that are scored in each fold."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DensityFits(Result):
     """Each dict is by "ml", "map", "bayes" and "parzen", with `nan` where there is no fit."""
 
-    x: Values
-    at: Values
-    density: dict[str, Values]
+    x: Array
+    at: Array
+    density: dict[str, Array]
     held_out: dict[str, float]
     """The mean log density of observations that the fit did not see. Higher is better."""
     standard_error: dict[str, float]
@@ -46,23 +49,23 @@ class DensityFits(Result):
 
 @quiet
 def fit_densities(
-    x: Any,
+    x: ArrayLike,
     *,
-    prior: Any = None,
-    at: Any = None,
+    prior: Prior = None,
+    at: ArrayLike | None = None,
     kernel: str = "gaussian",
     width: float | None = None,
     seed: int | None = 0,
 ) -> DensityFits:
     """The ML, MAP and Bayes Normal fits and a Parzen density, at `at` and in cross-validation.
 
-    Each of the five folds chooses its own width, so that Parzen's score is not flattered.
+    Each of the five folds chooses its own width, so that Parzen's score is not too high.
     """
     x = read_sample("x", x)
     parzen(x, 1 if width is None else width, kernel)  # bad settings are errors, not missing fits
     at = _grid(x, bw.normal(x, prior=prior).predictive()) if at is None else read_sample("at", at)
 
-    def log_densities(train: Values, points: Values) -> dict[str, Values]:
+    def log_densities(train: Array, points: Array) -> dict[str, Array]:
         fits = {
             "ml": lambda: (p := bw.normal(train, prior=prior)).plug_in(p.ml()),
             "map": lambda: (p := bw.normal(train, prior=prior)).plug_in(p.map()),
@@ -71,9 +74,8 @@ def fit_densities(
         }
         return {name: _log_density(fit, points) for name, fit in fits.items()}
 
-    folds = np.array_split(
-        np.random.default_rng(choose_seed(seed)).permutation(len(x)), min(FOLDS, len(x))
-    )
+    shuffled = np.random.default_rng(choose_seed(seed)).permutation(len(x))
+    folds = np.array_split(shuffled, min(FOLDS, len(x)))
     scored = [log_densities(np.delete(x, fold), x[fold[:MAX_HELD_OUT]]) for fold in folds]
     scores = {name: np.concatenate([fold[name] for fold in scored]) for name in FITS}
     missing = ", ".join(FITS[name] for name in FITS if np.isnan(scores[name]).any())
@@ -87,17 +89,17 @@ def fit_densities(
         at,
         {name: np.exp(logs) for name, logs in log_densities(x, at).items()},
         {name: float(logs.mean()) for name, logs in scores.items()},
-        {name: standard_error(logs) if len(x) > 1 else np.nan for name, logs in scores.items()},
+        {name: float(standard_error(v)) if len(x) > 1 else np.nan for name, v in scores.items()},
         tuple(remark for remark, applies in remarks.items() if applies),
     )
 
 
-def _grid(x: Values, predictive: Any) -> Values:
+def _grid(x: Array, predictive: Univariate) -> Array:
     span = np.r_[x, predictive.interval(0.9)]
     return np.linspace(span.min() - np.ptp(span) / 4, span.max() + np.ptp(span) / 4, 401)
 
 
-def _log_density(fit: Callable[[], Any], points: Values) -> Values:
+def _log_density(fit: Callable[[], Univariate | Parzen], points: Array) -> Array:
     try:
         return fit().logpdf(points)
     except ValueError:  # too few observations, or a variance of 0

@@ -6,23 +6,24 @@ So each observation is scored by the windows on the others.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from bothways.applications.arguments import read_choice, read_sample
+from bothways.applications.arguments import read_choice, read_positive, read_sample
 from bothways.applications.results import Result
 from bothways.closed_form.distributions import Normal
 from bothways.closed_form.family import count
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import MAX_REAL, Values, positive, real, single
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import MAX_REAL, real
 from bothways.display.numbers import number
 from bothways.display.page import Page, Text
 from bothways.display.solution import notes
 
-KERNELS: dict[str, Callable[[Values], Values]] = {
+KERNELS: dict[str, Callable[[Real], Real]] = {
     "gaussian": Normal(0, 1).logpdf,
-    "box": lambda u: np.where(np.abs(u) <= 0.5 + 1e-12, 0.0, -np.inf),  # 0.4 − 0.1 exceeds 0.3
+    "box": lambda u: np.where(np.abs(u) <= 0.5 + 1e-12, 0.0, -np.inf),  # 1e-12 is for rounding
 }
 """Log densities at a distance of u widths: the Gaussian's sd, or the box's whole length."""
 
@@ -34,19 +35,19 @@ MAX_SCORED = 1000
 class Parzen(Result):
     kernel: str
     width: float
-    x: Values
-    search: dict[str, Values] | None
+    x: Array
+    search: dict[str, Array] | None
     """The "widths" tried, with the mean log density at each, "held_out" and in "training"."""
     notes: tuple[str, ...]
 
-    def logpdf(self, at: Any) -> Values:
+    def logpdf(self, at: ArrayLike) -> Array:
         at = np.asarray(real("at", at, limit=MAX_REAL))
         values, counts = np.unique(self.x, return_counts=True)
         blocks = np.array_split(at.ravel(), at.size * len(values) // 2**18 + 1)
         sums = [_log_sums(self.kernel, b[:, None] - values, counts, self.width) for b in blocks]
         return (np.concatenate(sums) - np.log(len(self.x))).reshape(at.shape)[()]
 
-    def pdf(self, at: Any) -> Values:
+    def pdf(self, at: ArrayLike) -> Array:
         return np.exp(self.logpdf(at))
 
     def page(self) -> Page:
@@ -59,7 +60,7 @@ class Parzen(Result):
         ]
 
 
-def parzen(x: Any, width: float | None = None, kernel: str = "gaussian") -> Parzen:
+def parzen(x: ArrayLike, width: float | None = None, kernel: str = "gaussian") -> Parzen:
     """A kernel density with `pdf` and `logpdf`.
 
     `width` is the sd of a "gaussian" kernel, or the whole length of a "box". By default it is the
@@ -67,7 +68,7 @@ def parzen(x: Any, width: float | None = None, kernel: str = "gaussian") -> Parz
     """
     kernel, x = read_choice("kernel", kernel, KERNELS), read_sample("x", x)
     if width is not None:
-        return Parzen(kernel, single("width", positive("width", width)), x, None, ())
+        return Parzen(kernel, read_positive("width", width), x, None, ())
     values, counts = np.unique(x, return_counts=True)
     if len(values) < 2:
         raise ValueError("choosing a width needs at least 2 observations that differ: give `width`")
@@ -85,19 +86,20 @@ def parzen(x: Any, width: float | None = None, kernel: str = "gaussian") -> Parz
         scored = np.random.default_rng(0).choice(scored, MAX_SCORED, replace=False)
         remarks.append(f"The search used {MAX_SCORED:,} of the values, and scaled by N^(−1/5).")
     search = _search(kernel, scored)
+    # The best width shrinks like N^(−1/5), which carries it from the sample to all the data.
     best = search["widths"][search["held_out"].argmax()] * (len(scored) / len(x)) ** 0.2
     return Parzen(kernel, max(float(best), step), x, search, tuple(remarks))
 
 
 @quiet
-def _log_sums(kernel: str, distances: Values, counts: Values, width: float) -> Values:
+def _log_sums(kernel: str, distances: Array, counts: Array, width: float) -> Array:
     """log Σ count · kernel for each row, with the largest term taken out against underflow."""
-    logs = KERNELS[kernel](distances / width)
+    logs = np.asarray(KERNELS[kernel](distances / width))
     top = np.nan_to_num(logs.max(axis=1), neginf=0)
     return np.log(np.exp(logs - top[:, None]) @ counts) + top - np.log(width)
 
 
-def _search(kernel: str, values: Values) -> dict[str, Values]:
+def _search(kernel: str, values: Array) -> dict[str, Array]:
     distances, n = values[:, None] - values, len(values)
     np.fill_diagonal(distances, np.inf)
 
@@ -109,7 +111,7 @@ def _search(kernel: str, values: Values) -> dict[str, Values]:
     # No best width is below the mean distance to a neighbour, or above twice the range.
     nearest = np.abs(distances).min(axis=1).mean() or np.ptp(values) / n
     tried = np.array([scores(w) for w in np.geomspace(nearest / 4, 3 * np.ptp(values), 24)])
-    for _ in range(2):
+    for _ in range(2):  # refine the grid of widths around the best one so far
         best = tried[:, 1].argmax()
         around = tried[np.clip([best - 1, best + 1], 0, len(tried) - 1), 0]
         tried = np.r_[tried, [scores(w) for w in np.geomspace(around[0], around[1], 12)[1:-1]]]

@@ -2,28 +2,31 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import bothways as bw
 from bothways.applications.arguments import read_count
 from bothways.closed_form.distributions import Beta, Binomial, Normal, NormalInverseGamma
 from bothways.closed_form.families import normal, tank
 from bothways.closed_form.numerics.special import log_rising, quiet
-from bothways.closed_form.validate import Values, positive, probability, real, require, single
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import positive, probability, real, require, single
 from bothways.comparisons.catalog import find_family
+from bothways.comparisons.problem import Prior, Problem
 
-type Moments = tuple[Values, Values]
+type Moments = tuple[Real, Real]
 """A mean and a variance."""
+type Draw = Callable[[np.random.Generator, tuple[int, int]], Array]
 
 
 @dataclass(frozen=True)
 class Estimator:
-    estimate: Callable[[Values], Values]
-    """Samples along the first axis → an estimate for each."""
+    estimate: Callable[[Array], ArrayLike]
+    """Takes samples along the first axis, and returns an estimate for each."""
     moments: Callable[[int], Moments] = lambda n: (np.nan, np.nan)
-    """The sample size → the estimate's exact mean and variance."""
+    """Takes the sample size, and returns the estimate's exact mean and variance."""
 
 
 @dataclass(frozen=True)
@@ -31,13 +34,13 @@ class Experiment:
     """For one of your own, `draw(rng, (repeats, n))` returns that many samples of that size."""
 
     truth: float
-    draw: Callable[[np.random.Generator, tuple[int, int]], Values]
+    draw: Draw
     estimators: Mapping[str, Estimator] = field(default_factory=dict)
     name: str = "the parameter"
 
 
-def mean(mu: float = 0, var: float = 1, prior: Any = None) -> Experiment:
-    """The mean of a Normal. The default prior is worth one observation at 1, so it misleads."""
+def mean(mu: float = 0, var: float = 1, prior: Prior = None) -> Experiment:
+    """The mean of a Normal. The default prior is worth one observation at 1, so MAP is biased."""
     population, prior = _population(mu, var), prior or NormalInverseGamma(1, 1, 1, 1)
 
     def map_moments(n: int) -> Moments:
@@ -54,7 +57,7 @@ def mean(mu: float = 0, var: float = 1, prior: Any = None) -> Experiment:
             lambda x: bw.Problem.of(_NORMAL, normal.Sample.of(x), prior).map()[0], map_moments
         ),
     }
-    return Experiment(population.mu0, _drawing(population), estimators, "a Normal's mean")
+    return Experiment(population.mu0, _sampler(population), estimators, "a Normal's mean")
 
 
 def variance(mu: float = 0, var: float = 1) -> Experiment:
@@ -68,15 +71,15 @@ def variance(mu: float = 0, var: float = 1) -> Experiment:
         )
 
     estimators = {"S/(N − 1)": over(-1), "S/N": over(0), "S/(N + 1)": over(1)}
-    return Experiment(population.var0, _drawing(population), estimators, "a Normal's variance")
+    return Experiment(population.var0, _sampler(population), estimators, "a Normal's variance")
 
 
-def frequency(theta: float = 0.3, prior: Any = None) -> Experiment:
+def frequency(theta: float = 0.3, prior: Prior = None) -> Experiment:
     """The chance of heads, or of any one face of a die. The default prior is Beta(2, 2)."""
     theta, prior = single("theta", probability("theta", theta)), prior or Beta(2, 2)
 
-    def through(estimate: Callable[[Any], Values]) -> Estimator:
-        def of(heads: Values, n: int) -> Values:
+    def estimator(estimate: Callable[[Problem], Array]) -> Estimator:
+        def of(heads: Array, n: int) -> Array:
             return estimate(bw.coin(successes=heads, trials=n, prior=prior))
 
         def moments(n: int) -> Moments:
@@ -85,13 +88,13 @@ def frequency(theta: float = 0.3, prior: Any = None) -> Experiment:
 
         return Estimator(lambda flips: of(flips.sum(axis=1), flips.shape[1]), moments)
 
-    def draw(rng: np.random.Generator, shape: tuple[int, int]) -> Values:
+    def draw(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
         return (rng.random(shape) < theta).astype(int)
 
     estimators = {
-        "ML": through(lambda coin: coin.ml()),
-        "MAP": through(lambda coin: coin.map()),
-        "Bayes": through(lambda coin: coin.posterior.mean()),
+        "ML": estimator(lambda coin: coin.ml()),
+        "MAP": estimator(lambda coin: coin.map()),
+        "Bayes": estimator(lambda coin: coin.posterior.mean()),
     }
     return Experiment(theta, draw, estimators, "the chance of heads")
 
@@ -101,7 +104,7 @@ def tanks(theta: int = 74, replacement: bool = True) -> Experiment:
     theta = read_count("theta", theta, 1, 10**7)
     replacement = tank.observe([], replacement=replacement).replacement
 
-    def draw(rng: np.random.Generator, shape: tuple[int, int]) -> Values:
+    def draw(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
         serials, k = rng.integers(1, theta, shape, endpoint=True), shape[1]
         if not replacement:
             require("n", k, k <= theta, f"is more than the {theta} tanks, without replacement")
@@ -109,7 +112,7 @@ def tanks(theta: int = 74, replacement: bool = True) -> Experiment:
                 serials[row] = rng.choice(theta, k, replace=False) + 1
         return serials
 
-    def through(estimate: Callable[[Values, int], Values]) -> Estimator:
+    def estimator(estimate: Callable[[Array, int], Array]) -> Estimator:
         def moments(k: int) -> Moments:
             # P(largest ≤ m) is the number of ways to draw from 1 … m, over that from 1 … θ.
             m = np.arange(1.0 if replacement else k, theta + 1)
@@ -119,11 +122,11 @@ def tanks(theta: int = 74, replacement: bool = True) -> Experiment:
         return Estimator(lambda serials: estimate(serials.max(axis=1), serials.shape[1]), moments)
 
     estimators = {
-        "ML": through(lambda m, k: m),
-        "m + m/k − 1": through(lambda m, k: tank.unbiased(m, k, replacement=False)),
+        "ML": estimator(lambda m, k: m),
+        "m + m/k − 1": estimator(lambda m, k: tank.unbiased(m, k, replacement=False)),
     }
     if replacement:
-        estimators["unbiased"] = through(lambda m, k: tank.unbiased(m, k, replacement=True))
+        estimators["unbiased"] = estimator(lambda m, k: tank.unbiased(m, k, replacement=True))
     manner = "with" if replacement else "without"
     return Experiment(theta, draw, estimators, f"the number of tanks ({manner} replacement)")
 
@@ -132,7 +135,7 @@ def neyman_scott(var: float = 1) -> Experiment:
     """The common variance of N pairs, each with a mean of its own. ML tends to half the truth."""
     noise = _population(0, var)
 
-    def draw(rng: np.random.Generator, shape: tuple[int, int]) -> Values:
+    def draw(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
         return rng.normal(rng.normal(0, 10 * noise.sd(), (*shape, 1)), noise.sd(), (*shape, 2))
 
     def times(factor: int) -> Estimator:
@@ -160,15 +163,15 @@ def _population(mu: object, var: object) -> Normal:
     return Normal(single("mu", real("mu", mu, limit=1e50)), single("var", var))
 
 
-def _drawing(population: Normal) -> Callable[[np.random.Generator, tuple[int, int]], Values]:
+def _sampler(population: Normal) -> Draw:
     return lambda rng, shape: rng.normal(population.mu0, population.sd(), shape)
 
 
 def _chi_square(var: float, df: int, divisor: float) -> Moments:
-    """Of S/divisor, where S/σ² is χ² with mean df and variance 2 df."""
+    """The moments of S/divisor, where S/σ² is χ² with mean df and variance 2 df."""
     return (var * df / divisor, 2 * df * (var / divisor) ** 2) if divisor else (np.nan, np.nan)
 
 
-def _by_summing(estimates: Values, probabilities: Values) -> Moments:
+def _by_summing(estimates: Array, probabilities: Array) -> Moments:
     centre = estimates @ probabilities
     return centre, (estimates - centre) ** 2 @ probabilities

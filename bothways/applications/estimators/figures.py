@@ -6,10 +6,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from bothways.applications.estimators.repetition import Consistency, Repeated
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.plots import canvas
 from bothways.plots.canvas import GREY, INK, LINES, literal
-from bothways.plots.marks import (
+from bothways.plots.elements import (
     BINS,
     highest,
     histogram,
@@ -18,33 +18,29 @@ from bothways.plots.marks import (
     set_top,
     size_axis,
 )
-from bothways.plots.scale import Scale, landmarks
+from bothways.plots.scale import Scale, sample_quantiles
 
 
 def plot_repeats(repeated: Repeated) -> Figure:
     """Each estimator's estimates around the truth, and its MSE as bias² + variance."""
     canvas.expect(repeated, Repeated, "what repeat_experiment returns")
     estimates = repeated.estimates
-    scale = Scale.of(map(landmarks, estimates.values()), points=[repeated.truth])
+    scale = Scale.of(map(sample_quantiles, estimates.values()), points=[repeated.truth])
     figure, (*axes, last) = canvas.panels(len(estimates) + 1, height=2.6)
-    top = 0.0
+    top, label = 0.0, f"{repeated.repeats:,} repeats, N = {repeated.n:,}"
     for ax, (name, values) in zip(axes, estimates.items(), strict=True):
         edges = _edges(scale, values)
         top = max(top, highest(heights := scale.heights(values, edges)))
-        histogram(
-            ax, scale.place(edges), heights, f"{repeated.repeats:,} repeats, N = {repeated.n:,}"
-        )
-        ax.axvline(scale.place(repeated.truth), color=INK, linewidth=1.2, label="truth")
-        average = scale.place(repeated.truth + repeated.simulated[name]["bias"])
+        histogram(ax, scale.place(edges), heights, label)
+        truth, average = scale.place(repeated.truth + np.r_[0, repeated.simulated[name]["bias"]])
+        ax.axvline(truth, color=INK, linewidth=1.2, label="truth")
         ax.axvline(average, color=INK, linewidth=1.2, linestyle=":", label="average estimate")
         scale.apply(ax, "estimate")
         canvas.no_heights(ax)
         canvas.heading(ax, literal(name, 24))
     for ax in axes:
         set_top(ax, top)
-    bias, variance = (
-        np.array([q[k] for q in repeated.simulated.values()]) for k in ("bias", "variance")
-    )
+    bias, variance = np.array([(q["bias"], q["variance"]) for q in repeated.simulated.values()]).T
     mse_bars(last, bias, variance)
     name_ticks(last, list(estimates), first=0, room=24)
     set_top(last, highest(bias**2 + variance))
@@ -53,8 +49,8 @@ def plot_repeats(repeated: Repeated) -> Figure:
     return figure
 
 
-def _edges(scale: Scale, values: Values) -> Values:
-    """Estimates made from counts lie on a lattice. Bins that ignore it come out as a comb."""
+def _edges(scale: Scale, values: Array) -> Array:
+    """Estimates from counts are evenly spaced, so give every bin the same number of values."""
     edges, distinct = scale.edges(BINS), np.unique(values[np.isfinite(values)])
     if scale.log or not 1 < len(distinct) < len(values) / 4:
         return edges
@@ -82,6 +78,7 @@ def plot_consistency(
         ax.set_yscale("log")
         if ax.dataLim.y1 < 1000 * ax.dataLim.y0:  # powers of ten alone would be too few to read
             ax.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}")
+            ax.minorticks_off()
     size_axis(ax, sizes, "sample size N")
     ax.set_ylabel("mean squared error" if quantity == "mse" else quantity)
     canvas.legend([ax])

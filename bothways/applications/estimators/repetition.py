@@ -1,26 +1,20 @@
 """Judge estimators by repeating the experiment: MSE = bias² + variance."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from bothways.applications.arguments import read_choice, read_count
+from bothways.applications.arguments import read_choice, read_count, read_whole_numbers
 from bothways.applications.estimators.experiments import EXPERIMENTS, Estimator, Experiment
 from bothways.applications.results import Result, standard_error
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import (
-    Values,
-    choose_seed,
-    observations,
-    real,
-    single,
-    unknown,
-    whole,
-)
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import choose_seed, real, single, unknown
 from bothways.comparisons.plain import plain
 from bothways.display.numbers import number, with_error
 from bothways.display.page import Page, Table, Text
@@ -28,11 +22,11 @@ from bothways.display.solution import notes
 
 MAX_DRAWS = 5 * 10**8
 BLOCK = 2**20
-"""Observations drawn at a time, which bounds the memory."""
+"""The number of observations drawn at a time, which bounds the memory."""
 
 QUANTITIES = {"bias": "bias", "variance": "variance", "mse": "MSE"}
-type ByEstimator = dict[str, dict[str, Values]]
-"""The estimator's name → "bias", "variance" or "mse" → the value."""
+type ByEstimator = dict[str, dict[str, float]]
+"""Numbers by the estimator's name, and then by "bias", "variance" or "mse"."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +39,7 @@ class Repeated(Result):
     standard_error: ByEstimator
     exact: ByEstimator
     """`nan` where it is not known."""
-    estimates: dict[str, Values]
+    estimates: dict[str, Array]
     """Every repeat's estimate, for a histogram. The JSON leaves them out."""
     notes: tuple[str, ...]
 
@@ -63,12 +57,12 @@ class Repeated(Result):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Consistency(Result):
-    """A run for each sample size. A consistent estimator's MSE falls towards 0."""
+    """The repeated experiment at each sample size. A consistent estimator's MSE tends to 0."""
 
-    sizes: Values
+    sizes: Array
     runs: list[Repeated]
 
-    def curve(self, estimator: str, quantity: str = "mse", kind: str = "simulated") -> Values:
+    def curve(self, estimator: str, quantity: str = "mse", kind: str = "simulated") -> Array:
         """Over `sizes`. `kind` is "simulated", "standard_error" or "exact"."""
         if estimator not in self.runs[0].estimates:
             raise unknown("estimator", estimator, self.runs[0].estimates)
@@ -90,7 +84,7 @@ def repeat_experiment(
     experiment: str | Experiment,
     n: int = 5,
     *,
-    estimators: Any = None,
+    estimators: object = None,
     repeats: int = 100_000,
     seed: int | None = None,
     **settings: Any,
@@ -106,42 +100,35 @@ def repeat_experiment(
     """
     experiment = _find(experiment, settings)
     n, repeats = read_count("n", n, 1, 10**7), read_count("repeats", repeats, 2, 10**7)
-    _require_affordable(n, repeats)
+    _require_within_limit(n, repeats)
     truth = single("truth", real("truth", experiment.truth))
     if not (every := {**experiment.estimators, **_own(estimators)}):
         raise ValueError("there is no estimator to try: give some in `estimators`")
     estimates = _simulate(experiment, every, n, repeats, np.random.default_rng(choose_seed(seed)))
     terms = {name: _terms(values, truth) for name, values in estimates.items()}
-    failures = {name: np.sum(~np.isfinite(values)) for name, values in estimates.items()}
-    return Repeated(
-        experiment.name,
-        truth,
-        n,
-        repeats,
-        _apply(np.mean, terms),
-        _apply(standard_error, terms),
-        {name: _exact(*estimator.moments(n), truth) for name, estimator in every.items()},
-        estimates,
-        tuple(
-            f"With N = {n}, {name} is not finite in {times:,} repeats, so it has no moments."
-            for name, times in failures.items()
-            if times
-        ),
+    simulated, errors = (
+        {name: {q: float(summary(t)) for q, t in each.items()} for name, each in terms.items()}
+        for summary in (np.mean, standard_error)
     )
+    exact = {name: _exact(*estimator.moments(n), truth) for name, estimator in every.items()}
+    failed = tuple(
+        f"With N = {n}, {name} is not finite in {times:,} repeats, so it has no moments."
+        for name, values in estimates.items()
+        if (times := np.sum(~np.isfinite(values)))
+    )
+    return Repeated(experiment.name, truth, n, repeats, simulated, errors, exact, estimates, failed)
 
 
 def consistency(
     experiment: str | Experiment,
-    sizes: Any = (2, 5, 10, 20, 50),
+    sizes: ArrayLike = (2, 5, 10, 20, 50),
     *,
     repeats: int = 20_000,
     **keys: Any,
 ) -> Consistency:
     """`repeat_experiment`, with the same keywords, for each of several sample sizes."""
-    sizes = whole("sizes", observations("sizes", sizes), minimum=1).ravel()
-    if not sizes.size:
-        raise ValueError("sizes is empty")
-    _require_affordable(int(sizes.sum()), read_count("repeats", repeats, 2, 10**7))
+    sizes = read_whole_numbers("sizes", sizes, minimum=1)
+    _require_within_limit(int(sizes.sum()), read_count("repeats", repeats, 2, 10**7))
     runs = [repeat_experiment(experiment, n, repeats=repeats, **keys) for n in sizes]
     return Consistency(sizes, runs)
 
@@ -158,7 +145,7 @@ def _cells(run: Repeated, name: str) -> list[str]:
     ]
 
 
-def _require_affordable(n: int, repeats: int) -> None:
+def _require_within_limit(n: int, repeats: int) -> None:
     if n * repeats > MAX_DRAWS:
         raise ValueError(
             f"{repeats:,} repeats of {n:,} observations are past the limit of {MAX_DRAWS:,} "
@@ -169,9 +156,8 @@ def _require_affordable(n: int, repeats: int) -> None:
 def _find(experiment: str | Experiment, settings: dict[str, Any]) -> Experiment:
     if isinstance(experiment, Experiment):
         if settings:
-            raise ValueError(
-                f"your own experiment takes no settings, but got {', '.join(settings)}"
-            )
+            given = ", ".join(settings)
+            raise ValueError(f"your own experiment takes no settings, but got {given}")
         return experiment
     build = EXPERIMENTS[read_choice("experiment", experiment, EXPERIMENTS)]
     for key in settings:
@@ -180,7 +166,7 @@ def _find(experiment: str | Experiment, settings: dict[str, Any]) -> Experiment:
     return build(**settings)
 
 
-def _own(functions: Any) -> dict[str, Estimator]:
+def _own(functions: object) -> dict[str, Estimator]:
     if functions is None:
         return {}
     if not isinstance(functions, Mapping):
@@ -188,14 +174,14 @@ def _own(functions: Any) -> dict[str, Estimator]:
     return {str(name): _vectorised(name, function) for name, function in functions.items()}
 
 
-def _vectorised(name: str, function: Callable[..., Any]) -> Estimator:
+def _vectorised(name: str, function: object) -> Estimator:
     if not callable(function):
         raise ValueError(f"the estimator {name!r} must be a function, not {function!r}")
     takes_axis = False
     with suppress(ValueError):  # built-ins such as `max` have no signature
         takes_axis = "axis" in inspect.signature(function).parameters
 
-    def estimate(samples: Values) -> Values:
+    def estimate(samples: Array) -> ArrayLike:
         samples = samples.copy()  # the next estimator must see them unchanged
         if takes_axis and samples.ndim == 2:
             return function(samples, axis=-1)
@@ -210,7 +196,7 @@ def _simulate(
     n: int,
     repeats: int,
     rng: np.random.Generator,
-) -> dict[str, Values]:
+) -> dict[str, Array]:
     estimates, step = {name: np.empty(repeats) for name in estimators}, max(BLOCK // n, 1)
     for start in range(0, repeats, step):
         shape = (min(step, repeats - start), n)
@@ -226,17 +212,13 @@ def _simulate(
 
 
 @quiet
-def _terms(estimates: Values, truth: float) -> dict[str, Values]:
-    """What each quantity is the average of."""
+def _terms(estimates: Array, truth: float) -> dict[str, Array]:
+    """For the bias, the variance and the MSE: the terms, one per repeat, whose mean it is."""
     errors = np.where(np.isfinite(estimates), estimates - truth, np.nan)
     spread = (errors - errors.mean()) ** 2 * len(errors) / (len(errors) - 1)
     return {"bias": errors, "variance": spread, "mse": errors**2}
 
 
-def _apply(summary: Callable[[Values], Values], terms: ByEstimator) -> ByEstimator:
-    return {name: {q: float(summary(t)) for q, t in each.items()} for name, each in terms.items()}
-
-
-def _exact(mean: float, variance: float, truth: float) -> dict[str, Values]:
-    bias = 0.0 if abs(mean - truth) <= 1e-13 * abs(truth) else float(mean - truth)  # rounding
+def _exact(mean: Real, variance: Real, truth: float) -> dict[str, float]:
+    bias = 0.0 if np.abs(mean - truth) <= 1e-13 * abs(truth) else float(mean - truth)  # rounding
     return {"bias": bias, "variance": float(variance), "mse": float(bias**2 + variance)}

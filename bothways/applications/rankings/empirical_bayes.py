@@ -5,12 +5,14 @@ from collections.abc import Callable
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-CLEAR = 1.92
+from bothways.closed_form.types import Real
+
+PROFILE_DROP = 1.92
 """The fall in log likelihood at the ends of a 95% profile interval: half of χ²₁'s 3.84."""
 
 
-def best_strength(profile: Callable[[float], float], low: float, high: float) -> tuple[float, bool]:
-    """The prior's best weight, in votes, and whether the table rules out both ends of the range.
+def best_strength(profile: Callable[[float], Real], low: float, high: float) -> tuple[float, bool]:
+    """The prior's most likely strength, in votes, and whether the data rule out `low` and `high`.
 
     The profile likelihood can have several peaks, so a coarse grid goes first.
     """
@@ -19,4 +21,4 @@ def best_strength(profile: Callable[[float], float], low: float, high: float) ->
     best = int(scores.argmax())
     around = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
     found = minimize_scalar(lambda t: -profile(np.exp(t)), bounds=around, options={"xatol": 1e-7})
-    return float(np.exp(found.x)), bool(-found.fun - scores[[0, -1]].max() > CLEAR)
+    return float(np.exp(found.x)), bool(-found.fun - scores[[0, -1]].max() > PROFILE_DROP)

@@ -4,21 +4,21 @@ That is the MAP, and the posterior mean, of a Normal mean whose prior is worth m
 vote has variance σ², the averages themselves are Normal(C, σ²/m + σ²/v), which is what is fitted.
 """
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 import bothways as bw
-from bothways.applications.arguments import read_choice, read_sample
+from bothways.applications.arguments import read_choice, read_sample, read_whole_numbers
 from bothways.applications.rankings.ranking import ORDERS, Ranking, read_names
 from bothways.closed_form.distributions import Normal
-from bothways.closed_form.validate import Values, positive, real, single, whole
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import positive, real, single
 
 
 def rank_films(
-    ratings: Any,
-    votes: Any,
-    names: Any = None,
+    ratings: ArrayLike,
+    votes: ArrayLike,
+    names: object = None,
     *,
     m: float | None = None,
     C: float | None = None,
@@ -31,15 +31,15 @@ def rank_films(
     The rating of a film with no votes is ignored, and may be missing.
     """
     columns = {"ratings": ratings, "votes": votes}
-    votes = whole("votes", read_sample("votes", votes))
+    votes = read_whole_numbers("votes", votes)
     if np.size(ratings) != len(votes):
         raise ValueError(f"there are {np.size(ratings):,} ratings but {len(votes):,} vote counts")
     voted, ratings = votes > 0, np.ravel(ratings)
     ratings = read_sample("ratings", np.where(voted, ratings, np.array(0).astype(ratings.dtype)))
     by, names = read_choice("order", by, ORDERS), read_names(names, len(votes), **columns)
-    checks = {"m": (m, positive), "C": (C, real), "sd": (sd, positive)}
-    given = {key: single(key, read(key, v)) for key, (v, read) in checks.items() if v is not None}
-    prior, remarks = _complete(given, ratings[voted], votes[voted])
+    readers = {"m": (m, positive), "C": (C, real), "sd": (sd, positive)}
+    given = {key: single(key, read(key, v)) for key, (v, read) in readers.items() if v is not None}
+    prior, remarks = _fit_prior(given, ratings[voted], votes[voted])
     if not voted.all():
         remarks.append(f"With no votes, and so rated C: {np.sum(~voted):,}.")
 
@@ -51,29 +51,19 @@ def rank_films(
     var = prior["sd"] ** 2 if known else 1.0  # it cancels from the weighted rating
     belief = Normal(prior["C"], var / prior["m"])
     posterior = bw.normal_mean(n=votes, mean=ratings, var=var, prior=belief).posterior
-    interval = posterior.interval() if known else np.full((2, len(votes)), np.nan)
-    return Ranking(
-        "films",
-        names,
-        np.where(voted, ratings, np.nan),
-        votes,
-        posterior.mode(),
-        interval[0],
-        interval[1],
-        posterior if known else None,
-        by,
-        prior,
-        tuple(remarks),
-    )
+    lower, upper = posterior.interval() if known else np.full((2, len(votes)), np.nan)
+    summary = np.where(voted, ratings, np.nan), votes, posterior.mode(), lower, upper
+    return Ranking("films", names, *summary, posterior if known else None, by, prior, (*remarks,))
 
 
-def _complete(
-    given: dict[str, float], ratings: Values, votes: Values
+def _fit_prior(
+    given: dict[str, float], ratings: Array, votes: Array
 ) -> tuple[dict[str, float], list[str]]:
-    """m, C and sd, with notes on where they came from."""
+    """Fit those of m, C and sd that are not given, with notes on where each came from."""
     from bothways.applications.rankings.empirical_bayes import best_strength
 
-    def given_m(m: float) -> tuple[float, float, Values]:
+    def given_m(m: float) -> tuple[float, float, Array]:
+        """The most likely C and sd for this m, and the precision of each film's rating."""
         precisions = 1 / (1 / m + 1 / votes)  # in units of 1/σ²
         centre = given["C"] if "C" in given else np.average(ratings, weights=precisions)
         sd = given.get("sd") or np.sqrt(np.mean(precisions * (ratings - centre) ** 2))
@@ -97,7 +87,7 @@ def _complete(
     m = given.get("m", m)
     centre, sd, _ = given_m(m)
     if "sd" not in given:
-        # With m fixed, the sd would only echo that choice; the table's own m gives the real one.
+        # An sd fitted with the user's m would only reflect that choice, so use the fitted m.
         sd = given_m(best)[1] if determined else np.nan
     if np.isnan(sd):
         remarks.append("There are no intervals, as the spread of single votes is unknown: give sd.")

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from bothways.applications.arguments import find_positions
 from bothways.closed_form.data.alignment import same_order, same_rows
 from bothways.closed_form.distributions import Beta, Univariate
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.plain import plain
 from bothways.display.numbers import MISSING, number
 from bothways.display.page import Page, Shown, Table, Text
@@ -25,12 +25,12 @@ class Ranking(Shown):
 
     kind: str
     names: list[str]
-    ml: Values
+    ml: Array
     """The plain share of successes, or the plain average rating; `nan` with no votes."""
-    votes: Values
-    mean: Values
-    lower: Values
-    upper: Values
+    votes: Array
+    mean: Array
+    lower: Array
+    upper: Array
     posterior: Univariate | None
     """None where the spread of the votes is unknown, and with it every interval."""
     by: str
@@ -39,19 +39,19 @@ class Ranking(Shown):
     shown: int = 20
 
     @property
-    def score(self) -> Values:
+    def score(self) -> Array:
         return getattr(self, self.by)
 
     @property
-    def order(self) -> Values:
+    def order(self) -> Array:
         return np.argsort(-self.score, kind="stable")
 
     @property
-    def rank(self) -> Values:
-        """From 1. Equal scores share a rank."""
+    def rank(self) -> Array:
+        """The ranks, counted from 1. Equal scores share a rank."""
         return np.searchsorted(np.sort(-self.score), -self.score) + 1
 
-    def beats(self, first: Any, second: Any) -> float:
+    def beats(self, first: object, second: object) -> float:
         """The probability that the item named `first` is really better than `second`."""
         rows = find_pair(self.names, first, second)
         if self.posterior is None:
@@ -59,7 +59,7 @@ class Ranking(Shown):
         return self._beats(*rows)
 
     def rows(self) -> list[dict[str, Any]]:
-        """From the best down; `pandas.DataFrame` takes them as they are."""
+        """The items from the best down. `pandas.DataFrame` takes them as they are."""
         columns = {"rank": self.rank, "name": np.array(self.names, dtype=object)}
         columns |= {key: getattr(self, key) for key in ("votes", "ml", "mean", "lower", "upper")}
         ordered = zip(*(column[self.order].tolist() for column in columns.values()), strict=True)
@@ -89,9 +89,8 @@ class Ranking(Shown):
             Table(columns, [*rows], words=(1,)),
         ]
         if len(order) > self.shown:
-            page.append(
-                Text(f"The first {self.shown:,} are shown; CSV and JSON have all.", "quiet")
-            )
+            cut = f"The first {self.shown:,} are shown; CSV and JSON have all."
+            page.append(Text(cut, "quiet"))
         return page + notes(self.notes)
 
     def _cells(self, i: int, following: int | None) -> list[str]:
@@ -121,14 +120,16 @@ def probability_greater(first: Univariate, second: Univariate) -> float:
         if first.a > first.b:
             # Floats are far denser near 0 than near 1.
             return 1 - probability_greater(Beta(first.b, first.a), Beta(second.b, second.a))
+        # Give up if both put real probability beyond the last float at the same end.
         ends = np.array([1e-300, 1 - 1e-15])
         if np.prod([np.abs([0, 1] - d.cdf(ends)) for d in (first, second)], axis=0).sum() > 1e-6:
             return np.nan
+    # Integrate over X = quantile(Φ(z)) for a standard Normal z, which resolves the tails.
     z = np.linspace(-7, 7, 1401)
     return float(np.average(second.cdf(first.quantile(ndtr(z))), weights=np.exp(-(z**2) / 2)))
 
 
-def read_names(names: Any, size: int, **columns: Any) -> list[str]:
+def read_names(names: Any, size: int, **columns: object) -> list[str]:
     """A name for each row of `columns`, as the user gave them. By default, 1, 2, 3 …"""
     same_rows(columns | {"names": names})
     listed = range(1, size + 1) if names is None else names
@@ -141,7 +142,7 @@ def read_names(names: Any, size: int, **columns: Any) -> list[str]:
     return labels
 
 
-def find_pair(names: list[str], first: Any, second: Any) -> list[int]:
+def find_pair(names: list[str], first: object, second: object) -> list[int]:
     wanted = [str(first), str(second)]
     for name in wanted:
         if names.count(name) > 1:

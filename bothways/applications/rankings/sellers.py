@@ -1,33 +1,36 @@
 """Sellers: each is a coin, and all share one Beta prior."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
 import bothways as bw
-from bothways.applications.arguments import read_choice, read_sample
+from bothways.applications.arguments import read_choice, read_whole_numbers
 from bothways.applications.rankings.ranking import ORDERS, Ranking, read_names
 from bothways.closed_form.data.alignment import same_rows
 from bothways.closed_form.distributions import Beta
-from bothways.closed_form.validate import Values, require, single, whole
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import require, single
+from bothways.comparisons.problem import Prior
 
 
 def rank_sellers(
-    successes: Any, trials: Any, names: Any = None, *, prior: Any = None, by: str = "mean"
+    successes: ArrayLike,
+    trials: ArrayLike,
+    names: object = None,
+    *,
+    prior: Prior | str = None,
+    by: str = "mean",
 ) -> Ranking:
     """Rank by the chance of a good review, given `successes` good ones out of `trials`.
 
     `prior` is a Beta, flat by default, or "fit" to estimate it from the table. `by` is "mean" for
-    the posterior mean, or "lower" for the lower end of the 95% interval, which favours the proven.
+    the posterior mean, or "lower" for the lower end of the 95% interval, which is more cautious.
     """
     columns = {"successes": successes, "trials": trials}
     successes, trials = read_reviews(**columns)
-    by, names, remarks = (
-        read_choice("order", by, ORDERS),
-        read_names(names, len(trials), **columns),
-        [],
-    )
+    by, names = read_choice("order", by, ORDERS), read_names(names, len(trials), **columns)
+    remarks = []
     if prior is None:
         remarks.append("No prior was given, so the flat one is used.")
     elif isinstance(prior, str):
@@ -46,23 +49,21 @@ def rank_sellers(
         remarks.append(f"With no reviews, and so ranked by the prior alone: {unrated:,}.")
     posterior = coins.posterior
     lower, upper = posterior.interval()
-    summary = posterior.mean(), lower, upper
-    return Ranking(
-        "sellers", names, coins.ml(), trials, *summary, posterior, by, shared, tuple(remarks)
-    )
+    summary = coins.ml(), trials, posterior.mean(), lower, upper
+    return Ranking("sellers", names, *summary, posterior, by, shared, tuple(remarks))
 
 
-def read_reviews(successes: Any, trials: Any) -> tuple[Values, Values]:
+def read_reviews(successes: ArrayLike, trials: ArrayLike) -> tuple[Array, Array]:
     same_rows({"successes": successes, "trials": trials})
-    successes = whole("successes", read_sample("successes", successes))
-    trials = whole("trials", read_sample("trials", trials))
+    successes = read_whole_numbers("successes", successes)
+    trials = read_whole_numbers("trials", trials)
     if len(trials) not in (1, len(successes)):
         raise ValueError(f"there are {len(successes):,} successes but {len(trials):,} trials")
     require("successes", successes, successes <= trials, "is more than the number of trials")
     return successes, trials + np.zeros_like(successes)
 
 
-def shared_prior(log_odds: Values, strength: Values) -> Beta:
+def shared_prior(log_odds: Real, strength: Real) -> Beta:
     """The Beta whose mean has these log odds, and which is worth `strength` reviews."""
     return Beta(strength * expit(log_odds), strength * expit(-log_odds))
 
@@ -70,15 +71,15 @@ def shared_prior(log_odds: Values, strength: Values) -> Beta:
 class Evidence:
     """The log probability of all the reviews under a prior. Equal rows are computed once."""
 
-    def __init__(self, successes: Values, trials: Values) -> None:
+    def __init__(self, successes: Array, trials: Array) -> None:
         self.rows, self.times = np.unique([successes, trials], axis=1, return_counts=True)
 
-    def __call__(self, prior: Beta) -> Values:
+    def __call__(self, prior: Beta) -> Real:
         coins = bw.coin(successes=self.rows[0], trials=self.rows[1], prior=prior)
         return coins.log_evidence() @ self.times
 
 
-def fit_prior(successes: Values, trials: Values) -> tuple[Beta, bool]:
+def fit_prior(successes: Array, trials: Array) -> tuple[Beta, bool]:
     """The Beta with the highest evidence, and whether the table determines its strength."""
     from scipy.optimize import minimize_scalar
 

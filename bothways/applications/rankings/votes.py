@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bothways.closed_form.types import Array
 from bothways.closed_form.validate import whole
 from bothways.reading.table import DataTable
 
@@ -26,7 +27,7 @@ def read_votes(table: DataTable, chosen: dict[str, str]) -> dict[str, Any]:
     columns = _find_columns(table, {role: table.find(name) for role, name in chosen.items()})
     used = ", ".join(f"{role} = {table.label(i)}" for role, i in columns.items())
     table.notes.append(f"Columns: {used}.")
-    # Not `words`, to which a film called "None" would be a missing value.
+    # Read the names as they are: `table.words` would take a film called "None" for missing.
     names = table.columns[columns["name"]].to_pylist() if "name" in columns else None
     if "rating" in columns:
         votes = table.numbers(columns["votes"])
@@ -62,13 +63,13 @@ def _find_columns(table: DataTable, chosen: dict[str, int]) -> dict[str, int]:
         )
     columns = {role: candidates(role)[0] for role in fitting[0]}
     others = [i for i in free if i not in columns.values()]
-    # Failing a header or a column of words, a first column of numbers holds ids.
+    # The names are in a column with such a header, else in one of words, else in the first one.
     words, ids = [i for i in others if not table.is_numeric(i)], [i for i in others if i == free[0]]
     names = candidates("name") or words or ids
     return {"name": names[0]} | columns if names else columns
 
 
-def _zero_where(table: DataTable, column: int, rows: Any) -> DataTable:
+def _zero_where(table: DataTable, column: int, rows: Array) -> DataTable:
     """A film with no votes has no rating, however the file writes that."""
     columns = list(table.columns)
     columns[column] = pc.if_else(rows, pa.scalar(0).cast(columns[column].type), columns[column])

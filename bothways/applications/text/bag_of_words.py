@@ -4,39 +4,34 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import softmax
 
 import bothways as bw
-from bothways.applications.arguments import find_positions, read_choice
-from bothways.applications.classification.examples import read_labels, require_classes
-from bothways.applications.text.words import (
-    NO_MAP,
-    TextScores,
-    perplexity,
-    read_alpha,
-    read_documents,
-    require_words,
-    side_by_side,
-)
+from bothways.applications.arguments import find_positions, read_choice, read_positive
+from bothways.applications.classification.examples import read_classes, read_labels
+from bothways.applications.results import Result
+from bothways.applications.text.scores import NO_MAP, TextScores, perplexity, text_scores
+from bothways.applications.text.words import read_documents, require_words
 from bothways.closed_form.data.alignment import Names, column_names, columns_like, same_rows
 from bothways.closed_form.distributions import Dirichlet
 from bothways.closed_form.family import count
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values, whole
-from bothways.comparisons.plain import plain
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import whole
 from bothways.display.numbers import number
-from bothways.display.page import Page, Shown, Table, Text
+from bothways.display.page import Page, Table, Text
 from bothways.display.solution import METHODS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NaiveBayes(Shown):
+class NaiveBayes(Result):
     """One set of counts serves all three methods, so each call takes the `method`."""
 
-    classes: Values
-    shares: Values
-    counts: Values
+    classes: Array
+    shares: Array
+    counts: Array
     """Shape (class, word)."""
     vocabulary: dict[str, int] | None
     """Each word's column; None if the model was fitted to a matrix of counts."""
@@ -44,7 +39,7 @@ class NaiveBayes(Shown):
     names: Names = None
     """The columns' names, if it was fitted to a table of counts that has them."""
 
-    def word_probabilities(self, method: str = "bayes") -> Values:
+    def word_probabilities(self, method: str = "bayes") -> Array:
         """P(word | class), with shape (class, word)."""
         p = self._estimate(method := read_choice("method", method, METHODS))
         if np.isnan(p).any():
@@ -52,15 +47,15 @@ class NaiveBayes(Shown):
             raise ValueError(NO_MAP if method == "map" and self.alpha < 1 else empty)
         return p
 
-    def predict_proba(self, documents: Any, method: str = "bayes") -> Values:
+    def predict_proba(self, documents: object, method: str = "bayes") -> Array:
         """A row is `nan` where every class gives its document the probability 0."""
         return quiet(softmax)(self._log_joint(self._count(documents), method), axis=1)
 
-    def predict(self, documents: Any, method: str = "bayes") -> Values:
+    def predict(self, documents: object, method: str = "bayes") -> Array:
         """The likeliest class; the commonest where every class is ruled out."""
         return self._decide(self._log_joint(self._count(documents), method))
 
-    def evaluate(self, documents: Any, labels: Any) -> TextScores:
+    def evaluate(self, documents: object, labels: ArrayLike) -> TextScores:
         """ML, MAP and Bayes on labelled documents that the model has not seen."""
         same_rows({"documents": documents, "labels": labels})
         counts = self._count(documents)
@@ -69,16 +64,13 @@ class NaiveBayes(Shown):
             raise ValueError("the documents have no word from the training vocabulary")
         truth = np.array(find_positions("class", seen.tolist(), self.classes.tolist()))[index]
         usable = [method for method in METHODS if not np.isnan(self._estimate(method)).any()]
-        return side_by_side(
+        return text_scores(
             f"Naive Bayes on {count(len(truth), 'document')}",
             self.alpha,
             {method: self._scores(counts, truth, method) for method in usable},
             "Words outside the training vocabulary are ignored. A document that every class rules "
             "out goes to the commonest class.",
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: plain(value) for name, value in vars(self).items()}
 
     def page(self) -> Page:
         rows = [
@@ -89,20 +81,20 @@ class NaiveBayes(Shown):
         columns = ("class", "share", "words seen", "vocabulary never seen")
         return [Text(title, "heading"), Table(columns, [*rows])]
 
-    def _estimate(self, method: str) -> Values:
+    def _estimate(self, method: str) -> Array:
         dice = bw.die(counts=self.counts, prior=Dirichlet(self.alpha))
         return dice.predictive().p if method == "bayes" else getattr(dice, method)()
 
     @quiet
-    def _log_joint(self, counts: Any, method: str) -> Values:
-        # The product is sparse, so a word that is absent never meets its log 0.
+    def _log_joint(self, counts: sparse.csr_array, method: str) -> Array:
+        # The product is sparse, so an absent word never gives 0 × log 0, which is nan.
         return counts @ np.log(self.word_probabilities(method)).T + np.log(self.shares)
 
-    def _decide(self, log_joint: Values) -> Values:
+    def _decide(self, log_joint: Array) -> Array:
         ruled_out = np.isneginf(log_joint.max(axis=1))
         return self.classes[np.where(ruled_out, self.shares.argmax(), log_joint.argmax(axis=1))]
 
-    def _scores(self, counts: Any, truth: Values, method: str) -> dict[str, float]:
+    def _scores(self, counts: sparse.csr_array, truth: Array, method: str) -> dict[str, float]:
         log_joint = self._log_joint(counts, method)
         own = log_joint[np.arange(len(truth)), truth] - np.log(self.shares[truth])
         return {
@@ -113,7 +105,7 @@ class NaiveBayes(Shown):
             "every_class_ruled_out": int(np.isneginf(log_joint.max(axis=1)).sum()),
         }
 
-    def _count(self, documents: Any) -> Any:
+    def _count(self, documents: object) -> sparse.csr_array:
         matrix, size = _as_matrix(documents), self.counts.shape[1]
         if matrix is None and self.vocabulary is not None:
             return _count_words(read_documents(documents), self.vocabulary)
@@ -125,21 +117,20 @@ class NaiveBayes(Shown):
         return matrix
 
 
-def naive_bayes(documents: Any, labels: Any, alpha: float = 1) -> NaiveBayes:
+def naive_bayes(documents: object, labels: ArrayLike, alpha: float = 1) -> NaiveBayes:
     """Fit to texts, lists of words, or a (sparse) matrix of counts with a row for each document.
 
     `alpha` is the Dirichlet prior's pseudo-count of every word. With "bayes", each word of a new
     document has its predictive probability, which makes this scikit-learn's `MultinomialNB`.
     """
     same_rows({"documents": documents, "labels": labels})
-    alpha, matrix, vocabulary = read_alpha(alpha), _as_matrix(documents), None
+    alpha, matrix, vocabulary = read_positive("alpha", alpha), _as_matrix(documents), None
     if matrix is None:
         texts = read_documents(documents)
         vocabulary = {word: i for i, word in enumerate(sorted(set().union(*texts)))}
         require_words(vocabulary)
         matrix = _count_words(texts, vocabulary)
-    classes, index = read_labels(labels, matrix.shape[0])
-    require_classes(classes)
+    classes, index = read_classes(labels, matrix.shape[0])
     if matrix.shape[1] < 2:
         raise ValueError(f"the vocabulary needs at least 2 words, but has {matrix.shape[1]}")
     counts = np.array([matrix[index == k].sum(axis=0) for k in range(len(classes))])
@@ -147,7 +138,7 @@ def naive_bayes(documents: Any, labels: Any, alpha: float = 1) -> NaiveBayes:
     return NaiveBayes(classes, shares, counts, vocabulary, alpha, column_names(documents))
 
 
-def _as_matrix(documents: Any) -> Any:
+def _as_matrix(documents: Any) -> sparse.csr_array | None:
     """Sparse counts, or None if the documents are text."""
     if not sparse.issparse(documents):
         listed = isinstance(documents, list | tuple)
@@ -163,7 +154,7 @@ def _as_matrix(documents: Any) -> Any:
     return matrix
 
 
-def _count_words(texts: list[list[str]], vocabulary: dict[str, int]) -> Any:
+def _count_words(texts: list[list[str]], vocabulary: dict[str, int]) -> sparse.csr_array:
     cells = [(i, vocabulary[w]) for i, text in enumerate(texts) for w in text if w in vocabulary]
     rows, columns = np.array(cells, dtype=int).reshape(-1, 2).T
     shape = (len(texts), len(vocabulary))

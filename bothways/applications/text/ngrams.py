@@ -12,22 +12,13 @@ from typing import Any
 import numpy as np
 
 import bothways as bw
-from bothways.applications.arguments import read_choice, read_count
-from bothways.applications.text.words import (
-    NO_MAP,
-    TextScores,
-    composed,
-    perplexity,
-    read_alpha,
-    read_documents,
-    require_words,
-    side_by_side,
-    tokenise,
-)
+from bothways.applications.arguments import read_choice, read_count, read_positive
+from bothways.applications.text.scores import NO_MAP, TextScores, perplexity, text_scores
+from bothways.applications.text.words import composed, read_documents, require_words, tokenise
 from bothways.closed_form.distributions import Beta, Dirichlet
 from bothways.closed_form.family import count
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.problem import Problem
 from bothways.display.numbers import number
 from bothways.display.page import Page, Shown, Text
@@ -48,9 +39,9 @@ class NGramModel(Shown):
     vocabulary: tuple[str, ...]
     counts: Counter[Gram]
     totals: Counter[Gram]
-    """By context."""
+    """The number of n-grams that begin with each context."""
 
-    def probability(self, word: str, context: Any = "", method: str = "bayes") -> float:
+    def probability(self, word: str, context: object = "", method: str = "bayes") -> float:
         """P(word | the end of `context`); `nan` for ML after a context that was never seen."""
         word = composed(word) if isinstance(word, str) else word
         words = [word] if word in self.vocabulary else tokenise(word, self.unit)
@@ -58,29 +49,28 @@ class NGramModel(Shown):
             raise ValueError(f"{word!r} is not one {self.unit}")
         return float(self._probabilities([(*self._context(context), *words)], method)[0])
 
-    def perplexity(self, text: Any, method: str = "bayes") -> float:
+    def perplexity(self, text: object, method: str = "bayes") -> float:
         return self._scores(self._grams(text), method)["perplexity"]
 
-    def evaluate(self, text: Any) -> TextScores:
+    def evaluate(self, text: object) -> TextScores:
         """ML, MAP and Bayes on a text that the model has not seen."""
         grams, known = self._grams(text), set(self.vocabulary)
         usable = [method for method in METHODS if method != "map" or self.alpha >= 1]
-        strangers = count(sum(gram[-1] not in known for gram in grams), self.unit)
-        return side_by_side(
+        unseen = count(sum(gram[-1] not in known for gram in grams), self.unit)
+        return text_scores(
             f"{self.n}-gram model on {count(len(grams), self.unit)}",
             self.alpha,
             {method: self._scores(grams, method) for method in usable},
-            f"Not in the training text, and so read as {UNKNOWN}: {strangers}.",
+            f"Not in the training text, and so read as {UNKNOWN}: {unseen}.",
             "Where a context was never seen, ML has no estimate, which counts as probability 0.",
         )
 
-    def problem(self, context: Any = "") -> Problem:
+    def problem(self, context: object = "") -> Problem:
         """The die for the word after `context`, to solve or compare. Faces follow `vocabulary`."""
         before = self._context(context)
         counts = [self.counts[*before, word] for word in self.vocabulary]
         faces = [repr(word) for word in self.vocabulary]  # quoted, so that a space is a label too
-        problem: Problem = bw.die(counts=counts, faces=faces, prior=Dirichlet(self.alpha))
-        return problem
+        return bw.die(counts=counts, faces=faces, prior=Dirichlet(self.alpha))
 
     def to_dict(self) -> dict[str, Any]:
         counts = [{"gram": list(gram), "count": times} for gram, times in self.counts.items()]
@@ -95,11 +85,11 @@ class NGramModel(Shown):
             Text(f"Distinct n-grams  {len(self.counts):,}"),
         ]
 
-    def _probabilities(self, grams: list[Gram], method: str) -> Values:
+    def _probabilities(self, grams: list[Gram], method: str) -> Array:
         method, others = read_choice("method", method, METHODS), len(self.vocabulary) - 1
         if method == "map" and self.alpha < 1:
             raise ValueError(NO_MAP)
-        # Lumping faces adds their α, which keeps the mean. To keep the mode, add their α − 1.
+        # Merge all the other faces. Summing their α keeps the mean; summing α − 1 keeps the mode.
         rest = others * (self.alpha - 1) + 1 if method == "map" else others * self.alpha
         coins = bw.coin(
             successes=[self.counts[gram] for gram in grams],
@@ -114,21 +104,21 @@ class NGramModel(Shown):
         zeros = int(np.sum(p == 0))
         return {"perplexity": perplexity(np.log(p).sum(), len(p)), "zero_probabilities": zeros}
 
-    def _context(self, context: Any) -> Gram:
+    def _context(self, context: object) -> Gram:
         padded = (*[None] * self.n, *tokenise(context, self.unit))
         return padded[len(padded) - self.n + 1 :]
 
-    def _grams(self, text: Any) -> list[Gram]:
+    def _grams(self, text: object) -> list[Gram]:
         return list(_read_grams(text, self.n, self.unit))
 
 
-def ngram_model(text: Any, n: int = 2, alpha: float = 1, unit: str = "word") -> NGramModel:
+def ngram_model(text: object, n: int = 2, alpha: float = 1, unit: str = "word") -> NGramModel:
     """Count the n-grams of a text, or of a list of documents. `unit` is "word" or "character".
 
     `alpha` is the Dirichlet prior's pseudo-count of every word after every context.
     """
     n, unit = read_count("n", n, 1, 20), read_choice("unit", unit, ("word", "character"))
-    alpha, counts = read_alpha(alpha), Counter(_read_grams(text, n, unit))
+    alpha, counts = read_positive("alpha", alpha), Counter(_read_grams(text, n, unit))
     totals: Counter[Gram] = Counter()
     for gram, times in counts.items():
         totals[gram[:-1]] += times
@@ -139,7 +129,7 @@ def ngram_model(text: Any, n: int = 2, alpha: float = 1, unit: str = "word") -> 
     return NGramModel(n, unit, alpha, vocabulary, counts, totals)
 
 
-def _read_grams(text: Any, n: int, unit: str) -> Iterator[Gram]:
+def _read_grams(text: object, n: int, unit: str) -> Iterator[Gram]:
     documents = read_documents(text, unit)
     if not any(documents):
         raise ValueError(f"the text has no {unit}s")

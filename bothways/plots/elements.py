@@ -1,13 +1,15 @@
 """What most panels are made of: a curve, bars of draws under it, and the data along the axis."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array, Real
+from bothways.comparisons.checks.check import Index
 from bothways.plots.canvas import COLOURS, INK, LINES, SMALL, literal, remark
 from bothways.plots.scale import Entry, Scale
 
@@ -28,26 +30,24 @@ def curve(
         ax.fill_between(x, y, color=style["color"], alpha=0.12, linewidth=0)
     ax.plot(x, y, label=label, **style)
     coarse = scale.heights(entry, scale.edges(BINS))
-    return min(highest(y), 1.6 * highest(coarse))  # an unbounded density leaves by the top
+    return min(highest(y), 1.6 * highest(coarse))  # so an unbounded density is cut off
 
 
-def draws_under(ax: Axes, scale: Scale, exact: Entry | Values, draws: Values, label: str) -> None:
-    """A histogram under the exact density; or under exact draws, where there is no formula."""
+def draws_under(ax: Axes, scale: Scale, exact: Entry | Array, draws: Array, label: str) -> None:
+    """A histogram of the draws under the exact density. `exact` is draws if it has no formula."""
     edges = scale.edges(BINS)
-    expected = scale.heights(exact, edges)
+    placed, expected = scale.place(edges), scale.heights(exact, edges)
     top = highest(expected)
     if isinstance(exact, Entry) and _smooth(scale.heights(exact, scale.edges(FINE)), top):
         dashes = {"linestyle": "none", "marker": "_", "markeredgewidth": 2}
-        each = scale.discrete and np.ptp(edges) <= BINS
-        style = dashes | {"markersize": min(110 / len(edges), 16)} if each else {}
+        dashed = scale.discrete and np.ptp(edges) <= BINS
+        style = dashes | {"markersize": min(110 / len(edges), 16)} if dashed else {}
         top = curve(ax, scale, exact, "exact", LINES["bayes"] | style)
     else:  # detail that is narrower than a bar can be compared with the bar only on average
-        ax.stairs(
-            expected, scale.place(edges), baseline=None, label="exact", zorder=2, **LINES["bayes"]
-        )
+        ax.stairs(expected, placed, baseline=None, label="exact", zorder=2, **LINES["bayes"])
     if draws.size:
         bars = scale.heights(draws, edges)
-        histogram(ax, scale.place(edges), bars, label)
+        histogram(ax, placed, bars, label)
         top = max(top, min(highest(bars), 3 * top or np.inf))
     if (beyond := 1 - scale.shares(draws if draws.size else exact, edges).sum()) >= 0.02:
         what = "draws\nare" if draws.size else "probability\nis"
@@ -55,14 +55,13 @@ def draws_under(ax: Axes, scale: Scale, exact: Entry | Values, draws: Values, la
     set_top(ax, top)
 
 
-def _smooth(fine: Values, top: float) -> bool:
-    """Neither a spike that towers over the bars, nor a zigzag."""
-    return highest(fine) < 1.6 * top and (
-        len(fine) <= BINS or np.abs(np.diff(fine)).sum() < 12 * top
-    )
+def _smooth(fine: Array, top: float) -> bool:
+    """Whether a curve has neither a spike far above the bars' `top`, nor a zigzag."""
+    zigzag = len(fine) > BINS and np.abs(np.diff(fine)).sum() >= 12 * top
+    return highest(fine) < 1.6 * top and not zigzag
 
 
-def histogram(ax: Axes, edges: Values, heights: Values, label: str) -> None:
+def histogram(ax: Axes, edges: Array, heights: Array, label: str) -> None:
     """One artist for all the bars, with a hairline gap between them."""
     gaps = np.diff(edges) * (0.07 if len(heights) > 14 else 0.14)
     sides = np.c_[edges[:-1] + gaps, edges[1:] - gaps].ravel()
@@ -70,20 +69,19 @@ def histogram(ax: Axes, edges: Values, heights: Values, label: str) -> None:
     ax.stairs(steps, sides, fill=True, color=COLOURS["sampled"], linewidth=0, label=label)
 
 
-def mse_bars(ax: Axes, bias: Values, variance: Values) -> None:
+def mse_bars(ax: Axes, bias: Array, variance: Array) -> None:
     at = np.arange(len(bias))
     ax.bar(at, variance, 0.62, color="#B8BEC6", label="variance")
     tops = ax.bar(at, bias**2, 0.62, variance, color="#4A535E", label="bias²")
-    ax.bar_label(
-        tops, [f"{mse:.3g}" for mse in bias**2 + variance], size=SMALL, color=INK, padding=1
-    )
+    ax.bar_label(tops, [f"{v:.3g}" for v in bias**2 + variance], size=SMALL, color=INK, padding=1)
 
 
-def rug(ax: Axes, x: Values, colour: str = INK, label: str = "data", height: float = 0.025) -> None:
+def rug(ax: Axes, x: Array) -> None:
+    """A tick on the axis for each observation, or for evenly spaced ranks if there are many."""
     x = np.sort(x)[np.linspace(0, len(x) - 1, min(len(x), MAX_RUG)).astype(int)]
-    style: dict[str, Any] = {"color": colour, "alpha": 0.9 if len(x) < 40 else 0.45, "label": label}
+    style: dict[str, Any] = {"color": INK, "alpha": 0.9 if len(x) < 40 else 0.45, "label": "data"}
     place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "scalex": False}
-    ax.plot(x, np.full(len(x), height), "|", markersize=9, markeredgewidth=1.2, **style, **place)
+    ax.plot(x, np.full(len(x), 0.025), "|", markersize=9, markeredgewidth=1.2, **style, **place)
 
 
 def point_beyond(
@@ -106,15 +104,23 @@ def name_ticks(ax: Axes, labels: Sequence[str], first: int = 1, room: int = 36) 
     ax.set_xticks(np.arange(len(names)) + first, names, **(tilt if crowded else {}))
 
 
-def size_axis(ax: Axes, sizes: Values, name: str) -> None:
+def name_rows(ax: Axes, names: Sequence[str]) -> None:
+    """Name the rows of a panel, from the top down."""
+    ax.set_yticks(range(len(names)), names)
+    ax.tick_params(axis="y", length=0, labelcolor=INK)
+    ax.spines["left"].set_visible(False)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+
+
+def size_axis(ax: Axes, sizes: Array, name: str) -> None:
     ax.set_xscale("log")
-    few = sizes[:: -(-len(sizes) // 10)]
+    few = sizes[:: math.ceil(len(sizes) / 10)]
     ax.set_xticks(few, [f"{n:,}" for n in few])
     ax.xaxis.set_minor_locator(NullLocator())
     ax.set_xlabel(name)
 
 
-def highest(values: Values) -> float:
+def highest(values: Array) -> float:
     return float(np.max(values, initial=0, where=np.isfinite(values)))
 
 
@@ -122,27 +128,27 @@ def set_top(ax: Axes, height: float) -> None:
     ax.set_ylim(0, 1.12 * height or 1)
 
 
-def entries(
-    scores: Mapping[str, Values], symmetric: tuple[str, ...], limit: int
-) -> tuple[list[tuple[str, tuple[int, ...]]], int]:
-    """The entries with the highest scores, shared out among the parameters; and how many exist."""
-
-    def ranked(name: str) -> Iterator[tuple[int, str, tuple[int, ...]]]:
-        score = np.nan_to_num(scores[name])
-        order = np.argsort(-score, axis=None, kind="stable")
-        indices = (tuple(map(int, np.unravel_index(flat, score.shape))) for flat in order)
-        distinct = (i for i in indices if name not in symmetric or i[0] <= i[1])
-        return ((turn, name, index) for turn, index in enumerate(distinct))
-
-    names = list(scores)
-    every = sorted((each for name in names for each in ranked(name)), key=lambda each: each[0])
-    chosen = sorted((names.index(name), index) for _, name, index in every[:limit])
-    return [(names[i], index) for i, index in chosen], len(every)
+def density_axes(ax: Axes, scale: Scale, name: str, top: float) -> None:
+    scale.apply(ax, name)
+    set_top(ax, top)
+    ax.set_ylabel(scale.height_name)
 
 
-def symmetric_matrices(values: Mapping[str, Values]) -> tuple[str, ...]:
-    return tuple(
-        name
-        for name, v in values.items()
-        if np.ndim(v) == 2 and len(v) == len(v.T) and np.allclose(v, v.T, atol=0, equal_nan=True)
-    )
+def top_entries(
+    scores: Mapping[str, Array], medians: Mapping[str, Real], limit: int
+) -> tuple[list[tuple[str, Index]], int]:
+    """The entries of the parameters that get a panel, and how many entries there are in all.
+
+    The parameters take turns, each with its highest score first. A symmetric matrix, as told by
+    its medians, counts only its upper triangle.
+    """
+    names, turns = list(scores), []
+    for which, name in enumerate(names):
+        score, m = np.nan_to_num(scores[name]), np.asarray(medians[name])
+        square = m.ndim == 2 and len(m) == len(m.T)
+        symmetric = square and np.allclose(m, m.T, atol=0, equal_nan=True)
+        indices = [i for i in np.ndindex(score.shape) if not symmetric or i[0] <= i[1]]
+        ranked = sorted(indices, key=(-score).item)
+        turns += [(turn, which, index) for turn, index in enumerate(ranked)]
+    chosen = sorted((which, index) for _, which, index in sorted(turns)[:limit])
+    return [(names[which], index) for which, index in chosen], len(turns)

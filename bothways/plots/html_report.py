@@ -12,16 +12,15 @@ from matplotlib.figure import Figure
 
 from bothways.comparisons.plain import plain
 from bothways.comparisons.report import Report
-from bothways.display.numbers import number
-from bothways.display.page import Table, Text, printable, to_html
+from bothways.display.page import Table, printable, to_html
 from bothways.display.report import report_page, sampler_line
 from bothways.plots.canvas import expect, png
 from bothways.plots.chains import MAX_PANELS, can_rank, plot_ranks, plot_trace
-from bothways.plots.report import VERDICT_COLOURS, plot_report, selection_note, subject
+from bothways.plots.report import VERDICT_COLOURS, plot_report, report_title, selection_note
 
 PACKAGES = ("bothways", "pymc", "pytensor", "nutpie", "numba", "arviz", "numpy", "scipy")
 MAX_SHOWN, MAX_ATTACHED = 4000, 5 * 10**6
-"""Characters of a problem file that are printed, and that go with the page as a download."""
+"""The most characters of a problem file that are printed, and that are attached as a download."""
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #22272e; background: #fff;
@@ -53,18 +52,16 @@ def write_html_report(reports: Report | Sequence[Report], path: str | Path) -> N
         raise ValueError("there is no report to write")
     for report in several:
         expect(report, Report, "the result of compare")
-    title = subject(several[0]) if len(several) == 1 else f"{len(several)} comparisons"
+    title = report_title(several[0]) if len(several) == 1 else f"{len(several)} comparisons"
     articles = "".join(_article(report, i) for i, report in enumerate(several, 1))
-    versions = [
-        f"Python {platform.python_version()}",
-        *(f"{p}&nbsp;{version(p)}" for p in PACKAGES),
-    ]
+    versions = ", ".join(f"{package}&nbsp;{version(package)}" for package in PACKAGES)
     page = (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<link rel="icon" href="data:,"><title>bothways: {_text(title)}</title>'
         f"<style>{STYLE}</style></head>\n<body>{_contents(several)}{articles}"
-        f'<p class="quiet">Made with {", ".join(versions)}.</p></body></html>\n'
+        f'<p class="quiet">Made with Python {platform.python_version()}, {versions}.</p>'
+        "</body></html>\n"
     )
     Path(path).write_text(page, encoding="utf-8")
 
@@ -73,7 +70,7 @@ def _contents(reports: list[Report]) -> str:
     if len(reports) == 1:
         return ""
     items = "".join(
-        f'<li><a href="#problem-{i}">{_text(subject(report))}</a>: '
+        f'<li><a href="#problem-{i}">{_text(report_title(report))}</a>: '
         f'<b style="color:{VERDICT_COLOURS[report.verdict]}">{report.verdict}</b></li>'
         for i, report in enumerate(reports, 1)
     )
@@ -81,49 +78,37 @@ def _contents(reports: list[Report]) -> str:
 
 
 def _article(report: Report, position: int) -> str:
+    # The heading, the verdict and the sampler's line have places of their own on this page.
     said = sampler_line(report), f"Verdict: {report.verdict}. {report.summary}"
     tables = [b for b in report_page(report)[1:] if isinstance(b, Table) or b.text not in said]
-    shown = (
-        "The draws under the exact distributions"
-        if report.sampler["draws"]
-        else "The exact posterior"
-    )
+    has_draws = report.sampler["draws"]
+    shown = "The draws under the exact distributions" if has_draws else "The exact posterior"
     caption = f"{shown}, and each check's gap against its band."
     return (
         f'<article id="problem-{position}"><p class="quiet">Solved both ways</p>'
-        f"<h1>{_text(subject(report))}</h1>"
+        f"<h1>{_text(report_title(report))}</h1>"
         f'<p class="verdict" style="color:{VERDICT_COLOURS[report.verdict]}">'
         f"<b>Verdict: {report.verdict}.</b> <span>{_text(report.summary)}</span></p>"
         f"{_figure(plot_report(report, banner=False), caption)}"
         f"<h2>Estimates and checks</h2>{to_html(tables)}"
         f"<h2>Diagnostics</h2>{_diagnostics(report)}"
-        f"<h2>To reproduce</h2>{_recipe(report)}</article>\n"
+        f"<h2>To reproduce</h2>{_reproduction(report)}</article>\n"
     )
 
 
 def _diagnostics(report: Report) -> str:
-    s = report.sampler
-    if not s["draws"]:
-        return f"<p>{_text(sampler_line(report))}</p>"
-    cells = {
-        "sampler": s["method"],
-        "chains": str(s["chains"]),
-        "draws": f"{s['draws']:,}",
-        "effective size": f"{s['ess']:,.0f}",
-        "R-hat": number(round(s["r_hat"], 3)),
-        "divergences": f"{s['divergences']:,}",
-        "seed": str(report.seed),
-    }
-    runs = [Text(f"Runs made: {', '.join(s['runs'])}.", "quiet")] * (len(s["runs"]) > 1)
+    line = f"<p>{_text(sampler_line(report))}</p>"
+    if not report.sampler["draws"]:
+        return line
     caption = "Each chain's path. Chains that have mixed overlap. "
     figures = _figure(plot_trace(report), caption + selection_note(report, MAX_PANELS))
     if can_rank(report):
         caption = "Each chain's ranks among all draws. Chains that have mixed stay within the band."
         figures += _figure(plot_ranks(report), caption)
-    return to_html([Table(tuple(cells), [tuple(cells.values())]), *runs]) + figures
+    return line + figures
 
 
-def _recipe(report: Report) -> str:
+def _reproduction(report: Report) -> str:
     if report.problem is None:
         return f"<p>Compare your own posterior again with <code>seed={report.seed}</code>.</p>"
     parts = report.problem.to_dict().items()
@@ -141,13 +126,13 @@ def _recipe(report: Report) -> str:
 
 
 def _call(report: Report) -> str:
-    assert report.problem is not None
+    """The Python code that makes this report again."""
+    problem = report.problem
+    assert problem is not None
     options: dict[str, object] = {"seed": report.seed}
     if not report.own_draws:
         options["chains"], options["draws"] = map(int, report.asked)
-    labels = report.problem.closed_form.outcome_labels(
-        report.problem.data, report.future, report.at
-    )
+    labels = problem.closed_form.outcome_labels(problem.data, report.future, report.at)
     options |= {"at": plain(labels or report.at), "future": plain(report.future)}
     arguments = ", ".join(f"{key}={value!r}" for key, value in options.items())
     own, advice = "", "If you gave model= or parameters=, give them again."
