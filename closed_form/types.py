@@ -1,6 +1,6 @@
 """The kinds of number that the closed forms work on. All of them broadcast."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,3 +16,8 @@ type Count = int | Array
 
 type Condition = bool | np.bool_ | Array
 """The same for a comparison, which is true or false."""
+
+
+def as_result(value: Real) -> Array:
+    """Tell mypy that a float is a result with no axes. It stays a float, which prints plainly."""
+    return cast(Array, value)

@@ -1,5 +1,6 @@
 """Frozen, validated distributions. Each settles its own parameterisation, once."""
 
+from bothways.closed_form.distributions import line_mixture  # noqa: F401 (Mixture's subclasses)
 from bothways.closed_form.distributions.base import Discrete, Distribution, Univariate
 from bothways.closed_form.distributions.beta import Beta
 from bothways.closed_form.distributions.beta_binomial import BetaBinomial

@@ -12,8 +12,11 @@ from functools import wraps
 from typing import Any, ClassVar, Self, cast, dataclass_transform
 
 import numpy as np
+from scipy.special import expit
 
-from bothways.closed_form.numerics.special import find_share, quiet
+from bothways.closed_form.data.alignment import same_rows
+from bothways.closed_form.numerics.roots import smooth_root
+from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.types import Array, Condition, Real
 from bothways.closed_form.validate import single, unknown, whole
 
@@ -71,8 +74,7 @@ class Distribution(ABC):
         """Independent draws, along new leading axes: `size` is a number, or a shape."""
         shape = [single("size", whole("size", n)) for n in (size if np.iterable(size) else [size])]
         draws = self._draw(np.random.default_rng(seed), math.prod(shape))
-        parts = tuple(part.reshape((*shape, *part.shape[1:]))[()] for part in as_tuple(draws))
-        return parts if isinstance(draws, tuple) else parts[0]
+        return from_tuple(tuple(x.reshape((*shape, *x.shape[1:]))[()] for x in as_tuple(draws)))
 
     @property
     def proper(self) -> bool:
@@ -86,6 +88,11 @@ class Distribution(ABC):
     @quiet
     def pdf(self, *values: Real) -> Array:
         return np.exp(self.logpdf(*values))
+
+    def cdf(self, *values: Any, **named: Any) -> PerParameter[Array]:
+        """The marginal CDF of each parameter, entry by entry."""
+        pairs = zip(self.marginals(), values, strict=True)
+        return from_tuple(tuple(marginal.cdf(x) for marginal, x in pairs))
 
     def mean(self) -> PerParameter[Array]:
         return self._each(lambda marginal: marginal.mean())
@@ -111,8 +118,7 @@ class Distribution(ABC):
         return self._each(lambda marginal: marginal.hdi(mass))
 
     def _each[T](self, summary: Callable[["Univariate"], T]) -> PerParameter[T]:
-        results = tuple(map(summary, self.marginals()))
-        return results if len(results) > 1 else results[0]
+        return from_tuple(tuple(map(summary, self.marginals())))
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
@@ -137,6 +143,9 @@ class Distribution(ABC):
 
     def _store(self, **checked: object) -> None:
         """Keep the validated fields; for `__post_init__` alone, as the dataclass is frozen."""
+        for given in self.__dict__.values():
+            if hasattr(given, "iloc"):
+                require_aligned(self.__dict__)
         self.__dict__.update(checked)
 
     def __eq__(self, other: object) -> bool:
@@ -189,16 +198,19 @@ class Univariate(Distribution):
 
     @quiet
     def hdi(self, mass: float = 0.95) -> Interval:
-        # Slide an interval of the given mass along until its two ends are equally high.
+        # Slide an interval of the given mass along until its two ends are equally high. Its place
+        # is t, the logit of the lower tail's share of the mass left outside. The two heights then
+        # differ by a nearly straight function of t. At t = ±30 one of the tails counts as empty.
         def ends(share: Array) -> Interval:
             below = share * outside(mass)
             return self.quantile(below), self.quantile(np.minimum(below + mass, 1))
 
-        def imbalance(share: Array) -> Array:
-            low, high = ends(share)
+        def imbalance(t: Array) -> Array:
+            low, high = ends(expit(t))
             return self.logpdf(low) - self.logpdf(high)
 
-        (low, high), equal = ends(find_share(imbalance)), self.interval(mass)
+        t = smooth_root(imbalance, -30.0, 30.0)
+        (low, high), equal = ends(np.where(abs(t) >= 30, t > 0, expit(t))), self.interval(mass)
         lost = high - low > equal[1] - equal[0]  # a peak narrower than the gaps between floats
         low, high = np.where(lost, equal[0], low), np.where(lost, equal[1], high)
         return interval_where(self._one_peak(), low, high)
@@ -216,9 +228,9 @@ class Discrete(Univariate):
 
     discrete = True
 
-    @abstractmethod
     def support(self) -> tuple[Real, Real]:
-        """The lowest and the highest value; the highest may be `inf`."""
+        """The lowest and the highest value. Unless a subclass says otherwise, any count."""
+        return 0, np.inf
 
     def pmf(self, k: Real) -> Array:
         return self.pdf(k)
@@ -299,6 +311,16 @@ def at_levels(q: Real, quantiles: Real, last: Real) -> Array:
 def as_tuple(values: PerParameter[Array]) -> tuple[Array, ...]:
     """One entry per parameter, whether the distribution is over one or over several."""
     return values if isinstance(values, tuple) else (values,)
+
+
+def from_tuple[T](values: tuple[T, ...]) -> PerParameter[T]:
+    return values if len(values) > 1 else values[0]
+
+
+def require_aligned(values: Mapping[str, object]) -> None:
+    """Refuse pandas Series that would be paired by position although their indices differ."""
+    # `same_rows` would skip the name mu, which among a family's data runs along the columns.
+    same_rows({"mean" if name == "mu" else name: value for name, value in values.items()})
 
 
 def _between(low: Array, high: Array, first: Real) -> Array:

@@ -6,7 +6,8 @@ import numpy as np
 
 from bothways.closed_form.distributions.base import Discrete, distribution, where
 from bothways.closed_form.numerics.special import log_polya, pair, quiet
-from bothways.closed_form.validate import Values, positive, whole
+from bothways.closed_form.types import Array, Condition, Count, Real, as_result
+from bothways.closed_form.validate import positive, whole
 
 MAX_TABLE = 10**7
 """The CDF has no closed form, so it is a table of sums, with at most this many entries."""
@@ -16,29 +17,29 @@ MAX_TABLE = 10**7
 class BetaBinomial(Discrete):
     """The successes in `n` trials whose common chance is Beta(a, b)."""
 
-    n: Values
-    a: Values
-    b: Values
+    n: Count
+    a: Real
+    b: Real
 
     def __post_init__(self) -> None:
         self._store(n=whole("n", self.n), a=positive("a", self.a), b=positive("b", self.b))
 
-    def support(self) -> tuple[Values, Values]:
+    def support(self) -> tuple[Real, Real]:
         return 0, self.n
 
     @quiet
-    def logpdf(self, k: Values) -> Values:
+    def logpdf(self, k: Real) -> Array:
         k = np.asarray(k)
         inside = log_polya(pair(k, self.n - k), pair(self.a, self.b))
         return where(self._in_support(k), inside, -np.inf)
 
-    def cdf(self, k: Values) -> Values:
+    def cdf(self, k: Real) -> Array:
         table = self._cumulative
         row = np.clip(np.nan_to_num(np.floor(k)) + 1, 0, len(table) - 1).astype(int)
         return where(np.isnan(k), np.nan, table[row, *np.indices(self.batch_shape, sparse=True)])
 
     @cached_property
-    def _cumulative(self) -> Values:
+    def _cumulative(self) -> Array:
         """Row k + 1 holds P(X ≤ k)."""
         if np.max(self.n) * np.prod(self.batch_shape) > MAX_TABLE:
             raise ValueError(f"the CDF of {self} needs more than the limit of {MAX_TABLE:,} sums")
@@ -46,22 +47,24 @@ class BetaBinomial(Discrete):
         sums = self.pdf(k).cumsum(axis=0)
         return sums / sums[-1]
 
-    def mean(self) -> Values:
-        return self.n * (self.a / (self.a + self.b))
+    def mean(self) -> Array:
+        return as_result(self.n * (self.a / (self.a + self.b)))
 
-    def var(self) -> Values:
+    def var(self) -> Array:
         total = self.a + self.b
-        return self.n * (self.a / total) * (self.b / total) * (total + self.n) / (total + 1)
+        return as_result(
+            self.n * (self.a / total) * (self.b / total) * (total + self.n) / (total + 1)
+        )
 
     @quiet
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         """The larger, where two neighbours tie; `nan` where the two ends, or all values, do."""
         peak = np.floor(np.divide((self.n + 1) * (self.a - 1), self.a + self.b - 2))
         end = where(self.a == self.b, np.nan, (self.a > self.b) * self.n)
         return where(self.a + self.b > 2, np.clip(peak, 0, self.n), end)
 
-    def _one_peak(self) -> Values:
+    def _one_peak(self) -> Condition:
         return (np.maximum(self.a, self.b) > 1) | ((self.a == 1) != (self.b == 1))
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         return rng.binomial(self.n, rng.beta(self.a, self.b, (size, *self.batch_shape)))

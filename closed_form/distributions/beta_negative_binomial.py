@@ -15,7 +15,8 @@ from bothways.closed_form.distributions.poisson import draw_counts
 from bothways.closed_form.distributions.tabulated import Tabulated, look_up
 from bothways.closed_form.numerics.special import log_polya, log_rising, pair, quiet
 from bothways.closed_form.quadrature.legendre import Area
-from bothways.closed_form.validate import Values, positive
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import positive
 
 HEAD = 4096
 """Terms added one by one. What the correction then leaves out is below 1e-10."""
@@ -28,45 +29,42 @@ FAR = 1e18
 class BetaNegativeBinomial(Tabulated, Discrete):
     """The failures before success number `r`, when the chance of success is Beta(a, b)."""
 
-    r: Values
-    a: Values
-    b: Values
+    r: Real
+    a: Real
+    b: Real
 
     def __post_init__(self) -> None:
         self._store(**{name: positive(name, value) for name, value in self.to_dict().items()})
 
-    def support(self) -> tuple[Values, Values]:
-        return 0, np.inf
-
-    def logpdf(self, k: Values) -> Values:
+    def logpdf(self, k: Real) -> Array:
         k = np.asarray(k, dtype=float)
         return where(self._in_support(k) & (k < np.inf), self._log_term(k), -np.inf)
 
-    def cdf(self, k: Values) -> Values:
+    def cdf(self, k: Real) -> Array:
         return self._one_by_one(BetaNegativeBinomial._cdf, np.floor(k))
 
     @quiet
-    def mean(self) -> Values:
+    def mean(self) -> Array:
         return self.r * self.b / np.maximum(self.a - 1, 0)
 
     @quiet
-    def var(self) -> Values:
+    def var(self) -> Array:
         less = np.subtract(self.a, 1)
         finite = self.mean() * (self.r + less) / less * (self.b + less) / (less - 1)
         return where(self.a > 2, finite, np.inf)
 
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         """The larger, where two neighbours tie."""
         return np.floor(np.maximum(self.r - 1, 0) * np.maximum(self.b - 1, 0) / (self.a + 1))
 
     @quiet
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         shape = (size, *self.batch_shape)
         r, a, b = (log_gamma_draws(rng, n, shape) for n in (self.r, self.a, self.b))
         return draw_counts(rng, np.exp(r + b - a))
 
     @quiet
-    def _log_term(self, k: Values) -> Values:
+    def _log_term(self, k: Real) -> Array:
         """Smooth in k, which may be fractional."""
         r, a, b = self.r, self.a, self.b
         near = log_polya(pair(r, k), pair(a, b)) - np.log1p(k / r)
@@ -77,7 +75,7 @@ class BetaNegativeBinomial(Tabulated, Discrete):
         return np.where(k > FAR, far, near)
 
     @quiet
-    def _cdf(self, k: Values) -> Values:
+    def _cdf(self, k: Array) -> Array:
         area = np.array(look_up(self._head, k))
         beyond = k >= HEAD
         if beyond.any():
@@ -86,20 +84,20 @@ class BetaNegativeBinomial(Tabulated, Discrete):
             area[beyond] += self._tail.below(np.log(last + 0.5)) - slopes / 24
         return np.where(k == np.inf, 1.0, np.minimum(area, 1))
 
-    def _slope(self, k: Values) -> Values:
+    def _slope(self, k: Real) -> Array:
         """P(k + 1) − P(k), from their ratio."""
         ratio = (k + self.r) / (k + 1) * (k + self.b) / (k + self.r + self.a + self.b)
         return np.exp(self._log_term(k)) * (ratio - 1)
 
     @cached_property
-    def _head(self) -> Values:
+    def _head(self) -> Array:
         return self.pdf(np.arange(HEAD)).cumsum()
 
     @cached_property
     def _tail(self) -> Area:
         """The area under the terms, over log k."""
-        typical = self.r * self.b / self.a
-        spread = np.sqrt(1 / self.r + 1 / self.a + 1 / self.b + 1 / typical)
+        typical = float(self.r * self.b / self.a)
+        spread = float(np.sqrt(1 / self.r + 1 / self.a + 1 / self.b + 1 / typical))
         low, high, peak = np.log([HEAD - 0.5, 1e300, max(typical, HEAD)])
         return Area.under(
             lambda u: np.exp(u + self._log_term(np.exp(u))), low, high, peak, min(spread, 1)

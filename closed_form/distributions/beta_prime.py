@@ -5,22 +5,23 @@ from scipy.special import betainc, betainccinv, betaincinv, xlogy
 
 from bothways.closed_form.distributions.base import Univariate, distribution, where
 from bothways.closed_form.numerics.special import log_dirichlet_kernel, log_rising, pair, quiet
-from bothways.closed_form.validate import Values, positive
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import positive
 
 
 @distribution
 class BetaPrime(Univariate):
     """A Gamma of shape `a` whose rate is Gamma(`b`, `scale`). With a = 1 it is the Lomax."""
 
-    a: Values
-    b: Values
-    scale: Values
+    a: Real
+    b: Real
+    scale: Real
 
     def __post_init__(self) -> None:
         self._store(**{name: positive(name, value) for name, value in self.to_dict().items()})
 
     @quiet
-    def logpdf(self, x: Values) -> Values:
+    def logpdf(self, x: Real) -> Array:
         x = np.asarray(x, dtype=float)
         shares = pair(1 / (1 + self.scale / x), 1 / (1 + x / self.scale))
         inside = log_dirichlet_kernel(pair(self.a, self.b), shares) - np.log(x)
@@ -28,43 +29,43 @@ class BetaPrime(Univariate):
         return where(x > 0, inside, where(x == 0, at_zero, -np.inf))
 
     @quiet
-    def cdf(self, x: Values) -> Values:
+    def cdf(self, x: Real) -> Array:
         return beta_cdf_at_odds(self.a, self.b, np.maximum(x, 0) / self.scale)
 
     @quiet
-    def quantile(self, q: Values) -> Values:
+    def quantile(self, q: Real) -> Array:
         return self.scale * betaincinv(self.a, self.b, q) / betainccinv(self.b, self.a, q)
 
     @quiet
-    def mean(self) -> Values:
+    def mean(self) -> Array:
         return self.scale * self.a / np.maximum(self.b - 1, 0)
 
     @quiet
-    def var(self) -> Values:
+    def var(self) -> Array:
         spread = (self.a + np.maximum(self.b - 1, 0)) / (self.a * np.maximum(self.b - 2, 0))
         return self.mean() ** 2 * spread
 
-    def log_moment(self, power: Values) -> Values:
+    def log_moment(self, power: Real) -> Array:
         """log E[x^power], for a positive power."""
         finite = log_rising(self.a, power) - log_rising(self.b - power, power)
         return where(self.b > power, finite + power * np.log(self.scale), np.inf)
 
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         return where(self.a >= 1, self.scale * (self.a - 1) / (self.b + 1), np.nan)
 
     @quiet
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         a, b = (log_gamma_draws(rng, n, (size, *self.batch_shape)) for n in (self.a, self.b))
         return self.scale * np.exp(a - b)
 
 
-def log_gamma_draws(rng: np.random.Generator, shape: Values, size: tuple[int, ...]) -> Values:
+def log_gamma_draws(rng: np.random.Generator, shape: Real, size: tuple[int, ...]) -> Array:
     """Logs of Gamma(shape, 1) draws, which for a small shape would themselves round to 0."""
     return np.log(rng.gamma(shape + 1, size=size)) - rng.exponential(size=size) / shape
 
 
 @quiet
-def beta_cdf_at_odds(a: Values, b: Values, odds: Values) -> Values:
+def beta_cdf_at_odds(a: Real, b: Real, odds: Real) -> Array:
     """P(θ/(1 − θ) ≤ odds) for θ ~ Beta(a, b), by way of whichever of θ and 1 − θ has the digits."""
     flip = odds > 1e3
     share = 1 / (1 + where(flip, odds, np.divide(1, odds)))

@@ -13,9 +13,11 @@ from bothways.closed_form.distributions.base import (
     where,
 )
 from bothways.closed_form.distributions.beta import Beta
+from bothways.closed_form.distributions.beta_prime import log_gamma_draws
 from bothways.closed_form.distributions.limiting import all_positive, positive_or_zero
 from bothways.closed_form.numerics.special import log_dirichlet, quiet
-from bothways.closed_form.validate import MAX_REAL, Values, is_labelled_series
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import MAX_REAL, is_labelled_series
 
 
 @distribution
@@ -25,7 +27,7 @@ class Dirichlet(Distribution):
     As a prior, one number stands for the same pseudo-count on every face.
     """
 
-    alpha: Values
+    alpha: Real
 
     def __post_init__(self) -> None:
         if is_labelled_series(self.alpha):
@@ -40,7 +42,7 @@ class Dirichlet(Distribution):
         return all_positive(self.alpha)
 
     @quiet
-    def logpdf(self, p: Values) -> Values:
+    def logpdf(self, p: Real) -> Array:
         p = np.asarray(p, dtype=float)
         on_simplex = np.abs(p.sum(axis=-1) - 1) < 1e-6
         if not self.proper:
@@ -53,34 +55,28 @@ class Dirichlet(Distribution):
         """Each face against all the others: p_k ~ Beta(α_k, Σα − α_k)."""
         return (Beta.unchecked(a=self._faces, b=others(self._faces)),)
 
-    def cdf(self, p: Values) -> Values:
-        """The marginal CDF of each face."""
-        return self.marginals()[0].cdf(p)
-
     @quiet
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         """(α − 1)/Σ(α − 1). With any α below 1 the density is unbounded, and has no mode."""
         excess = self._faces - 1
         bounded = (excess >= 0).all(axis=-1, keepdims=True)
         return where(bounded, excess / excess.sum(axis=-1, keepdims=True), np.nan)
 
     @quiet
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
-        # Normalised Gammas, in logs: Gamma(α) = Gamma(α + 1) U^(1/α) underflows for a tiny α.
-        shape = (size, *self._faces.shape)
-        logs = np.log(rng.gamma(self.alpha + 1, size=shape))
-        logs -= rng.exponential(size=shape) / self.alpha
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
+        # Independent Gammas, divided by their total.
+        logs = log_gamma_draws(rng, self.alpha, (size, *self._faces.shape))
         weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
         return weights / weights.sum(axis=-1, keepdims=True)
 
     @property
-    def _faces(self) -> Values:
+    def _faces(self) -> Array:
         if np.shape(self.alpha)[-1:] < (2,):
             raise ValueError(f"{self} does not say how many faces there are: give alpha as a list")
-        return self.alpha
+        return np.asarray(self.alpha)
 
 
-def others(values: Values) -> Values:
+def others(values: Array) -> Array:
     """For each entry, the sum of all the others."""
     total = values.sum(axis=-1, keepdims=True)
     # Taking an entry from the total would cancel if it is most of it, which one entry at most is.

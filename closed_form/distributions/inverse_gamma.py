@@ -8,15 +8,15 @@ from scipy.special import gammaincc, gammainccinv
 from bothways.closed_form.distributions.base import distribution, proper_only, where
 from bothways.closed_form.distributions.limiting import Limiting
 from bothways.closed_form.numerics.special import log_gamma_kernel, log_rising, quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array, Real, as_result
 
 
 @distribution
 class InverseGamma(Limiting):
     """Belief about a variance, worth 2·`alpha` observations whose squares sum to 2·`beta`."""
 
-    alpha: Values
-    beta: Values
+    alpha: Real
+    beta: Real
 
     @classmethod
     def reference(cls) -> Self:
@@ -24,7 +24,7 @@ class InverseGamma(Limiting):
         return cls(0, 0)
 
     @quiet
-    def logpdf(self, x: Values) -> Values:
+    def logpdf(self, x: Real) -> Array:
         if self.proper:
             kernel = log_gamma_kernel(self.alpha, np.divide(self.beta, x))
         else:
@@ -33,35 +33,35 @@ class InverseGamma(Limiting):
 
     @proper_only
     @quiet
-    def cdf(self, x: Values) -> Values:
+    def cdf(self, x: Real) -> Array:
         return gammaincc(self.alpha, self.beta / np.maximum(x, 0))
 
     @proper_only
     @quiet
-    def quantile(self, q: Values) -> Values:
+    def quantile(self, q: Real) -> Array:
         return self.beta / gammainccinv(self.alpha, q)
 
     @proper_only
     @quiet
-    def mean(self) -> Values:
+    def mean(self) -> Array:
         return self.beta / np.maximum(self.alpha - 1, 0)
 
-    def var(self) -> Values:
+    def var(self) -> Array:
         return self.sd() ** 2
 
     @quiet
-    def sd(self) -> Values:
+    def sd(self) -> Array:
         return self.mean() / np.sqrt(np.maximum(self.alpha - 2, 0))
 
     @quiet
-    def log_moment(self, power: Values) -> Values:
+    def log_moment(self, power: Real) -> Array:
         """log E[x^power], for a positive power."""
         finite = power * np.log(self.beta) - log_rising(self.alpha - power, power)
         return where(self.alpha > power, finite, np.inf)
 
-    def mode(self) -> Values:
-        return self.beta / (self.alpha + 1) if self.proper else np.nan
+    def mode(self) -> Array:
+        return as_result(self.beta / (self.alpha + 1) if self.proper else np.nan)
 
     @quiet
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         return self.beta / rng.gamma(self.alpha, size=(size, *self.batch_shape))

@@ -5,12 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from bothways.closed_form.distributions.base import Univariate, distribution, where
+from bothways.closed_form.distributions.base import Interval, Univariate, distribution, where
 from bothways.closed_form.distributions.inverse_gamma import InverseGamma
 from bothways.closed_form.distributions.multivariate import Multivariate
 from bothways.closed_form.numerics.special import log_gamma_kernel, quiet
 from bothways.closed_form.numerics.triangular import cholesky, diagonal, log_det, norm, solve_lower
-from bothways.closed_form.validate import Values, real, single
+from bothways.closed_form.types import Array, Real, as_result
+from bothways.closed_form.validate import real, single
 
 
 @distribution
@@ -22,7 +23,7 @@ class InverseWishart(Multivariate):
     """
 
     df: float
-    psi: Values
+    psi: Real
 
     vector_field = None
     matrix_field = "psi"
@@ -41,12 +42,12 @@ class InverseWishart(Multivariate):
     def proper(self) -> bool:
         return bool(self.df > (self.dimension or 1) - 1 and self.definite)
 
-    def logpdf(self, cov: Values) -> Values:
+    def logpdf(self, cov: Real) -> Array:
         """The density over the d(d + 1)/2 free entries."""
         return on_support(self.logpdf_of_factor(cholesky(self._shaped(cov, 2))))
 
     @quiet
-    def logpdf_of_factor(self, lower: Values) -> Values:
+    def logpdf_of_factor(self, lower: Array) -> Array:
         """`logpdf` at cov = LLᵀ."""
         d, i = lower.shape[-1], np.arange(lower.shape[-1])
         jeffreys = -(d + 1) / 2 * log_det(lower)
@@ -61,12 +62,12 @@ class InverseWishart(Multivariate):
         return jeffreys + gammas.sum(axis=-1) - np.tril(halves, -1).sum(axis=(-2, -1))
 
     def marginals(self) -> tuple[Univariate, ...]:
-        return (CovarianceEntries(self.df - len(self.root) + 1, self.psi),)
+        return (CovarianceEntries(self.df - len(self.root) + 1, np.asarray(self.psi)),)
 
-    def mode(self) -> Values:
-        return self.psi / (self.df + len(self.root) + 1) if self.proper else self.psi * np.nan
+    def mode(self) -> Array:
+        return as_result(self.psi / (self.df + len(self.root) + 1 if self.proper else np.nan))
 
-    def draw_factors(self, rng: np.random.Generator, size: int) -> Values:
+    def draw_factors(self, rng: np.random.Generator, size: int) -> Array:
         """Matrices F for which FᵀF is a draw, by Bartlett's decomposition of the Wishart."""
         d, i = len(self.root), np.arange(len(self.root))
         bartlett = np.zeros((size, d, d))
@@ -75,7 +76,7 @@ class InverseWishart(Multivariate):
         return solve_lower(bartlett, self.root)
 
     @quiet
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         factors = self.draw_factors(rng, size)
         return factors.mT @ factors
 
@@ -89,52 +90,53 @@ class CovarianceEntries(Univariate):
     """
 
     spare: float
-    psi: Values
+    psi: Array
 
-    def logpdf(self, x: Values) -> Values:
+    def logpdf(self, x: Real) -> Array:
         return self._on_diagonal(self._variances.logpdf, x)
 
-    def cdf(self, x: Values) -> Values:
+    def cdf(self, x: Real) -> Array:
         return self._on_diagonal(self._variances.cdf, x)
 
-    def quantile(self, q: Values) -> Values:
+    def quantile(self, q: Real) -> Array:
         return self._on_diagonal(self._variances.quantile, q)
 
-    def hdi(self, mass: float = 0.95) -> Values:
-        return tuple(map(self._spread, self._variances.hdi(mass)))
+    def hdi(self, mass: float = 0.95) -> Interval:
+        low, high = self._variances.hdi(mass)
+        return self._as_diagonal(low), self._as_diagonal(high)
 
-    def mode(self) -> Values:
-        return self._spread(self._variances.mode())
+    def mode(self) -> Array:
+        return self._as_diagonal(self._variances.mode())
 
-    def mean(self) -> Values:
-        return self.psi / (self.spare - 2) if self.spare > 2 else self._spread(np.inf)
+    def mean(self) -> Array:
+        return self.psi / (self.spare - 2) if self.spare > 2 else self._as_diagonal(np.inf)
 
     @quiet
-    def var(self) -> Values:
+    def var(self) -> Array:
         return self.sd() ** 2
 
-    def sd(self) -> Values:
+    def sd(self) -> Array:
         k, scale = self.spare, np.sqrt(diagonal(self.psi))
         if k <= 4:
-            return np.full_like(self.psi, np.inf) if k > 2 else self._spread(np.inf)
+            return np.full_like(self.psi, np.inf) if k > 2 else self._as_diagonal(np.inf)
         terms = np.array([np.sqrt(k) * self.psi, np.sqrt(k - 2) * np.outer(scale, scale)])
         return norm(terms) / (k - 2) / np.sqrt(k - 1) / np.sqrt(k - 4)
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
-        return InverseWishart(self.spare + len(self.psi) - 1, self.psi).sample(size, rng)
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
+        return InverseWishart(self.spare + len(self.psi) - 1, self.psi)._draw(rng, size)
 
     @property
     def _variances(self) -> InverseGamma:
         return InverseGamma(self.spare / 2, diagonal(self.psi) / 2)
 
-    def _on_diagonal(self, function: Callable[[Values], Values], x: Values) -> Values:
-        return self._spread(function(diagonal(np.broadcast_arrays(x, self.psi)[0])))
+    def _on_diagonal(self, function: Callable[[Array], Array], x: Real) -> Array:
+        return self._as_diagonal(function(diagonal(np.broadcast_arrays(x, self.psi)[0])))
 
-    def _spread(self, values: Values) -> Values:
+    def _as_diagonal(self, values: Real) -> Array:
         """Along the diagonal, with `nan` elsewhere."""
         return np.where(np.eye(len(self.psi)), np.asarray(values)[..., None], np.nan)
 
 
-def on_support(log_density: Values) -> Values:
+def on_support(log_density: Real) -> Array:
     """A matrix that is not positive definite has no Cholesky factor, and no density."""
     return where(np.isnan(log_density), -np.inf, log_density)

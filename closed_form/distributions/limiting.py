@@ -9,21 +9,22 @@ from functools import cached_property
 import numpy as np
 
 from bothways.closed_form.distributions.base import Univariate
-from bothways.closed_form.validate import MAX_FLOAT, Values, matching, real, require
+from bothways.closed_form.types import Real
+from bothways.closed_form.validate import MAX_FLOAT, matching, real, require
 
 
-def all_positive(*fields: Values) -> bool:
+def all_positive(*fields: Real) -> bool:
     return all(v > 0 if type(v) is float else bool(np.all(np.greater(v, 0))) for v in fields)
 
 
-def positive_or_zero(name: str, value: object, *, limit: float = MAX_FLOAT) -> Values:
+def positive_or_zero(name: str, value: object, *, limit: float = MAX_FLOAT) -> Real:
     number = real(name, value, limit=limit)
     require(name, number, number >= 0, "must be positive, or 0 for an improper prior")
     return number + 0.0  # −0.0 would print with its sign
 
 
 class Limiting(Univariate):
-    """A shape and then a scale or rate. It is proper if both are positive.
+    """A distribution whose two fields are a shape and a scale or rate; proper if both are positive.
 
     The shape may be negative, as it is in the flat prior on a variance.
     """

@@ -2,22 +2,25 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import log_softmax
 
 from bothways.closed_form.distributions.base import (
     Distribution,
+    PerParameter,
     Univariate,
     as_tuple,
     distribution,
+    from_tuple,
     where,
 )
 from bothways.closed_form.distributions.dirichlet import Dirichlet
-from bothways.closed_form.numerics.peaks import TIE, ascend, highest, uphill
+from bothways.closed_form.numerics.peaks import TIE, Height, ascend, highest, uphill
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values, non_negative, require
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import non_negative, require
 
 MAX_COMPONENTS = 32
 
@@ -31,14 +34,17 @@ class Mixture(Distribution):
     """
 
     components: Sequence[Any]
-    weights: Values = None
+    weights: Array = None  # type: ignore[assignment]  # an array once it has been validated
 
-    def __new__(cls, components: Any = (), weights: Values = None) -> Any:
-        """As `Path` does, become the subclass that fits: on the line, a mixture has quantiles."""
-        from bothways.closed_form.distributions.line_mixture import mixture_type
+    subclass_for: ClassVar[dict[type, type["Mixture"]]] = {}
+    """The subclass that mixes each type of component. line_mixture.py fills this in."""
 
-        first = components[0] if isinstance(components, list | tuple) and components else None
-        return object.__new__(mixture_type(first) if first is not None else cls)
+    def __new__(cls, components: object = (), weights: object = None) -> "Mixture":
+        """Choose the subclass that suits the components, as `Path()` gives a `PosixPath`."""
+        if not (isinstance(components, list | tuple) and components):
+            return object.__new__(cls)
+        kinds = (kind for kind in type(components[0]).__mro__ if kind in cls.subclass_for)
+        return object.__new__(next((cls.subclass_for[kind] for kind in kinds), Mixture))
 
     def __post_init__(self) -> None:
         components = _checked(self.components)
@@ -52,8 +58,8 @@ class Mixture(Distribution):
         self._store(components=components, weights=weights, discrete=components[0].discrete)
 
     @staticmethod
-    def from_logs(components: Sequence[Any], log_weights: Values) -> "Mixture":
-        """Remembers weights too small for a float, which further data could yet revive."""
+    def from_logs(components: Sequence[Any], log_weights: Real) -> "Mixture":
+        """Keep the logarithms, since more data may raise a weight that now rounds to 0."""
         log_weights = log_softmax(log_weights, axis=0)
         mixture = Mixture(components, np.exp(log_weights))
         mixture._store(log_weights=log_weights)
@@ -61,7 +67,7 @@ class Mixture(Distribution):
 
     @cached_property
     @quiet
-    def log_weights(self) -> Values:
+    def log_weights(self) -> Array:
         return np.log(self.weights)
 
     def each(self, change: Callable[[Any], Distribution]) -> "Mixture":
@@ -82,17 +88,12 @@ class Mixture(Distribution):
         return super().from_dict(values)
 
     @quiet
-    def logpdf(self, *values: Values) -> Values:
+    def logpdf(self, *values: Real) -> Array:
         terms = (where(w > -np.inf, w + c.logpdf(*values), -np.inf) for c, w in self._parts())
         return reduce(np.logaddexp, terms)
 
-    def pmf(self, *values: Values) -> Values:
+    def pmf(self, *values: Real) -> Array:
         return self.pdf(*values)
-
-    def cdf(self, *values: Values) -> Values:
-        """The marginal CDFs."""
-        results = tuple(m.cdf(x) for m, x in zip(self.marginals(), values, strict=True))
-        return results if len(results) > 1 else results[0]
 
     def marginals(self) -> tuple[Univariate, ...]:
         marginals: list[Any] = []
@@ -100,12 +101,12 @@ class Mixture(Distribution):
             marginals.append(self.from_logs(parts, self._aligned(np.ndim(parts[0].mean()))))
         return tuple(marginals)
 
-    def mode(self) -> Values:
+    def mode(self) -> PerParameter[Array]:
         """Found numerically; `nan` if the density is unbounded, or two peaks are equally high."""
         return self._mode
 
     @cached_property
-    def _mode(self) -> Values:
+    def _mode(self) -> PerParameter[Array]:
         if np.ndim(self.logpdf(*(part[0] for part in as_tuple(self.sample(1, 0))))):
             raise ValueError("a mixture's joint mode is found numerically, one problem at a time")
         live = [c for c, log_weight in self._parts() if log_weight > -np.inf]
@@ -114,24 +115,24 @@ class Mixture(Distribution):
         shapes = [np.shape(part) for part in as_tuple(live[0].mode())]
         cuts = np.cumsum([np.prod(shape, dtype=int) for shape in shapes])[:-1]
 
-        def unpack(x: Values) -> list[Values]:
-            if isinstance(live[0], Dirichlet):  # or the search would feed on rounding in the sum
+        def unpack(x: Array) -> list[Array]:
+            if isinstance(live[0], Dirichlet):  # or the search would climb on rounding in the sum
                 return [x / x.sum(axis=-1, keepdims=True)]
             parts = zip(np.split(x, cuts, axis=-1), shapes, strict=True)
             return [part.reshape((*x.shape[:-1], *shape))[()] for part, shape in parts]
 
         best = _joint_mode(lambda x: self.logpdf(*unpack(x)), live)
-        return tuple(unpack(best)) if len(shapes) > 1 else unpack(best)[0]
+        return from_tuple(tuple(unpack(best)))
 
-    def _parts(self) -> Iterator[tuple[Any, Values]]:
+    def _parts(self) -> Iterator[tuple[Any, Array]]:
         return zip(self.components, self.log_weights, strict=True)
 
-    def _aligned(self, ndim: int) -> Values:
+    def _aligned(self, ndim: int) -> Array:
         """The log weights, with an axis of length 1 for each axis of a vector or matrix."""
         problems = self.log_weights.ndim - 1
         return self.log_weights[(..., *(None,) * (ndim - problems if problems else 0))]
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> PerParameter[Array]:
         each = [as_tuple(component.sample(size, rng)) for component in self.components]
         problems = np.shape(self.logpdf(*as_tuple(self.components[0].sample((), seed=0))))
         # The Gumbel trick picks component k with probability w_k.
@@ -140,11 +141,12 @@ class Mixture(Distribution):
         for parts in zip(*each, strict=True):
             index = chosen[(..., *(None,) * (parts[0].ndim - chosen.ndim))]
             draws.append(np.select([index == k for k in range(len(parts))], parts))
-        return tuple(draws) if len(draws) > 1 else self.wrap(draws[0])
+        return from_tuple(tuple(draws))
 
     def __eq__(self, other: object) -> bool:
-        same = isinstance(other, Mixture) and self.components == other.components
-        return same and np.array_equal(self.weights, other.weights)  # type: ignore[attr-defined]
+        if not isinstance(other, Mixture):
+            return False
+        return self.components == other.components and np.array_equal(self.weights, other.weights)
 
     def __repr__(self) -> str:
         weights = np.array2string(
@@ -154,13 +156,13 @@ class Mixture(Distribution):
 
 
 @quiet
-def is_flat(component: Distribution) -> Values:
+def is_flat(component: Distribution) -> Array:
     """A component with no mode is flat or unbounded. This tells which."""
     heights = component.logpdf(*as_tuple(component.sample(4, seed=0)))
     return np.ptp(heights, axis=0) < TIE
 
 
-def _joint_mode(height: Callable[[Values], Values], components: list[Any]) -> Values:
+def _joint_mode(height: Height, components: list[Any]) -> Array:
     """Climb from each component's mode. All the parameters lie end to end in one vector."""
     modes = [_pack(as_tuple(component.mode()), ()) for component in components]
     peaked = [(c, x) for c, x in zip(components, modes, strict=True) if np.isfinite(x).all()]
@@ -170,18 +172,18 @@ def _joint_mode(height: Callable[[Values], Values], components: list[Any]) -> Va
     corners = np.array([x for _, x in peaked])
     starts = [*peaked, (peaked[0][0], corners.mean(axis=0))] if len(peaked) > 2 else peaked
 
-    def directions(component: Any) -> Callable[[Values], Values]:
+    def directions(component: Any) -> Callable[[Array], Array]:
         if isinstance(component, Dirichlet):
             # Their mixture peaks between the modes: a short search, which can follow an edge.
             return lambda x: 0.4 * (corners - x)
         frame = _typical_steps(component)
-        return lambda x: [uphill(height, x, frame)]
+        return lambda x: uphill(height, x, frame)[None]
 
     return highest(height, np.array([ascend(height, x, directions(c)) for c, x in starts]))
 
 
 @quiet
-def _typical_steps(component: Distribution) -> Values:
+def _typical_steps(component: Distribution) -> Array:
     """From the mode to some draws, leaving out the far half, which a heavy tail would blow up."""
     mode = _pack(as_tuple(component.mode()), ())
     count = min(8 * len(mode) + 100, 2000)
@@ -191,11 +193,11 @@ def _typical_steps(component: Distribution) -> Values:
     return steps[np.isfinite(steps).all(axis=1)]
 
 
-def _pack(parts: tuple[Values, ...], leading: tuple[int, ...]) -> Values:
+def _pack(parts: tuple[Array, ...], leading: tuple[int, ...]) -> Array:
     return np.concatenate([np.reshape(part, (*leading, -1)) for part in parts], axis=-1)
 
 
-def _checked(components: Any) -> tuple[Any, ...]:
+def _checked(components: object) -> tuple[Any, ...]:
     if not isinstance(components, list | tuple) or not 0 < len(components) <= MAX_COMPONENTS:
         raise ValueError(f"a mixture's components must be a list of 1 to {MAX_COMPONENTS} priors")
     for component in components:

@@ -8,7 +8,8 @@ from bothways.closed_form.distributions.binomial import Binomial
 from bothways.closed_form.distributions.categorical import simplex
 from bothways.closed_form.distributions.dirichlet import Dirichlet, others
 from bothways.closed_form.numerics.special import log_multinomial, log_polya, quiet
-from bothways.closed_form.validate import Values, positive, single, whole
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import positive, single, whole
 
 
 @distribution
@@ -18,17 +19,13 @@ class Counts(Distribution):
     discrete = True
     n: int
 
-    def pmf(self, counts: Values) -> Values:
+    def pmf(self, counts: Real) -> Array:
         return self.pdf(counts)
 
-    def cdf(self, counts: Values) -> Values:
-        """The marginal CDF of each face's count."""
-        return self.marginals()[0].cdf(counts)
-
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         raise ValueError("the most probable counts have no closed form; see marginals()[0].mode()")
 
-    def _possible(self, counts: Values) -> Values:
+    def _possible(self, counts: Array) -> Array:
         whole_numbers = ((counts >= 0) & (counts == np.floor(counts))).all(axis=-1)
         return whole_numbers & (counts.sum(axis=-1) == self.n)
 
@@ -37,20 +34,20 @@ class Counts(Distribution):
 class Multinomial(Counts):
     """n! Π p_k^c_k / c_k!"""
 
-    p: Values
+    p: Array
 
     def __post_init__(self) -> None:
         self._store(n=single("n", whole("n", self.n)), p=simplex(self.p))
 
     @quiet
-    def logpdf(self, counts: Values) -> Values:
+    def logpdf(self, counts: Real) -> Array:
         counts = np.asarray(counts)
         return where(self._possible(counts), log_multinomial(counts, self.p), -np.inf)
 
     def marginals(self) -> tuple[Univariate, ...]:
         return (Binomial(self.n, self.p),)
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         return rng.multinomial(self.n, self.p, (size, *self.p.shape[:-1]))
 
 
@@ -58,19 +55,19 @@ class Multinomial(Counts):
 class DirichletMultinomial(Counts):
     """n!/Π c_k! · B(α + c)/B(α)"""
 
-    alpha: Values
+    alpha: Array
 
     def __post_init__(self) -> None:
         alpha = np.atleast_1d(positive("alpha", self.alpha))
         self._store(n=single("n", whole("n", self.n)), alpha=alpha)
 
     @quiet
-    def logpdf(self, counts: Values) -> Values:
+    def logpdf(self, counts: Real) -> Array:
         counts = np.asarray(counts)
         return where(self._possible(counts), log_polya(counts, self.alpha), -np.inf)
 
     def marginals(self) -> tuple[Univariate, ...]:
         return (BetaBinomial(self.n, self.alpha, others(self.alpha)),)
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         return rng.multinomial(self.n, Dirichlet(self.alpha).sample(size, rng))

@@ -14,7 +14,8 @@ from bothways.closed_form.numerics.triangular import (
     singular_rows,
     symmetric,
 )
-from bothways.closed_form.validate import Values, positive, real, require
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import positive, real, require
 
 
 @distribution
@@ -27,7 +28,7 @@ class Multivariate(Distribution):
     """Whether a singular matrix, such as 0, makes an improper prior rather than an error."""
 
     @classmethod
-    def from_root(cls, root: Values, **others: Values) -> Self:
+    def from_root(cls, root: Array, **others: Real) -> Self:
         """With the matrix RᵀR. R itself is kept, as it holds digits that the product has lost."""
         self = object.__new__(cls)
         self._store(**{cls.matrix_field: root.T @ root}, root=root, definite=True, **others)
@@ -39,7 +40,7 @@ class Multivariate(Distribution):
         return len(singular_rows(matrix)) == len(matrix) if np.ndim(matrix) else bool(matrix > 0)
 
     @property
-    def rows(self) -> Values:
+    def rows(self) -> Array:
         """Rows whose outer products sum to the matrix, even if the prior is improper."""
         if self.proper:
             return self.root
@@ -48,7 +49,7 @@ class Multivariate(Distribution):
 
     @cached_property
     @proper_only
-    def root(self) -> Values:
+    def root(self) -> Array:
         """The upper triangular R for which RᵀR is the matrix."""
         if self.dimension is None:
             raise ValueError(
@@ -65,8 +66,7 @@ class Multivariate(Distribution):
 
     def sized(self, dimension: int, names: tuple[str, ...] | None = None) -> Self:
         """This prior, for data with so many columns."""
-        for field, labels in self.__dict__.get("_labels", {}).items():
-            require_order(field, labels, names)
+        self._require_order(names)
         if self.dimension is None:
             name = self.vector_field or self.matrix_field
             return replace(self, **{name: np.full(dimension, getattr(self, name))})
@@ -77,13 +77,18 @@ class Multivariate(Distribution):
             )
         return self
 
-    def cdf(self, *values: Values) -> Values:
-        """The marginal CDF of each entry."""
-        each = tuple(m.cdf(x) for m, x in zip(self.marginals(), values, strict=True))
-        return each if len(each) > 1 else each[0]
+    def _store(self, **checked: object) -> None:
+        """Labels name the data's columns here, so `require_order` is what checks them."""
+        self.__dict__.update(checked)
 
-    def _shaped(self, values: Values, axes: int = 1) -> Values:
+    def _require_order(self, names: tuple[str, ...] | None) -> None:
+        for field, labels in self.__dict__.get("_labels", {}).items():
+            require_order(field, labels, names)
+
+    def _shaped(self, values: Real, axes: int = 1) -> Array:
         """Vectors (or, with two axes, matrices) of this dimension. Others would broadcast."""
+        if labels := labels_of(values):
+            self._require_order(labels)
         array = np.asarray(values, dtype=float)
         wanted = (len(self.root) if self.proper else self.dimension,) * axes
         if wanted[0] and array.shape[-axes:] != wanted:
@@ -99,8 +104,8 @@ class Multivariate(Distribution):
             self._store(**{name: real(name, matrix)})
         if field := self.vector_field:
             vector = real(field, getattr(self, field))
-            if np.ndim(vector) > 1 or np.size(vector) == 0:
-                raise ValueError(f"{field} must be a number or a list, not of shape {vector.shape}")
+            if len(shape := np.shape(vector)) > 1 or np.size(vector) == 0:
+                raise ValueError(f"{field} must be a number or a list, not of shape {shape}")
             self._store(**{field: vector})
             if self.dimension is not None:
                 self._store(**{field: vector + np.zeros(self.dimension)})
@@ -111,10 +116,10 @@ class Multivariate(Distribution):
 
 def positive_definite(
     name: str, value: object, dimension: int | None, or_singular: bool = False
-) -> Values:
+) -> Real:
     """A full matrix from a number, a diagonal or a matrix. A number needs a dimension."""
-    matrix, check = real(name, value), positive_or_zero if or_singular else positive
-    if dimension is None and np.ndim(matrix) == 0:
+    matrix, check = np.asarray(real(name, value)), positive_or_zero if or_singular else positive
+    if dimension is None and matrix.ndim == 0:
         return check(name, matrix)
     d = len(matrix) if dimension is None else dimension
     if d == 0:

@@ -9,7 +9,7 @@ from bothways.closed_form.distributions.multivariate import Multivariate
 from bothways.closed_form.distributions.normal import Normal
 from bothways.closed_form.numerics.special import LOG_2PI
 from bothways.closed_form.numerics.triangular import log_det, norm, squared_distance
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array, Real, as_result
 
 
 @distribution
@@ -20,8 +20,8 @@ class MvNormal(Multivariate):
     A `cov0` of None or `inf` makes the flat, improper prior.
     """
 
-    mu0: Values
-    cov0: Values
+    mu0: Real
+    cov0: Real | None
 
     matrix_field = "cov0"
 
@@ -39,20 +39,20 @@ class MvNormal(Multivariate):
     def proper(self) -> bool:
         return self.cov0 is not None
 
-    def logpdf(self, x: Values) -> Values:
+    def logpdf(self, x: Real) -> Array:
         gap = self._shaped(x) - self.mu0
         return log_normal(self.root.T, gap) if self.proper else 0 * gap.sum(axis=-1)
 
     def marginals(self) -> tuple[Univariate, ...]:
         return (Normal(self.mu0, norm(self.root) ** 2),)
 
-    def mode(self) -> Values:
-        return self.mu0 if self.proper else self.mu0 * np.nan
+    def mode(self) -> Array:
+        return as_result(self.mu0 if self.proper else self.mu0 * np.nan)
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         return self.mu0 + rng.standard_normal((size, len(self.root))) @ self.root
 
 
-def log_normal(lower: Values, gap: Values) -> Values:
+def log_normal(lower: Array, gap: Array) -> Array:
     """The log density of Normal(0, LLᵀ) at `gap`."""
     return -(squared_distance(lower, gap) + log_det(lower) + lower.shape[-1] * LOG_2PI) / 2

@@ -11,7 +11,8 @@ from bothways.closed_form.distributions.multivariate import Multivariate
 from bothways.closed_form.distributions.student_t import StudentT
 from bothways.closed_form.numerics.special import LOG_2PI, quiet
 from bothways.closed_form.numerics.triangular import inverse, log_det, norm
-from bothways.closed_form.validate import Values, real, single
+from bothways.closed_form.types import Array, Real, as_result
+from bothways.closed_form.validate import real, single
 
 
 @distribution
@@ -22,8 +23,8 @@ class MvNormalInverseGamma(Multivariate):
     does. It may be one number, a diagonal or a matrix, and `mu0` one number or a list.
     """
 
-    mu0: Values
-    precision: Values
+    mu0: Real
+    precision: Real
     alpha: float
     beta: float
 
@@ -45,7 +46,7 @@ class MvNormalInverseGamma(Multivariate):
         return bool(self.alpha > 0 and self.beta > 0 and self.definite)
 
     @quiet
-    def logpdf(self, coef: Values, var: Values) -> Values:
+    def logpdf(self, coef: Real, var: Real) -> Array:
         gap = self._shaped(coef) - self.mu0
         p = gap.shape[-1]
         squares = np.square(gap @ self.sized(p).rows.T).sum(axis=-1) / var
@@ -58,14 +59,14 @@ class MvNormalInverseGamma(Multivariate):
         scale = norm(inverse(self.root).T) * np.sqrt(self.beta / self.alpha)
         return StudentT(2 * self.alpha, self.mu0, scale), InverseGamma(self.alpha, self.beta)
 
-    def mode(self) -> Values:
+    def mode(self) -> tuple[Array, Array]:
         """The joint mode. Its σ² lies below the marginal mode, β/(α + 1)."""
         if not self.proper:
-            return self.mu0 * np.nan, np.nan
-        return self.mu0, self.beta / (self.alpha + 1 + len(self.root) / 2)
+            return as_result(self.mu0 * np.nan), as_result(np.nan)
+        return as_result(self.mu0), as_result(self.beta / (self.alpha + 1 + len(self.root) / 2))
 
     @quiet
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> tuple[Array, Array]:
         var = InverseGamma(self.alpha, self.beta).sample(size, rng)
         noise = rng.standard_normal((size, len(self.root))) @ inverse(self.root).T
         return self.mu0 + np.sqrt(var)[:, None] * noise, var

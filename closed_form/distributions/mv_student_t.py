@@ -7,7 +7,8 @@ from bothways.closed_form.distributions.multivariate import Multivariate
 from bothways.closed_form.distributions.student_t import StudentT
 from bothways.closed_form.numerics.special import log_rising, quiet
 from bothways.closed_form.numerics.triangular import log_det, norm, squared_distance
-from bothways.closed_form.validate import Values, positive, single
+from bothways.closed_form.types import Array, Real, as_result
+from bothways.closed_form.validate import positive, single
 
 
 @distribution
@@ -15,8 +16,8 @@ class MvStudentT(Multivariate):
     """A Normal vector whose covariance is uncertain. `scale_matrix` is not its covariance."""
 
     df: float
-    loc: Values
-    scale_matrix: Values
+    loc: Real
+    scale_matrix: Real
 
     vector_field = "loc"
     matrix_field = "scale_matrix"
@@ -25,7 +26,7 @@ class MvStudentT(Multivariate):
         self._store(df=single("df", positive("df", self.df)))
         self._store_arrays()
 
-    def logpdf(self, x: Values) -> Values:
+    def logpdf(self, x: Real) -> Array:
         d, distance = len(self.root), squared_distance(self.root.T, self._shaped(x) - self.loc)
         volume = d * np.log(np.pi * self.df) + log_det(self.root)
         peak = log_rising(self.df / 2, d / 2) - volume / 2
@@ -34,10 +35,10 @@ class MvStudentT(Multivariate):
     def marginals(self) -> tuple[Univariate, ...]:
         return (StudentT(self.df, self.loc, norm(self.root)),)
 
-    def mode(self) -> Values:
-        return self.loc
+    def mode(self) -> Array:
+        return as_result(self.loc)
 
     @quiet
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         noise = rng.standard_normal((size, len(self.root))) @ self.root
         return self.loc + noise * np.sqrt(self.df / rng.chisquare(self.df, (size, 1)))

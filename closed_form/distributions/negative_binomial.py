@@ -6,7 +6,8 @@ from bothways.closed_form.distributions.base import Discrete, distribution, wher
 from bothways.closed_form.distributions.beta_prime import beta_cdf_at_odds
 from bothways.closed_form.distributions.poisson import draw_counts
 from bothways.closed_form.numerics.special import log_multinomial, pair, quiet
-from bothways.closed_form.validate import Values, non_negative, positive
+from bothways.closed_form.types import Array, Real, as_result
+from bothways.closed_form.validate import non_negative, positive
 
 
 @distribution
@@ -16,38 +17,34 @@ class NegativeBinomial(Discrete):
     It is given by its mean `mu`, which keeps its digits where θ would round to 1.
     """
 
-    r: Values
-    mu: Values
+    r: Real
+    mu: Real
 
     def __post_init__(self) -> None:
         self._store(r=positive("r", self.r), mu=non_negative("mu", self.mu))
 
-    def support(self) -> tuple[Values, Values]:
-        return 0, np.inf
-
     @quiet
-    def logpdf(self, k: Values) -> Values:
+    def logpdf(self, k: Real) -> Array:
         k, expected = np.asarray(k), pair(self.r, self.mu)
         binomial = log_multinomial(pair(self.r, k), expected / expected.sum(-1, keepdims=True))
         return where(self._in_support(k) & (k < np.inf), binomial - np.log1p(k / self.r), -np.inf)
 
     @quiet
-    def cdf(self, k: Values) -> Values:
+    def cdf(self, k: Real) -> Array:
         inside = beta_cdf_at_odds(self.r, np.floor(k) + 1, np.divide(self.r, self.mu))
         return where(np.less(k, 0), 0.0, where(np.isposinf(k), 1.0, inside))
 
-    def mean(self) -> Values:
-        return self.mu + 0 * self.r
+    def mean(self) -> Array:
+        return as_result(self.mu + 0 * self.r)
 
     @quiet
-    def var(self) -> Values:
+    def var(self) -> Array:
         return self.mean() * (1 + np.divide(self.mu, self.r))
 
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         """The larger, where two neighbours tie."""
         return np.floor(np.maximum(self.r - 1, 0) * self.mu / self.r)
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
-        return draw_counts(
-            rng, rng.gamma(self.r, size=(size, *self.batch_shape)) * (self.mu / self.r)
-        )
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
+        rates = rng.gamma(self.r, size=(size, *self.batch_shape)) * (self.mu / self.r)
+        return draw_counts(rng, rates)

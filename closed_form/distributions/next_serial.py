@@ -1,14 +1,22 @@
 """The next serial number: a mixture of uniform distributions, one for each number of tanks θ."""
 
-from dataclasses import replace
+from dataclasses import field, replace
 from functools import cached_property
 
 import numpy as np
 
-from bothways.closed_form.distributions.base import Discrete, distribution, outside, where
+from bothways.closed_form.distributions.base import (
+    Discrete,
+    Interval,
+    distribution,
+    interval_where,
+    outside,
+    where,
+)
 from bothways.closed_form.distributions.power_law import PowerLaw
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import MAX_WHOLE, Values
+from bothways.closed_form.types import Array, Real, as_result
+from bothways.closed_form.validate import MAX_WHOLE
 
 
 @distribution
@@ -19,7 +27,7 @@ class NextSerial(Discrete):
     """
 
     tanks: PowerLaw
-    taken: Values = ()
+    taken: Array = field(default_factory=lambda: np.zeros(0))
 
     def __post_init__(self) -> None:
         taken = np.asarray(self.taken, dtype=float)
@@ -29,11 +37,11 @@ class NextSerial(Discrete):
     def batch_shape(self) -> tuple[int, ...]:
         return ()
 
-    def support(self) -> tuple[Values, Values]:
+    def support(self) -> tuple[Real, Real]:
         return (0 if self._none_left else 1), self.tanks.support()[1]
 
     @quiet
-    def logpdf(self, serial: Values) -> Values:
+    def logpdf(self, serial: Real) -> Array:
         serial = np.asarray(serial, dtype=float)
         free = np.searchsorted(self.taken, serial) == np.searchsorted(self.taken, serial, "right")
         possible = self._in_support(serial) & free
@@ -47,45 +55,45 @@ class NextSerial(Discrete):
         return where(possible, np.log(chance), -np.inf)
 
     @quiet
-    def cdf(self, serial: Values) -> Values:
+    def cdf(self, serial: Real) -> Array:
         serial = np.floor(serial)
         available = serial - np.searchsorted(self.taken, serial, side="right")
         below = np.nan_to_num(available * self._chance_of_each(serial + 1))
         below += np.maximum(self.tanks.cdf(serial), self._none_left)
         return where(serial < 0, 0.0, np.minimum(below, 1))
 
-    def mean(self) -> Values:
-        def given(theta: Values) -> Values:
+    def mean(self) -> Array:
+        def given(theta: Real) -> Array:
             return (theta * (theta + 1) / 2 - self.taken.sum()) / self._left(theta)
 
         return self.tanks.expect(given, growth=1)
 
-    def var(self) -> Values:
-        def square_given(theta: Values) -> Values:
+    def var(self) -> Array:
+        def square_given(theta: Real) -> Array:
             squares = theta * (theta + 1) * (2 * theta + 1) / 6 - np.square(self.taken).sum()
             return squares / self._left(theta)
 
         square = self.tanks.expect(square_given, growth=2)
-        return max(square - self.mean() ** 2, 0.0) if np.isfinite(square) else np.inf
+        return as_result(max(float(square - self.mean() ** 2), 0.0)) if square < np.inf else square
 
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         """All the serials up to the least possible θ tie, so there is a mode only if that is 1."""
-        return 1.0 if self.tanks.lower == 1 and not self.taken.size else np.nan
+        return as_result(1.0 if self.tanks.lower == 1 and not self.taken.size else np.nan)
 
-    def hdi(self, mass: float = 0.95) -> Values:
-        """Serials grow no likelier as they rise, so it starts at 1; but for ties and gaps."""
+    def hdi(self, mass: float = 0.95) -> Interval:
+        """A higher serial is never likelier, so it starts at 1. Ties and gaps leave it `nan`."""
         high = self.quantile(1 - outside(mass))
         unique = high >= self.tanks.lower and not self.taken.size
-        return (1.0, high) if unique else (np.nan, np.nan)
+        return interval_where(unique, 1.0, high)
 
-    def _left(self, theta: Values) -> Values:
+    def _left(self, theta: Real) -> Array:
         return np.maximum(theta - self.taken.size, 1)
 
     @cached_property
     def _none_left(self) -> float:
         return float(self.tanks.pdf(self.taken.size))
 
-    def _chance_of_each(self, serial: Values) -> Values:
+    def _chance_of_each(self, serial: Real) -> Array:
         """Σ P(θ)/(θ − k) over θ ≥ serial."""
         if self._after_one_more is None:
             return np.zeros(np.shape(serial))

@@ -14,23 +14,25 @@ from bothways.closed_form.distributions.base import (
     Univariate,
     distribution,
     proper_only,
+    require_aligned,
     where,
 )
 from bothways.closed_form.distributions.inverse_gamma import InverseGamma
 from bothways.closed_form.distributions.limiting import all_positive, positive_or_zero
 from bothways.closed_form.distributions.student_t import StudentT
 from bothways.closed_form.numerics.special import LOG_2PI, quiet
-from bothways.closed_form.validate import MAX_REAL, Values, matching, positive, real
+from bothways.closed_form.types import Array, Real, as_result
+from bothways.closed_form.validate import MAX_REAL, matching, positive, real
 
 
 @distribution
 class NormalInverseGamma(Distribution):
     """Belief about a Normal's (mu, var), worth `nu` observations for mu and 2·`alpha` for var."""
 
-    mu0: Values
-    nu: Values
-    alpha: Values
-    beta: Values
+    mu0: Real
+    nu: Real
+    alpha: Real
+    beta: Real
 
     def __post_init__(self) -> None:
         self._store(
@@ -47,8 +49,9 @@ class NormalInverseGamma(Distribution):
         return cls(mu0=0, nu=0, alpha=-0.5, beta=0)
 
     @classmethod
-    def from_peak(cls, mu: Values, var: Values, nu: Values = 1, alpha: Values = 1) -> Self:
+    def from_peak(cls, mu: Real, var: Real, nu: Real = 1, alpha: Real = 1) -> Self:
         """The prior whose joint mode is (mu, var)."""
+        require_aligned({"mu": mu, "var": var, "nu": nu, "alpha": alpha})
         return cls(mu, nu, alpha, beta=positive("var", var) * (positive("alpha", alpha) + 1.5))
 
     @cached_property
@@ -56,7 +59,7 @@ class NormalInverseGamma(Distribution):
         return all_positive(self.nu, self.alpha, self.beta)
 
     @quiet
-    def logpdf(self, mu: Values, var: Values) -> Values:
+    def logpdf(self, mu: Real, var: Real) -> Array:
         squares = self.nu * (np.subtract(mu, self.mu0) / np.sqrt(var)) ** 2
         constant = LOG_2PI - np.log(self.nu) if self.proper else 0
         given_var = -(squares + np.log(var) + constant) / 2
@@ -68,19 +71,15 @@ class NormalInverseGamma(Distribution):
         mu = StudentT(2 * self.alpha, self.mu0, self.beta**0.5 / self.alpha**0.5 / self.nu**0.5)
         return mu, InverseGamma(self.alpha, self.beta)
 
-    def cdf(self, mu: Values, var: Values) -> Values:
-        """The two marginal CDFs."""
-        return tuple(m.cdf(x) for m, x in zip(self.marginals(), (mu, var), strict=True))
-
-    def mode(self) -> Values:
+    def mode(self) -> tuple[Array, Array]:
         """The joint mode. Its σ² lies below the marginal mode, β/(α + 1)."""
         if not self.proper:
-            return np.nan, np.nan
-        zeros = 0 * (self.mu0 + self.nu + self.alpha + self.beta)  # one for each problem
+            return as_result(np.nan), as_result(np.nan)
+        zeros = as_result(0 * (self.mu0 + self.nu + self.alpha + self.beta))  # one per problem
         return self.mu0 + zeros, self.beta / (self.alpha + 1.5) + zeros
 
     @quiet
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> tuple[Array, Array]:
         shape = (size, *self.marginals()[0].batch_shape)
         var = self.beta / rng.gamma(self.alpha, size=shape)
         return self.mu0 + np.sqrt(var / self.nu) * rng.standard_normal(shape), var

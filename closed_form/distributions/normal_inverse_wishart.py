@@ -12,7 +12,8 @@ from bothways.closed_form.distributions.mv_normal import log_normal
 from bothways.closed_form.distributions.student_t import StudentT
 from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.numerics.triangular import cholesky, log_det, norm, squared_distance
-from bothways.closed_form.validate import Values, real, single
+from bothways.closed_form.types import Array, Real, as_result
+from bothways.closed_form.validate import real, single
 
 
 @distribution
@@ -24,10 +25,10 @@ class NormalInverseWishart(Multivariate):
     it is proper if `df` > d − 1. Gelman et al. write κ₀ for `nu`, ν₀ for `df` and Λ₀ for `psi`.
     """
 
-    mu0: Values
+    mu0: Real
     nu: float
     df: float
-    psi: Values
+    psi: Real
 
     matrix_field = "psi"
     may_be_singular = True
@@ -51,7 +52,7 @@ class NormalInverseWishart(Multivariate):
         """The marginal distribution of the whole covariance matrix."""
         return InverseWishart.from_root(self.root, df=self.df)
 
-    def logpdf(self, mu: Values, cov: Values) -> Values:
+    def logpdf(self, mu: Real, cov: Real) -> Array:
         """The density over mu and the d(d + 1)/2 free entries of cov."""
         lower, gap = cholesky(self._shaped(cov, 2)), self._shaped(mu) - self.mu0
         if not self.proper:  # even with ν = 0, μ's Normal leaves its factor |Σ|^(−1/2)
@@ -65,14 +66,14 @@ class NormalInverseWishart(Multivariate):
         mu = StudentT(df, self.mu0, norm(self.root) / np.sqrt(self.nu * df))
         return mu, *self.of_cov.marginals()
 
-    def mode(self) -> Values:
+    def mode(self) -> tuple[Array, Array]:
         """The joint mode. Its Σ lies below the marginal mode, Ψ/(df + d + 1)."""
         if not self.proper:
-            return self.mu0 * np.nan, self.psi * np.nan
-        return self.mu0, self.psi / (self.df + len(self.root) + 2)
+            return as_result(self.mu0 * np.nan), as_result(self.psi * np.nan)
+        return as_result(self.mu0), as_result(self.psi / (self.df + len(self.root) + 2))
 
     @quiet
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> tuple[Array, Array]:
         factors = self.of_cov.draw_factors(rng, size)
         noise = np.vecmat(rng.standard_normal((size, len(self.root))), factors)
         return self.mu0 + noise / np.sqrt(self.nu), factors.mT @ factors

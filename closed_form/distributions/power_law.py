@@ -1,6 +1,6 @@
 """A power law on the integers: θ^−power on lower … upper, the tank's prior and posterior.
 
-Its sums have no closed form, and may run to 1e15 or for ever. So the first terms are added one by
+Its sums have no closed form, and may have 1e15 terms or more. So the first terms are added one by
 one, and the smooth remainder is an integral with the first Euler–Maclaurin correction:
 Σ f(θ) over a … b = ∫ f from a − ½ to b + ½, less (f′(b + ½) − f′(a − ½))/24.
 """
@@ -13,14 +13,18 @@ import numpy as np
 
 from bothways.closed_form.distributions.base import (
     Discrete,
+    Interval,
     at_levels,
     distribution,
     outside,
     proper_only,
     where,
 )
-from bothways.closed_form.numerics.special import find_root, log_rising, quiet
-from bothways.closed_form.validate import MAX_WHOLE, Values, real, require, single, whole
+from bothways.closed_form.numerics.roots import smooth_root
+from bothways.closed_form.numerics.special import log_rising, quiet
+from bothways.closed_form.quadrature.legendre import gauss_legendre
+from bothways.closed_form.types import Array, Real, as_result
+from bothways.closed_form.validate import MAX_WHOLE, real, require, single, whole
 
 HEAD = 2048
 """Terms added one by one. What the correction then leaves out is below 1e-15 of the sum."""
@@ -28,7 +32,8 @@ HEAD = 2048
 FAR = 1e30
 """Beyond here every weight is a pure power of θ, to the last digit."""
 
-NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(7)
+ORDER = 7
+"""Values of the weight on each panel of the integral."""
 
 
 @distribution
@@ -49,7 +54,8 @@ class PowerLaw(Discrete):
         lower = single("lower", whole("lower", self.lower, minimum=max(drawn, 1)))
         unbounded = self.upper is None or np.array_equal(self.upper, np.inf)
         upper = None if unbounded else single("upper", whole("upper", self.upper))
-        require("upper", upper, upper is None or upper >= lower, f"is below lower = {lower}")
+        if upper is not None:
+            require("upper", upper, upper >= lower, f"is below lower = {lower}")
         power = single("power", real("power", self.power, limit=MAX_WHOLE))
         falls = power + drawn >= 0 or upper is None
         require("power", power, falls, "cannot be negative in a prior with an upper bound")
@@ -62,7 +68,7 @@ class PowerLaw(Discrete):
     def proper(self) -> bool:
         return self.upper is not None or self._decay > 1
 
-    def support(self) -> tuple[Values, Values]:
+    def support(self) -> tuple[int, float]:
         return self.lower, np.inf if self.upper is None else self.upper
 
     @cached_property
@@ -72,17 +78,17 @@ class PowerLaw(Discrete):
         return float(np.log(self._total) - first)
 
     @quiet
-    def logpdf(self, theta: Values) -> Values:
+    def logpdf(self, theta: Real) -> Array:
         theta = np.asarray(theta, dtype=float)
         log_total = np.log(self._total) if self.proper else 0.0
         return where(self._in_support(theta), self._log_weight(theta) - log_total, -np.inf)
 
-    def cdf(self, theta: Values) -> Values:
+    def cdf(self, theta: Real) -> Array:
         return 1 - self.sf(theta)
 
     @proper_only
     @quiet
-    def sf(self, theta: Values) -> Values:
+    def sf(self, theta: Real) -> Array:
         """P(Θ > θ), summed from the far end so that small tails keep their digits."""
         shape, theta = np.shape(theta), np.floor(np.array(theta, dtype=float, ndmin=1))
         index = np.clip(np.nan_to_num(theta) - self.lower + 1, 0, len(self._head))
@@ -94,7 +100,7 @@ class PowerLaw(Discrete):
 
     @proper_only
     @quiet
-    def quantile(self, q: Values) -> Values:
+    def quantile(self, q: Real) -> Array:
         levels = np.clip(np.nan_to_num(np.ravel(q)), 0, 1)
         allowed = (1 - levels * (1 - 1e-14)) * self._total
         theta = self.lower + np.searchsorted(-self._above_head[1:], -allowed).astype(float)
@@ -103,61 +109,63 @@ class PowerLaw(Discrete):
             theta[beyond] = self._invert(allowed[beyond])
         return at_levels(q, theta.reshape(np.shape(q)), self.support()[1])
 
-    def mean(self) -> Values:
+    def mean(self) -> Array:
         return self.lower + self.expect(lambda theta: theta - self.lower, growth=1)
 
-    def var(self) -> Values:
+    def var(self) -> Array:
         shift = self.expect(lambda theta: theta - self.lower, growth=1)
         return self.expect(lambda theta: (theta - self.lower - shift) ** 2, growth=2)
 
-    def mode(self) -> Values:
-        return float(self.lower) if self.proper and self._one_peak() else np.nan
+    def mode(self) -> Array:
+        return as_result(float(self.lower) if self.proper and self._one_peak() else np.nan)
 
     @proper_only
-    def hdi(self, mass: float = 0.95) -> Values:
-        return self.mode(), self.quantile(1 - outside(mass)) if self._one_peak() else np.nan
+    def hdi(self, mass: float = 0.95) -> Interval:
+        return self.mode(), self.quantile(1 - outside(mass)) if self._one_peak() else self.mode()
 
     @proper_only
     @quiet
-    def expect(self, g: Callable[[Values], Values], growth: int) -> float:
+    def expect(self, g: Callable[[Array], Array], growth: int) -> Array:
         """E g(θ), for a smooth g that grows like θ^growth."""
         if self.upper is None and self._decay - growth <= 1:
-            return np.inf
+            return as_result(np.inf)
 
-        def term(theta: Values) -> Values:
+        def term(theta: Array) -> Array:
             return g(theta) * self._weight(theta)
 
         head = term(self._head).sum()
         if len(self._edges) < 2:
-            return float(head / self._total)
-        tail = _integrate(term, self._edges[:-1], self._edges[1:]).sum()
+            return as_result(float(head / self._total))
+        tail = gauss_legendre(term, self._edges[:-1], self._edges[1:], ORDER).sum()
         tail += self._beyond_edges(term, growth) + _slope(term, self._edges[0]) / 24
-        return float((head + tail) / self._total)
+        return as_result(float((head + tail) / self._total))
 
     def _one_peak(self) -> bool:
         return self._decay > 0 or self.lower == self.upper
 
     @property
     def _decay(self) -> float:
+        """For large θ the weight falls as θ^−decay."""
         return self.power + self.drawn
 
-    def _log_falling(self, theta: Values) -> Values:
+    def _log_falling(self, theta: Real) -> Real:
+        """log θ(θ − 1)…(θ − drawn + 1)."""
         return log_rising(theta - self.drawn + 1.0, self.drawn) if self.drawn else 0.0
 
-    def _log_weight(self, theta: Values) -> Values:
+    def _log_weight(self, theta: Real) -> Array:
         """Relative to the weight of `lower`, which is the largest."""
         falling = self._log_falling(theta) - self._log_falling(self.lower)
         return -self.power * np.log1p((theta - self.lower) / self.lower) - falling
 
-    def _weight(self, theta: Values) -> Values:
+    def _weight(self, theta: Real) -> Array:
         return np.exp(self._log_weight(theta))
 
     @cached_property
-    def _head(self) -> Values:
+    def _head(self) -> Array:
         return np.arange(self.lower, min(self.lower + HEAD, self.support()[1] + 1), dtype=float)
 
     @cached_property
-    def _edges(self) -> Values:
+    def _edges(self) -> Array:
         """Panels for the integral, each so short that the weight falls by e at most."""
         start = self._head[-1] + 0.5
         negligible = 60 / (self._decay - 3) if self._decay > 4 else np.inf
@@ -165,37 +173,39 @@ class PowerLaw(Discrete):
         panels = np.ceil(np.log(end / start) * (self._decay + 3))
         return np.geomspace(start, end, int(min(panels, 1000)) + 1)
 
-    def _beyond_edges(self, term: Callable[[Values], Values], growth: int) -> float:
+    def _beyond_edges(self, term: Callable[[Array], Array], growth: int) -> float:
+        """What the panels leave out: the correction at `upper`, or else a pure power's tail."""
         end = self._edges[-1]
         if self.upper is not None:
             return float(-_slope(term, end) / 24)
         return float(term(end) * end / (self._decay - growth - 1))
 
     @cached_property
-    def _above_edges(self) -> Values:
-        panels = _integrate(self._weight, self._edges[:-1], self._edges[1:])
+    def _above_edges(self) -> Array:
+        panels = gauss_legendre(self._weight, self._edges[:-1], self._edges[1:], ORDER)
         return np.append(panels[::-1].cumsum()[::-1], 0) + self._beyond_edges(self._weight, 0)
 
-    def _sum_above(self, theta: Values) -> Values:
+    def _sum_above(self, theta: Real) -> Array:
         """The total weight of θ + 1, θ + 2, …; smooth in θ, which may be fractional."""
         start = np.minimum(theta + 0.5, self._edges[-1])
         edge = np.searchsorted(self._edges, start).clip(max=len(self._edges) - 1)
-        above = self._above_edges[edge] + _integrate(self._weight, start, self._edges[edge])
+        above = gauss_legendre(self._weight, start, self._edges[edge], ORDER)
+        above += self._above_edges[edge]
         above += _slope(self._weight, start) / 24
         if self.upper is not None:
             return np.where(theta >= self.upper, 0.0, above)
         return above * (start / (theta + 0.5)) ** (self._decay - 1)
 
-    def _invert(self, above: Values) -> Values:
+    def _invert(self, above: Array) -> Array:
         """The smallest θ beyond the head with at most this much weight above it."""
         ends = np.append(self._edges - 0.5, [] if self.upper else np.geomspace(FAR * 10, 1e300, 99))
         panel = np.searchsorted(-self._sum_above(ends), -above).clip(1, len(ends) - 1)
         low, high = ends[panel - 1], ends[panel]
-        root = find_root(lambda theta: above - self._sum_above(theta), low, high)
+        root = smooth_root(lambda theta: above - self._sum_above(theta), low, high)
         return np.where(root >= 1e300, np.inf, np.ceil(root * (1 - 1e-15)))
 
     @cached_property
-    def _above_head(self) -> Values:
+    def _above_head(self) -> Array:
         """Entry i holds the total weight of lower + i and everything above it."""
         if not self.proper:
             raise ValueError(f"{self} is improper: give it an upper bound, or a power above 1")
@@ -207,11 +217,5 @@ class PowerLaw(Discrete):
         return float(self._above_head[0])
 
 
-def _integrate(f: Callable[[Values], Values], start: Values, end: Values) -> Values:
-    """Gauss–Legendre quadrature on each panel."""
-    half = (end - start) / 2
-    return half * (f(start[..., None] + half[..., None] * (1 + NODES)) @ NODE_WEIGHTS)
-
-
-def _slope(f: Callable[[Values], Values], x: Values) -> Values:
+def _slope(f: Callable[[Array], Array], x: Array) -> Array:
     return f(x + 0.5) - f(x - 0.5)

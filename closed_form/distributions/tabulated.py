@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 
 from bothways.closed_form.distributions.base import Univariate
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array, Real
 
 
 class Tabulated(Univariate):
-    """A table serves one distribution, so an array of them is taken one at a time."""
+    """Each distribution needs a table of its own, so an array of them is handled in a loop."""
 
-    def _one_by_one(self, f: Callable[[Self, Values], Values], x: Values = 0.0) -> Values:
+    def _one_by_one(self, f: Callable[[Self, Array], Real], x: Real = 0.0) -> Array:
         if not self.batch_shape:
             return np.asarray(f(self, np.asarray(x, dtype=float)))[()]
         which = np.arange(len(self._singles)).reshape(self.batch_shape)
@@ -31,7 +31,7 @@ class Tabulated(Univariate):
         return [replace(self, **dict(zip(fields, row, strict=True))) for row in rows]
 
 
-def look_up(sums: Values, k: Values) -> Values:
+def look_up(sums: Array, k: Array) -> Array:
     """P(X ≤ k), from the running sums of the probabilities of 0, 1, 2, …"""
     row = np.clip(np.nan_to_num(k), 0, len(sums) - 1).astype(int)
     return np.where(k < 0, 0.0, sums[row])

@@ -19,11 +19,12 @@ from bothways.closed_form.distributions.pareto import Pareto, log_ratio
 from bothways.closed_form.distributions.student_t import StudentT
 from bothways.closed_form.distributions.uniform import Uniform
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values, positive
+from bothways.closed_form.types import Array, Condition, Real, as_result
+from bothways.closed_form.validate import positive
 
 
 @distribution
-class Changed(Univariate):
+class Transformed(Univariate):
     """A positive x, such that g(x) has the distribution `of`."""
 
     of: Any
@@ -38,51 +39,51 @@ class Changed(Univariate):
             raise ValueError(f"{name} needs a proper distribution, but {self.of} is improper")
 
     @abstractmethod
-    def _forward(self, x: Values) -> Values: ...
+    def _forward(self, x: Real) -> Array: ...
 
     @abstractmethod
-    def _back(self, y: Values) -> Values: ...
+    def _back(self, y: Real) -> Array: ...
 
     @abstractmethod
-    def _log_slope(self, x: Values) -> Values: ...
+    def _log_slope(self, x: Real) -> Array: ...
 
     @property
     def batch_shape(self) -> tuple[int, ...]:
         return np.shape(self.median())
 
     @quiet
-    def logpdf(self, x: Values) -> Values:
+    def logpdf(self, x: Real) -> Array:
         x = np.asarray(x, dtype=float)
         of_y = self.of.logpdf(self._forward(x))
         return where((x >= 0) & (of_y > -np.inf), of_y + self._log_slope(x), -np.inf)
 
     @quiet
-    def cdf(self, x: Values) -> Values:
+    def cdf(self, x: Real) -> Array:
         return self.of.cdf(self._forward(np.maximum(x, 0.0)))
 
     @quiet
-    def quantile(self, q: Values) -> Values:
+    def quantile(self, q: Real) -> Array:
         return self._back(self.of.quantile(q))
 
     @quiet
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         if self.of.batch_shape != self.batch_shape:
             return super()._draw(rng, size)
         return self._back(self.of.sample(size, rng))
 
 
 @distribution
-class Root(Changed):
+class Root(Transformed):
     """x^`k` has the distribution `of`. An exponential gives the Weibull; a Lomax, the Burr."""
 
-    k: Values
+    k: Real
 
     def __post_init__(self) -> None:
         self._accept(Gamma, BetaPrime, InverseGamma, Pareto, Beta, Uniform, LogNormal)
         self._store(k=positive("k", self.k))
 
     @quiet
-    def logpdf(self, x: Values) -> Values:
+    def logpdf(self, x: Real) -> Array:
         """Near 0 the density goes as x^(ak − 1), if that of y goes as y^(a − 1)."""
         inside, at_zero = super().logpdf(x), np.equal(x, 0)
         if not at_zero.any() or isinstance(self.of, InverseGamma | Pareto | LogNormal):
@@ -92,26 +93,26 @@ class Root(Changed):
         level = self.of.logpdf(y) + np.log(self.k) + (1 - 1 / self.k) * np.log(y)
         return where(at_zero, np.where(power == 0, level, -power * np.inf), inside)
 
-    def _forward(self, x: Values) -> Values:
+    def _forward(self, x: Real) -> Array:
         return np.power(x, self.k)
 
-    def _back(self, y: Values) -> Values:
+    def _back(self, y: Real) -> Array:
         return np.power(y, 1 / self.k)
 
-    def _log_slope(self, x: Values) -> Values:
+    def _log_slope(self, x: Real) -> Array:
         return np.log(self.k) + xlogy(self.k - 1, x)
 
     @quiet
-    def mean(self) -> Values:
+    def mean(self) -> Array:
         return np.exp(self.of.log_moment(1 / self.k))
 
     @quiet
-    def var(self) -> Values:
+    def var(self) -> Array:
         first, second = self.of.log_moment(1 / self.k), self.of.log_moment(2 / self.k)
         return where(second < np.inf, -np.exp(second) * np.expm1(2 * first - second), np.inf)
 
     @quiet
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         """Where y^(1 − 1/k) p(y) is highest, if it is bounded."""
         of, r = self.of, np.divide(1, self.k)
         match of:
@@ -131,7 +132,7 @@ class Root(Changed):
                 peak = of.median() * np.exp(-r * of.of.var())
         return where(peak >= 0, self._back(peak), np.nan)
 
-    def _one_peak(self) -> Values:
+    def _one_peak(self) -> Condition:
         """As for a Beta whose a is ak: not if the density is flat, or rises towards both ends."""
         if not isinstance(self.of, Beta | Uniform):
             return True
@@ -140,10 +141,10 @@ class Root(Changed):
 
 
 @distribution
-class Exponentiated(Changed):
+class Exponentiated(Transformed):
     """log(x/`unit`) has the distribution `of`. If its tail is a power, x has no finite moment."""
 
-    unit: Values = 1.0
+    unit: Real = 1.0
 
     def __post_init__(self) -> None:
         self._accept(
@@ -151,26 +152,26 @@ class Exponentiated(Changed):
         )
         self._store(unit=positive("unit", self.unit))
 
-    def _forward(self, x: Values) -> Values:
+    def _forward(self, x: Real) -> Array:
         return log_ratio(x, self.unit)
 
-    def _back(self, y: Values) -> Values:
+    def _back(self, y: Real) -> Array:
         return self.unit * np.exp(y)
 
-    def _log_slope(self, x: Values) -> Values:
+    def _log_slope(self, x: Real) -> Array:
         return -np.log(x)
 
     @quiet
-    def log_moment(self, power: Values) -> Values:
+    def log_moment(self, power: Real) -> Array:
         """log E[x^power], for a positive power."""
         return self._log_mgf(power) + power * np.log(self.unit)
 
     @quiet
-    def mean(self) -> Values:
+    def mean(self) -> Array:
         return np.exp(self.log_moment(1.0))
 
     @quiet
-    def var(self) -> Values:
+    def var(self) -> Array:
         """E[x]² (E[x²]/E[x]² − 1), with that ratio simplified on paper where it can be."""
         match of := self.of:
             case Normal():
@@ -182,7 +183,7 @@ class Exponentiated(Changed):
         return where(self._log_mgf(2.0) < np.inf, self.mean() ** 2 * np.expm1(log_excess), np.inf)
 
     @quiet
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         """Where e^−y p(y) is highest, if it is bounded. For a Student t it is not, as x nears 0."""
         match of := self.of:
             case Normal():
@@ -205,17 +206,17 @@ class Exponentiated(Changed):
                 peak = np.full(of.batch_shape, np.nan)[()]
         return self._back(peak)
 
-    def _one_peak(self) -> Values:
+    def _one_peak(self) -> Condition:
         match of := self.of:
             case Beta():  # with b < 1 it is unbounded at the top, and must rise all the way there
                 return (of.b >= 1) | ((of.a > 1) & ((_discriminant(of) <= 0) | (of.a + of.b >= 3)))
         return not isinstance(of, StudentT)
 
-    def _log_mgf(self, t: Values) -> Values:
+    def _log_mgf(self, t: Real) -> Array:
         """log E[e^(ty)], for a positive t."""
         match of := self.of:
             case Normal():
-                return t * of.mu0 + t**2 * of.var0 / 2
+                return as_result(t * of.mu0 + t**2 * of.var0 / 2)
             case Gamma():
                 return where(t < of.rate, -of.shape * np.log1p(-t / of.rate), np.inf)
             case Beta():
@@ -234,11 +235,11 @@ class LogNormal(Exponentiated):
         super().__post_init__()
 
 
-def _positive_root(b: Values, c: Values) -> Values:
+def _positive_root(b: Real, c: Real) -> Array:
     """Of y² + by = c, in the form that does not cancel; `nan` if c is negative."""
     return where(c >= 0, 2 * c / (b + np.hypot(b, 2 * np.sqrt(c))), np.nan)
 
 
-def _discriminant(of: Beta) -> Values:
+def _discriminant(of: Beta) -> Real:
     """Of the quadratic whose roots are where e^−y p(y) is level."""
     return (of.a + of.b - 3) ** 2 + 4 * (of.b - 1)

@@ -10,7 +10,8 @@ from bothways.closed_form.distributions.base import Discrete, distribution, prop
 from bothways.closed_form.distributions.beta_binomial import BetaBinomial
 from bothways.closed_form.distributions.limiting import all_positive, positive_or_zero
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values, require, whole
+from bothways.closed_form.types import Array, Condition, Count, Real, as_result
+from bothways.closed_form.validate import require, whole
 
 
 @distribution
@@ -21,11 +22,11 @@ class Urn(Discrete):
     Once `drawn` items have been seen, `found` of them marked, a and b describe the rest.
     """
 
-    a: Values
-    b: Values
-    population: Values = None
-    drawn: Values = 0
-    found: Values = 0
+    a: Real
+    b: Real
+    population: Count | None = None
+    drawn: Count = 0
+    found: Count = 0
 
     def __post_init__(self) -> None:
         drawn, found = whole("drawn", self.drawn), whole("found", self.found)
@@ -52,16 +53,16 @@ class Urn(Discrete):
         return BetaBinomial(self._left, self.a, self.b)
 
     @property
-    def _left(self) -> Values:
+    def _left(self) -> Count:
         if self.population is None:
             raise ValueError(f"{self} has no population yet")
         return self.population - self.drawn
 
-    def support(self) -> tuple[Values, Values]:
+    def support(self) -> tuple[Real, Real]:
         return self.found, self.found + self._left
 
     @quiet
-    def logpdf(self, marked: Values) -> Values:
+    def logpdf(self, marked: Real) -> Array:
         k = np.subtract(marked, self.found)
         if self.proper:
             return self.unseen.logpdf(k)
@@ -69,23 +70,23 @@ class Urn(Discrete):
         kernel = gammaln(k + self.a) - gammaln(k + 1) + gammaln(rest + self.b) - gammaln(rest + 1)
         return where(self._in_support(np.asarray(marked)), kernel, -np.inf)
 
-    def cdf(self, marked: Values) -> Values:
+    def cdf(self, marked: Real) -> Array:
         return self.unseen.cdf(np.subtract(marked, self.found))
 
-    def mean(self) -> Values:
+    def mean(self) -> Array:
         return self.found + self.unseen.mean()
 
-    def var(self) -> Values:
+    def var(self) -> Array:
         return self.unseen.var()
 
-    def mode(self) -> Values:
+    def mode(self) -> Array:
         """The larger, where two neighbours tie."""
         if not self.proper:
-            return np.nan
+            return as_result(np.nan)
         return self.found + where(self.unseen.n == 0, 0.0, self.unseen.mode())
 
-    def _one_peak(self) -> Values:
+    def _one_peak(self) -> Condition:
         return self.unseen._one_peak() | (self.unseen.n == 0)
 
-    def _draw(self, rng: np.random.Generator, size: int) -> Values:
+    def _draw(self, rng: np.random.Generator, size: int) -> Array:
         return self.found + self.unseen.sample(size, rng)

@@ -12,7 +12,7 @@ from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.types import Array, Real
 
 type Height = Callable[[Array], Array]
-"""Points along the first axis → their log densities."""
+"""Takes points along the first axis, and returns their log densities."""
 
 TIE = 1e-9
 """Peaks whose log densities differ by less than this are equally high."""
@@ -28,6 +28,7 @@ def climb(height: Height, start: Real, radius: Real, *, whole: bool = False) -> 
     """The highest point within about `radius` of `start`, elementwise."""
     x, step = np.array(start, dtype=float), np.full(np.shape(start), np.nan)
     column = (-1, *(1,) * x.ndim)
+    # Move to the highest of 33 points, then look again at an eighth of the radius.
     for _ in range(24):
         points = x + radius * _OFFSETS.reshape(column)
         points = np.round(points) if whole else points
@@ -76,7 +77,7 @@ def ascend(height: Height, x: Array, directions: Callable[[Array], Array]) -> Ar
 
 @quiet
 def uphill(height: Height, x: Array, frame: Array) -> Array:
-    """The gradient, scaled and skewed as the rows of `frame` are: typical steps from the peak.
+    """The gradient, as a weighted sum of the rows of `frame`, which are typical steps.
 
     A sum of such steps keeps a symmetric matrix symmetric, and needs no coordinates or units.
     """

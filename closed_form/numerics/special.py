@@ -1,14 +1,11 @@
-"""Log densities that keep their digits at any size, and a root finder for arrays.
+"""Log densities that keep their digits at any size.
 
 log Γ(1e12) is 2.7e13, so a difference of two such terms has lost everything below 0.01. These
 functions cancel the large parts on paper, by Stirling's formula, and compute only what is left.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from scipy.special import expit, gammaln, xlogy
+from scipy.special import gammaln, xlogy
 
 from bothways.closed_form.types import Array, Real
 
@@ -97,48 +94,3 @@ def log_polya(counts: Array, alpha: Array, *, ordered: bool = False) -> Array:
 def pair(first: Real, second: Real) -> Array:
     """Two outcomes along a new last axis, which makes a coin a die with two faces."""
     return np.stack(np.broadcast_arrays(first, second), axis=-1)
-
-
-@quiet
-def find_root(
-    rising: Callable[[Any], Array], low: Real, high: Real, tolerance: float = 1e-307
-) -> Array:
-    """Where an increasing function reaches zero, elementwise; an end, if it never does.
-
-    Chandrupatla's method: inverse quadratic interpolation where the last three points allow it,
-    and bisection where not. (Importing scipy.optimize takes longer than all of `solve`.)
-    """
-    f_new, f_old = rising(low), rising(high)
-    ends = np.where(f_new >= 0, low, np.where(f_old <= 0, high, np.nan))
-    new, old, done = low, high, ~np.isnan(ends)
-    x = low / 2 + high / 2
-    for step in range(120):
-        if done.all():
-            break
-        x = np.where(done, new, x)
-        f = rising(x)
-        same = (f < 0) == (f_new < 0)
-        past, f_past = np.where(same, new, old), np.where(same, f_new, f_old)
-        old, f_old = np.where(same, old, new), np.where(same, f_old, f_new)
-        new, f_new = x, f
-        least = (4e-16 * np.abs(new) + tolerance) / np.abs(old - new)
-        done = done | (least > 0.5) | (f == 0) | np.isnan(new)
-        along, up = (new - old) / (past - old), (f - f_old) / (f_past - f_old)
-        share = f / (f_old - f) * f_past / (f_old - f_past)
-        share += (past - new) / (old - new) * f / (f_past - f) * f_old / (f_past - f_old)
-        smooth = (up**2 < along) & ((1 - up) ** 2 < 1 - along) & (step < 40)
-        middle = new / 2 + old / 2 if step < 20 else _middle_float(new, old)
-        x = np.where(smooth, new + np.clip(share, least, 1 - least) * (old - new), middle)
-    return np.where(np.isnan(ends), np.where(f_new < 0, old, new), ends)
-
-
-def find_share(rising: Callable[[Array], Array]) -> Array:
-    """The root of an increasing function on [0, 1], which may lie very near either end."""
-    logit = find_root(lambda t: rising(expit(t)), -30.0, 30.0, tolerance=1e-10)
-    return np.where(np.abs(logit) >= 30, logit > 0, expit(logit))
-
-
-def _middle_float(first: Real, second: Real) -> Array:
-    """Has as many floats on either side, so that 64 such steps close any bracket."""
-    rank = sum(np.abs(x).view(np.int64) // 2 * np.where(x < 0, -1, 1) for x in (first, second))
-    return np.copysign(np.abs(rank).view(float), rank)

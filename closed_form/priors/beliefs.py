@@ -15,66 +15,68 @@ from bothways.closed_form.distributions import (
     Beta,
     Dirichlet,
     Distribution,
+    Gamma,
     InverseGamma,
     Normal,
     NormalInverseGamma,
+    Pareto,
 )
 from bothways.closed_form.distributions.base import outside
-from bothways.closed_form.distributions.gamma import Gamma
-from bothways.closed_form.distributions.pareto import Pareto
-from bothways.closed_form.numerics.special import find_root, quiet
-from bothways.closed_form.validate import Values, positive, real, require, single
+from bothways.closed_form.numerics.roots import Increasing, bracketed_root
+from bothways.closed_form.numerics.special import quiet
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import positive, real, require, single
 
 
-def beta_from_strength(mean: Values, strength: Values) -> Beta:
+def beta_from_strength(mean: Real, strength: Real) -> Beta:
     """`strength` is the number of flips that the belief is worth, a + b."""
     mean, strength = _fraction("mean", mean), positive("strength", strength)
     return Beta(mean * strength, (1 - mean) * strength)
 
 
-def beta_from_sd(mean: Values, sd: Values) -> Beta:
+def beta_from_sd(mean: Real, sd: Real) -> Beta:
     mean, sd = _fraction("mean", mean), positive("sd", sd)
     strength = mean * (1 - mean) / sd / sd - 1
     require("sd", sd, strength > 0, "is too large for a probability with this mean")
     return beta_from_strength(mean, strength)
 
 
-def dirichlet_from_strength(mean: Values, strength: Values) -> Dirichlet:
+def dirichlet_from_strength(mean: Real, strength: Real) -> Dirichlet:
     mean = np.atleast_1d(_fraction("mean", mean))
     total = mean.sum(axis=-1, keepdims=True)
     require("the sum of mean", total[..., 0], abs(total[..., 0] - 1) < 1e-6, "must be 1")
     return Dirichlet(mean / total * np.expand_dims(positive("strength", strength), -1))
 
 
-def gamma_from_events(mean: Values, events: Values) -> Gamma:
+def gamma_from_events(mean: Real, events: Real) -> Gamma:
     return Gamma(positive("events", events), positive("events", events) / positive("mean", mean))
 
 
-def gamma_from_exposure(mean: Values, exposure: Values) -> Gamma:
+def gamma_from_exposure(mean: Real, exposure: Real) -> Gamma:
     return gamma_from_events(mean, positive("mean", mean) * positive("exposure", exposure))
 
 
-def gamma_from_sd(mean: Values, sd: Values) -> Gamma:
+def gamma_from_sd(mean: Real, sd: Real) -> Gamma:
     return gamma_from_events(mean, np.square(positive("mean", mean) / positive("sd", sd)))
 
 
-def normal_from_sd(mean: Values, sd: Values) -> Normal:
+def normal_from_sd(mean: Real, sd: Real) -> Normal:
     return Normal(real("mean", mean), np.square(positive("sd", sd)))
 
 
-def variance_from_strength(var: Values, strength: Values) -> InverseGamma:
+def variance_from_strength(var: Real, strength: Real) -> InverseGamma:
     """Worth `strength` observations whose mean square is `var`."""
     half = positive("strength", strength) / 2
     return InverseGamma(half, half * positive("var", var))
 
 
-def both_from_strength(mean: Values, var: Values, strength: Values) -> NormalInverseGamma:
+def both_from_strength(mean: Real, var: Real, strength: Real) -> NormalInverseGamma:
     of_var = variance_from_strength(var, strength)
     return NormalInverseGamma(real("mean", mean), strength, of_var.alpha, of_var.beta)
 
 
 def both_from_peak(
-    peak_mu: Values, peak_var: Values, nu: Values = 1, alpha: Values = 1
+    peak_mu: Real, peak_var: Real, nu: Real = 1, alpha: Real = 1
 ) -> NormalInverseGamma:
     mu, var = real("peak_mu", peak_mu), positive("peak_var", peak_var)
     return NormalInverseGamma.from_peak(mu, var, nu, alpha)
@@ -93,7 +95,7 @@ def from_quantiles(kind: type[Any], quantiles: Any) -> Any:
     pairs = real("quantiles", list(quantiles.items()) if hasattr(quantiles, "items") else quantiles)
     if np.shape(pairs) != (2, 2):
         raise ValueError("quantiles must be two pairs of a probability and a value")
-    q, x = pairs[pairs[:, 0].argsort()].T
+    q, x = np.transpose(sorted(np.asarray(pairs).tolist()))
     _fraction("the quantiles' probability", q)
     if not (q[0] < q[1] and x[0] < x[1]):
         raise ValueError(f"the {q[0]:g} quantile, {x[0]:g}, must lie below the {q[1]:g}, {x[1]:g}")
@@ -102,7 +104,7 @@ def from_quantiles(kind: type[Any], quantiles: Any) -> Any:
         return Normal(x[0] - sd * ndtri(q[0]), sd**2)
     (_fraction if kind is Beta else positive)("the quantiles' value", x)
 
-    def through_first(shape: Values) -> Any:
+    def through_first(shape: Real) -> Any:
         """The prior with this first field that passes through the first point."""
         if kind is Beta:
             return Beta(shape, _solve(lambda b: Beta(shape, b).cdf(x[0]) - q[0], 1e-99, 1e99))
@@ -134,7 +136,7 @@ BELIEFS: dict[type[Distribution], tuple[Callable[..., Any], ...]] = {
 
 @quiet
 def believed(kind: type[Distribution], given: Mapping[str, Any]) -> Any:
-    """The prior that these keys describe; None if they are no belief's."""
+    """The prior that these keys describe; None if no belief has these keys."""
     for belief in BELIEFS.get(kind, ()):
         try:
             inspect.signature(belief).bind(**given)
@@ -144,11 +146,11 @@ def believed(kind: type[Distribution], given: Mapping[str, Any]) -> Any:
     return None
 
 
-def _solve(rising: Callable[[Values], Values], low: float, high: float) -> Values:
-    return np.exp(find_root(lambda t: rising(np.exp(t)), np.log(low), np.log(high), 1e-13))
+def _solve(rising: Increasing, low: float, high: float) -> Array:
+    return np.exp(bracketed_root(lambda t: rising(np.exp(t)), np.log(low), np.log(high), 1e-13))
 
 
-def _fraction(name: str, value: object) -> Values:
+def _fraction(name: str, value: object) -> Real:
     number = real(name, value)
     require(name, number, (number > 0) & (number < 1), "must lie between 0 and 1")
     return number

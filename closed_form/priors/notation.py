@@ -14,15 +14,16 @@ import numpy as np
 from bothways.closed_form.distributions import (
     Beta,
     Distribution,
+    Gamma,
     InverseGamma,
+    Mixture,
     Normal,
     NormalInverseGamma,
 )
-from bothways.closed_form.distributions.gamma import Gamma
 from bothways.closed_form.distributions.limiting import positive_or_zero
-from bothways.closed_form.distributions.mixture import Mixture
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.validate import Values, positive, real, require, unknown
+from bothways.closed_form.types import Real
+from bothways.closed_form.validate import positive, real, require, unknown
 
 SIGNED = ("mu0", "m0", "mu", "delta", "nu0", "alpha", "a", "a0", "shape")
 """Locations, and shapes, which an improper prior may take below 0."""
@@ -32,7 +33,7 @@ SIGNED = ("mu0", "m0", "mu", "delta", "nu0", "alpha", "a", "a0", "shape")
 class Notation:
     names: tuple[str, ...]
     read: Callable[..., Any]
-    """The symbols, which are its arguments' names → the prior's own fields, in order."""
+    """Takes the book's symbols, and returns the prior's own fields in order."""
     write: Callable[..., Any]
     """The reverse."""
     ambiguous: bool = False
@@ -56,9 +57,9 @@ class Notation:
             require("sigma0_sq", scale, checked["nu0"] * scale >= 0, "must be 0 if nu0 is negative")
         return kind(*quiet(self.read)(*checked.values()))
 
-    def _checked(self, key: str, value: Any) -> Values:
+    def _checked(self, key: str, value: object) -> Real:
         if key != self.spread:
-            return np.float64((real if key in SIGNED else positive_or_zero)(key, value))
+            return np.asarray((real if key in SIGNED else positive_or_zero)(key, value))[()]
         # JSON has no infinity, and writes null in its place.
         unbounded = value is None or (isinstance(value, float) and value == np.inf)
         return np.inf if unbounded else positive(key, value)
@@ -163,7 +164,7 @@ def recognise(kind: type[Distribution], given: Mapping[str, Any], name: object) 
 
 
 @quiet
-def written(belief: Distribution, name: str) -> dict[str, Values] | None:
+def written(belief: Distribution, name: str) -> dict[str, Any] | None:
     """A prior or posterior in the named notation; None if it has no finite symbols there."""
     if isinstance(belief, Mixture):
         components = [written(component, name) for component in belief.components]

@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from bothways.closed_form.distributions import Distribution
-from bothways.closed_form.distributions.mixture import Mixture
+from bothways.closed_form.distributions import Distribution, Mixture
+from bothways.closed_form.distributions.base import require_aligned
 from bothways.closed_form.priors.beliefs import BELIEFS, believed
 from bothways.closed_form.priors.notation import NOTATIONS, named, recognise
 from bothways.closed_form.validate import unknown
@@ -33,6 +33,7 @@ def read_prior(kind: type[Distribution], prior: Any) -> tuple[Distribution, str 
     own = set(inspect.signature(kind).parameters)
     if name is None and given.keys() <= own:
         return kind.from_dict(given), None
+    require_aligned(given)
     if notation := recognise(kind, given, name):
         return notation.prior(kind, given), notation.names[0]
     if belief := believed(kind, given):

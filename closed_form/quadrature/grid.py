@@ -1,4 +1,4 @@
-"""A posterior in one or two dimensions, by summing over a grid: the side that needs no sampler."""
+"""A posterior in one or two dimensions, by summing over a grid, with no sampler."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,8 +28,9 @@ class Quadrature:
 
 
 def integrate(log_density: Callable[[Array], Array], centre: Array, cov: Array) -> Quadrature:
-    """The trapezoid rule in t, at sinh(t) sds from the centre: fine there, and far-reaching.
+    """The trapezoid rule, on points that lie sinh(t) sds from the centre, for evenly spaced t.
 
+    The points are therefore close together near the centre, yet reach far into the tails.
     Each pass takes its centre and covariance from the one before, and is finer, until two agree.
     """
     side = 24

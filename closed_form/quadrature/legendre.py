@@ -1,36 +1,46 @@
-"""The area under a smooth density, for CDFs that have no closed form.
+"""Gauss–Legendre quadrature: on each panel, integrate the polynomial through a few values of f.
 
-On each panel the density is replaced by a polynomial, whose integral is another polynomial. After
-that one-off cost, a CDF at thousands of points needs no further values of the density.
+`gauss_legendre` gives the panels' areas. `Area` keeps the polynomials too, so that a CDF at
+thousands of points needs no further values of the density.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
 from numpy.polynomial import legendre
 
-from bothways.closed_form.numerics.special import find_root
-from bothways.closed_form.validate import Values
+from bothways.closed_form.numerics.roots import smooth_root
+from bothways.closed_form.types import Array
+
+_rule = cache(legendre.leggauss)
 
 ORDER = 14
-NODES, WEIGHTS = legendre.leggauss(ORDER)
+NODES, WEIGHTS = _rule(ORDER)
 TO_INTEGRAL = legendre.legint(np.linalg.inv(legendre.legvander(NODES, ORDER - 1)), lbnd=-1)
-"""Values at the nodes → the Legendre series of the integral from the panel's left edge."""
+"""Turns values at the nodes into the Legendre series of the integral from the panel's left edge."""
+
+
+def gauss_legendre(f: Callable[[Array], Array], start: Array, end: Array, order: int) -> Array:
+    """The integral of f over each panel from `start` to `end`, from `order` values on each."""
+    nodes, weights = _rule(order)
+    half = (end - start) / 2
+    return half * np.tensordot(weights, f(start + np.multiply.outer(1 + nodes, half)), 1)
 
 
 @dataclass(frozen=True)
 class Area:
-    edges: Values
-    series: Values
+    edges: Array
+    series: Array
     """A column for each panel."""
-    before: Values
+    before: Array
     """The area to the left of each edge."""
 
     @classmethod
     def under(
-        cls, f: Callable[[Values], Values], low: float, high: float, peak: float, width: float
+        cls, f: Callable[[Array], Array], low: float, high: float, peak: float, width: float
     ) -> Self:
         """Panels are a fraction of `width` near the `peak`, and grow with the distance from it."""
         first, last = np.arcsinh((np.array([low, high]) - peak) / width)
@@ -44,7 +54,7 @@ class Area:
     def total(self) -> float:
         return float(self.before[-1])
 
-    def below(self, x: Values) -> Values:
+    def below(self, x: Array) -> Array:
         x = np.clip(x, self.edges[0], self.edges[-1])
         panel = self._panel(self.edges, x)
         left, right = self.edges[panel], self.edges[panel + 1]
@@ -52,11 +62,11 @@ class Area:
         part = legendre.legval(within, self.series[:, panel], tensor=False)
         return np.clip(self.before[panel] + part, self.before[panel], self.before[panel + 1])
 
-    def reaching(self, area: Values) -> Values:
+    def reaching(self, area: Array) -> Array:
         """The x that has this area below it."""
         panel = self._panel(self.before, area)
-        return find_root(lambda x: self.below(x) - area, self.edges[panel], self.edges[panel + 1])
+        return smooth_root(lambda x: self.below(x) - area, self.edges[panel], self.edges[panel + 1])
 
     @staticmethod
-    def _panel(edges: Values, x: Values) -> Values:
+    def _panel(edges: Array, x: Array) -> Array:
         return np.clip(np.searchsorted(edges, x) - 1, 0, len(edges) - 2)

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from bothways.closed_form.distributions import NormalInverseGamma
-from bothways.closed_form.numerics.special import find_root
+from bothways.closed_form.numerics.roots import bracketed_root
 from bothways.closed_form.validate import Values
 from bothways.comparisons.catalog import find_family
 from bothways.comparisons.problem import Problem
@@ -64,7 +64,7 @@ class Task:
         signs = np.sign(self.margin(grid))
         cross = np.flatnonzero(signs[:-1] * signs[1:] < 0)
         if cross.size:
-            roots = find_root(
+            roots = bracketed_root(
                 lambda x: -signs[cross] * self.margin(x), grid[cross], grid[cross + 1]
             )
             grid = np.r_[grid, roots - sds.min() / 1000, roots + sds.min() / 1000]

@@ -3,13 +3,12 @@
 import mpmath as mp
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
 import bothways as bw
-from bothways.closed_form.numerics.special import find_root
 
 SEEDED = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 LEVELS = np.array([0.001, 0.025, 0.3, 0.6, 0.975, 0.999])
@@ -116,10 +115,15 @@ def test_beta_quantiles_where_scipy_s_inverse_fails(a, b):
 
 @SEEDED
 @given(st.floats(-6, 12), st.floats(-6, 12), st.floats(0.01, 0.999))
+@example(11.0, 11.0, 0.5)
 def test_beta_hdi_holds_its_mass_at_any_size(log_a, log_b, mass):
     beta = bw.Beta(1 + 10 ** min(log_a, log_b), 1 + 10 ** max(log_a, log_b))
     (low, high), (left, right) = beta.hdi(mass), beta.interval(mass)
-    assert np.diff(stats.beta(beta.a, beta.b).cdf([low, high])) == pytest.approx(mass, abs=1e-7)
+    oracle = stats.beta(beta.a, beta.b)
+    inside = np.diff(oracle.cdf([low, high]))
+    if beta.a > 1e10:  # SciPy's CDF loses digits here, but its density does not
+        inside = integrate.fixed_quad(oracle.pdf, low, high, n=40)[0]
+    assert inside == pytest.approx(mass, abs=1e-7)
     assert high - low <= (right - left) * (1 + 1e-7)
 
 
@@ -185,10 +189,3 @@ def test_the_normal_inverse_gamma_s_marginal_by_quadrature():
     prior = bw.NormalInverseGamma(1, 3, 4, 2.5)
     marginal = integrate.quad(lambda var: prior.pdf(2.2, var), 0, np.inf)[0]
     assert prior.marginals()[0].pdf(2.2) == pytest.approx(marginal)
-
-
-def test_find_root_across_magnitudes_at_jumps_and_at_ends():
-    roots = np.array([1e-250, 1e-5, 3.0, 1e250])
-    assert_allclose(find_root(lambda x: np.log(x) - np.log(roots), 0.0, 1e300), roots, rtol=1e-12)
-    assert find_root(lambda x: np.where(x < 0.3, -1.0, 1.0), 0.0, 1.0) == pytest.approx(0.3, 1e-14)
-    assert_allclose(find_root(lambda x: x - np.array([-1, 2]), 0.0, 1.0), [0, 1])
