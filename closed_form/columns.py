@@ -1,14 +1,12 @@
 """Checks on data that several families share: signs, known constants and companion columns."""
 
-from typing import Any
-
 import numpy as np
 
 from bothways.closed_form.family import Data
+from bothways.closed_form.types import Array
 from bothways.closed_form.validate import (
     MAX_REAL,
     MAX_WHOLE,
-    Values,
     measurements,
     observations,
     positive,
@@ -20,7 +18,7 @@ from bothways.closed_form.validate import (
 TOO_SMALL = f"is below the limit of {1 / MAX_REAL:g}"
 
 
-def sizes(name: str, values: object, *, zero_ok: bool = False) -> Values:
+def sizes(name: str, values: object, *, zero_ok: bool = False) -> Array:
     """Measurements that cannot be negative."""
     x = measurements(name, values)
     if zero_ok:
@@ -31,22 +29,26 @@ def sizes(name: str, values: object, *, zero_ok: bool = False) -> Values:
     return x
 
 
-def tallies(name: str, values: object) -> Values:
+def whole_numbers(name: str, values: object, *, minimum: int = 0) -> Array:
+    return np.asarray(whole(name, observations(name, values), minimum=minimum))
+
+
+def tallies(name: str, values: object) -> Array:
     """Counts whose sum is still exact."""
-    counts = whole(name, observations(name, values))
+    counts = whole_numbers(name, values)
     total = counts.sum(axis=-1, dtype=float)
     require(f"the sum of {name}", total, total <= MAX_WHOLE, f"is past the limit of {MAX_WHOLE:g}")
     return counts
 
 
-def constant(name: str, value: object, *, limit: float = MAX_REAL) -> Values:
+def constant(name: str, value: object, *, limit: float = MAX_REAL) -> float:
     """One positive number that is known, not estimated."""
     number = single(name, positive(name, value))
     require(name, number, 1 / limit <= number <= limit, f"must lie in {1 / limit:g} … {limit:g}")
     return number
 
 
-def alongside(name: str, column: Values, main_name: str, main: Values) -> Values:
+def alongside(name: str, column: Array, main_name: str, main: Array) -> Array:
     """A column with an entry for each observation, or one entry for all, at the data's shape."""
     try:
         return np.broadcast_to(column, main.shape)
@@ -55,8 +57,8 @@ def alongside(name: str, column: Values, main_name: str, main: Values) -> Values
         raise ValueError(f"{name} has {have} entries, but {main_name} has {need}") from None
 
 
-def count_outcomes(at: Any, data: Data, future: Values) -> Values:
-    counts = whole("at", observations("at", at))
+def count_outcomes(at: object, data: Data, future: object) -> Array:
+    counts = whole_numbers("at", at)
     if counts.ndim > 1:
         raise ValueError(f"at must be a list of counts, but has shape {counts.shape}")
     return counts

@@ -2,6 +2,8 @@
 
 Each has a likelihood proportional to λ^K e^(−λT), for some number of events K and total exposure T.
 A prior λ^(shape − 1) e^(−rate·λ) has that form, so the posterior is Gamma(shape + K, rate + T).
+Up to the same factor, the evidence is Γ(shape + K)/Γ(shape) · rate^shape/(rate + T)^(shape + K).
+
 A family has only to say what its K and T are, and how likely each observation is.
 """
 
@@ -12,73 +14,73 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bothways.closed_form.distributions import Distribution, Gamma
+from bothways.closed_form.distributions import Gamma
 from bothways.closed_form.distributions.pareto import log_ratio
-from bothways.closed_form.family import (
-    ClosedForm,
-    Data,
-    Remarks,
-    count,
-    fewest,
-    log_uniform,
-    too_little,
-)
+from bothways.closed_form.family import ClosedForm, Data, Remarks, count, log_uniform
 from bothways.closed_form.numerics.special import log_gamma_kernel, quiet
-from bothways.closed_form.validate import Values, require
+from bothways.closed_form.numerics.stable import ratio
+from bothways.closed_form.priors.improper import fewest, too_little
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import require
 
 MAX_TOTAL = 1e200
+
+K, T = property(lambda data: data.totals[0]), property(lambda data: data.totals[1])
+"""With these, a subclass of `Events` gives K and T the names that its own formulas use."""
 
 
 @dataclass(frozen=True, eq=False)
 class Events(Data):
+    """Data that amount to K events in a total exposure T."""
+
     event: ClassVar[str] = "observation"
-    """What adds to K."""
+    """What messages call one of the things that add to K."""
     exposed: ClassVar[str] = "at least 1 observation"
-    """The least data that make T positive."""
+    """What messages call the least data that make T positive."""
 
     @property
     def per_event(self) -> float:
-        """How much each adds to K."""
+        """How much each of those things adds to K."""
         return 1.0
 
     @abstractmethod
-    def tally(self) -> tuple[Values, Values]:
+    def tally(self) -> tuple[Real, Real]:
         """K and T."""
 
     @abstractmethod
-    def log_densities(self, rate: Values, /) -> Values:
-        """Of each observation."""
+    def log_densities(self, rate: Array, /) -> Array:
+        """The log density of each observation, at this rate."""
 
     @cached_property
-    def totals(self) -> tuple[Values, Values]:
+    def totals(self) -> tuple[Real, Real]:
         events, total = self.tally()
-        in_range = (total == 0) | ((total >= 1 / MAX_TOTAL) & (total <= MAX_TOTAL))
-        require("the data's total", total, in_range, "is out of range: use other units")
+        require_in_range(total)
         return events, total
 
     @cached_property
     @quiet
-    def pivot(self) -> tuple[Values, Values]:
+    def pivot(self) -> tuple[Real, Real]:
         """A rate near the likelihood's peak, and the log likelihood there."""
         events, total = self.totals
         rate = np.where(total > 0, np.divide(np.where(events > 0, events, 1), total), 1.0)
         return rate, self.log_densities(rate[..., None]).sum(axis=-1)
 
 
+def require_in_range(total: Real) -> None:
+    in_range = (total == 0) | ((total >= 1 / MAX_TOTAL) & (total <= MAX_TOTAL))
+    require("the data's total", total, in_range, "is out of range: use other units")
+
+
 def conform[D: Events](prior: Gamma, data: D) -> tuple[Gamma, D]:
-    require_proper(prior, prior.shape, prior.rate, data)
-    return prior, data
-
-
-def require_proper(prior: Distribution, shape: Values, rate: Values, data: Events) -> None:
     """Both shape + K and rate + T must be positive."""
     events, total = data.totals
-    if np.any(shape + events <= 0):
+    if np.any(prior.shape + events <= 0):
         have = round(np.min(events) / data.per_event)
-        need = count(max(fewest(shape, data.per_event), have + 1), data.event)
+        need = count(max(fewest(prior.shape, data.per_event), have + 1), data.event)
         raise too_little(prior, f"at least {need}, and has {have:,}")
-    if np.any(rate + total == 0):
+    if np.any(prior.rate + total == 0):
         raise too_little(prior, data.exposed)
+    return prior, data
 
 
 def update(prior: Gamma, data: Events) -> Gamma:
@@ -86,27 +88,25 @@ def update(prior: Gamma, data: Events) -> Gamma:
     return Gamma(prior.shape + events, prior.rate + total)
 
 
-@quiet
-def ml(data: Events) -> Values:
-    events, total = data.totals
-    return np.where(total > 0, np.divide(events, total), np.nan)[()]
+def ml(data: Events) -> Real:
+    return ratio(*data.totals)
 
 
 @quiet
-def log_likelihood(data: Events, rate: Values) -> Values:
-    """Measured from near its peak: K log λ and λT may each be vast, while their change is not."""
+def log_likelihood(data: Events, rate: Real) -> Real:
+    """K log λ − λT, measured from near its peak, as each term may be far larger than its change."""
     (events, total), (pivot, at_pivot) = data.totals, data.pivot
     rise = np.where(events > 0, events * log_ratio(rate, pivot), 0)
     return np.where(rate >= 0, at_pivot + (rise - total * (rate - pivot)), -np.inf)[()]
 
 
-def log_evidence(prior: Gamma, data: Events) -> Values:
-    """Likelihood × prior / posterior, which is the same at any λ, and mildest at the mean."""
+def log_evidence(prior: Gamma, data: Events) -> Real:
+    """Likelihood × prior / posterior is the same at any λ, and loses fewest digits at the mean."""
     events, total = data.totals
     shape, rate = prior.shape + events, prior.rate + total
     mean = shape / rate
-    ratio = log_gamma_kernel(prior.shape, prior.rate * mean) - log_gamma_kernel(shape, shape)
-    return log_likelihood(data, mean) + ratio
+    kernels = log_gamma_kernel(prior.shape, prior.rate * mean) - log_gamma_kernel(shape, shape)
+    return log_likelihood(data, mean) + kernels
 
 
 def remarks(prior: Gamma, data: Events) -> Remarks:
@@ -134,5 +134,6 @@ def family(**own: Any) -> ClosedForm[Gamma, Any]:
         "log_likelihood": log_likelihood,
         "log_evidence": log_evidence,
         "remarks": remarks,
+        "random_prior": lambda rng, scale: random_prior(rng, 1 / scale),
     }
     return ClosedForm(**shared | own)

@@ -1,6 +1,5 @@
 """A problem: a family, a prior and data."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Self
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from bothways.closed_form.data.alignment import same_rows
-from bothways.closed_form.distributions import Distribution
+from bothways.closed_form.distributions import Dirichlet, Distribution
 from bothways.closed_form.distributions.base import PerParameter, as_tuple, show
 from bothways.closed_form.family import ClosedForm, Data
 from bothways.closed_form.types import Array, Real
@@ -47,8 +46,12 @@ class Problem:
         try:
             sized, data = form.conform(form.default_prior(data) if given is None else given, data)
             return cls(family, sized, data, form.update(sized, data), given, notation)
-        except ValueError as error:
-            raise _mismatch(error, "the prior and the data") from None
+        except ValueError:
+            if given is not None and form.table == "column":
+                _require_matching(
+                    "the prior and the data", *_batch_shapes(given), data.batch_shape()
+                )
+            raise
 
     @classmethod
     def from_dict(cls, problem: Mapping[str, Any]) -> Self:
@@ -90,8 +93,11 @@ class Problem:
                 raise ValueError(f"{key} is {value} for the earlier data, and cannot change")
         try:
             data = self.data.followed_by(more)
-        except ValueError as error:
-            raise _mismatch(error, "the earlier data and the new") from None
+        except ValueError:
+            if self.closed_form.table == "column":
+                shapes = self.data.batch_shape(), more.batch_shape()
+                _require_matching("the earlier data and the new", *shapes)
+            raise
         return replace(self.of(self.family, data, self.given_prior), notation=self.notation)
 
     def with_prior(self, prior: Prior) -> Self:
@@ -248,9 +254,19 @@ def _read_prior(family: Family, prior: Prior) -> tuple[Family, Distribution | No
     return family if isinstance(given, kind) else mixture_family(family), given, notation
 
 
-def _mismatch(error: ValueError, things: str) -> ValueError:
-    """NumPy's complaint about shapes, in the user's terms."""
-    shapes = re.findall(r"\([\d, ]+\)", str(error)) if "broadcast" in str(error) else []
-    if not shapes:
-        return error
-    return ValueError(f"{things} are arrays whose shapes do not match: {' and '.join(shapes[:2])}")
+def _batch_shapes(prior: Distribution) -> list[tuple[int, ...]]:
+    """For each hyperparameter, the shape of the array of problems that it is given for."""
+    return [
+        np.shape(value)[:-1] if isinstance(part, Dirichlet) else np.shape(value)
+        for part in getattr(prior, "components", [prior])
+        for value in part.to_dict().values()
+    ]
+
+
+def _require_matching(things: str, *shapes: tuple[int, ...]) -> None:
+    """Arrays of problems can be combined only if their shapes broadcast."""
+    try:
+        np.broadcast_shapes(*shapes)
+    except ValueError:
+        listed = " and ".join(map(str, dict.fromkeys(filter(None, shapes))))
+        raise ValueError(f"{things} are arrays whose shapes do not match: {listed}") from None

@@ -46,8 +46,6 @@ def overview(families: list[Family]) -> str:
 def section(family: Family) -> str:
     form = family.closed_form
     title, *derivation = paragraphs(import_module(f"bothways.closed_form.{family.model}"))
-    if not derivation[0].startswith("Model:"):
-        derivation.insert(0, f"Model: {paragraphs(family.recipe.model)[0]}")
     keys = [
         key if given.default in (given.empty, None) else f"{key}={given.default!r}"
         for key, given in family.data_keys.items()

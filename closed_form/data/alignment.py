@@ -22,6 +22,8 @@ def same_rows(arguments: Mapping[str, Any]) -> None:
         for name, value in arguments.items()
         if hasattr(value, "iloc") and _has_rows(name, arguments)
     ]
+    if len(indexed) < 2:
+        return
     indexed.sort(key=lambda pair: len(pair[1]))
     for (name, first), (other, second) in pairwise(indexed):
         if len(first) == len(second) and not first.index.equals(second.index):
@@ -114,10 +116,10 @@ def _has_rows(name: str, arguments: Mapping[str, Any]) -> bool:
 def _different_rows(name: str, index: Any, other: str, other_index: Any) -> str:
     by_position = "by position with .to_numpy()"
     known = set(other_index)
-    if strangers := [label for label in index if label not in known]:
+    if missing := [label for label in index if label not in known]:
         return (
             f"{name} and {other} have different indices: {other} has no row labelled "
-            f"{_listed(strangers)}. Take both from the same rows, or pair them {by_position}"
+            f"{_listed(missing)}. Take both from the same rows, or pair them {by_position}"
         )
     if not (index.is_unique and other_index.is_unique):
         return (

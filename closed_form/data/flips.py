@@ -5,14 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.validate import (
-    Ambiguous,
-    BadValue,
-    Values,
-    in_order,
-    observations,
-    require,
-)
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import Ambiguous, BadValue, in_order, observations, require
 
 SPELLINGS = (
     ("h", "t"),
@@ -27,7 +21,7 @@ SPELLINGS = (
 HEADS, TAILS = zip(*SPELLINGS, strict=True)
 
 
-def read_flips(flips: Any) -> Values:
+def read_flips(flips: Any) -> Array:
     in_order("flips", flips)
     if isinstance(flips, str):
         return _read_words(flips.replace(",", " ").replace(";", " ").split())
@@ -54,7 +48,7 @@ def spelling(word: str) -> tuple[str, str]:
     return next((pair for pair in SPELLINGS if word in pair), runs)
 
 
-def _read_words(words: list[str]) -> Values:
+def _read_words(words: list[str]) -> Array:
     """Each word is one flip, as "heads" is, or a run of them, as "HHT" is."""
     digits = {word: _as_digits(str(word).strip().lower()) for word in set(words)}
     if len(words) > 1 and _may_be_counts(list(digits)):

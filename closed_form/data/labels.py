@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.validate import MAX_WHOLE, Values, in_order, require, unknown, whole
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import MAX_WHOLE, in_order, require, unknown, whole
 
 MAX_FACES = 10**7
 
 
-def read_labels(name: str, labels: Any) -> Values:
+def read_labels(name: str, labels: Any) -> Array:
     """A list of labels, or a string of them between commas or spaces. 3, 3.0 and "3" are one."""
     in_order(name, labels)
     if isinstance(labels, str):
@@ -41,10 +42,10 @@ def read_labels(name: str, labels: Any) -> Values:
     return (text.astype(np.int64) if numbers else text)[index]
 
 
-def read_faces(faces: Any) -> Values:
+def read_faces(faces: Any) -> Array:
     """Distinct labels; a number n stands for 1 … n."""
     if isinstance(faces, int | float | np.number):
-        n = whole("faces", faces)
+        n = int(whole("faces", faces))
         require("faces", n, n <= MAX_FACES, f"is past the limit of {MAX_FACES:,}")
         return np.arange(1, n + 1)
     labels = read_labels("faces", faces)
@@ -54,11 +55,11 @@ def read_faces(faces: Any) -> Values:
     return labels
 
 
-def are_numbered(faces: Values) -> bool:
+def are_numbered(faces: Array) -> bool:
     return np.array_equal(faces, np.arange(1, len(faces) + 1))
 
 
-def lookalikes(faces: Values) -> tuple[str, str] | None:
+def lookalikes(faces: Array) -> tuple[str, str] | None:
     """Two labels such as "red" and "Red.". They stay apart, since the alleles A and a differ."""
     seen: dict[str, str] = {}
     for label in faces.tolist() if faces.dtype.kind == "U" else ():
@@ -68,24 +69,24 @@ def lookalikes(faces: Values) -> tuple[str, str] | None:
     return None
 
 
-def alike(first: Values, second: Values) -> tuple[Values, Values]:
+def alike(first: Array, second: Array) -> tuple[Array, Array]:
     """Two lists of labels, as text unless both are numbers."""
     if first.dtype.kind == second.dtype.kind:
         return first, second
     return first.astype(str), second.astype(str)
 
 
-def positions(name: str, labels: Values, faces: Values) -> Values:
+def positions(name: str, labels: Array, faces: Array) -> Array:
     """Where each label stands among the faces."""
     labels, faces = alike(labels, faces)
-    strangers = labels[~np.isin(labels, faces)]
-    if strangers.size:
-        raise unknown(f"face in {name}:", str(strangers[0]), map(str, faces[:20]))
+    unlisted = labels[~np.isin(labels, faces)]
+    if unlisted.size:
+        raise unknown(f"face in {name}:", str(unlisted[0]), map(str, faces[:20]))
     order = np.argsort(faces)
     return order[np.searchsorted(faces, labels, sorter=order)]
 
 
-def _items(array: Values) -> list[Any]:
+def _items(array: Array) -> list[Any]:
     """With None as a blank, which the word "None" is not."""
     if array.dtype.kind == "O":
         return ["" if label is None else label for label in array]

@@ -14,12 +14,13 @@ from bothways.closed_form.data.alignment import (
 )
 from bothways.closed_form.family import count
 from bothways.closed_form.numerics.triangular import norm
-from bothways.closed_form.validate import MAX_REAL, Values, real, require
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import MAX_REAL, real, require
 
 MIN_LENGTH = 1 / MAX_REAL
 
 
-def read_table(name: str, table: Any, names: Any, max_columns: int) -> tuple[Values, Names]:
+def read_table(name: str, table: Any, names: Any, max_columns: int) -> tuple[Array, Names]:
     """A private matrix of floats, and its columns' names. An empty list has no columns yet."""
     names = column_names(table) if names is None else names
     matrix = np.array(real(name, table, limit=MAX_REAL), order="C")
@@ -41,7 +42,7 @@ def read_table(name: str, table: Any, names: Any, max_columns: int) -> tuple[Val
     return matrix, names
 
 
-def require_in_range(root: Values) -> Values:
+def require_in_range(root: Array) -> Array:
     lengths = norm(root)
     in_range = (lengths == 0) | (lengths >= MIN_LENGTH)
     complaint = f"is below the limit of {MIN_LENGTH:g}: use smaller units"
@@ -49,7 +50,7 @@ def require_in_range(root: Values) -> Values:
     return root
 
 
-def append_rows(name: str, table: Values, names: Names, more: Values, more_names: Names) -> Values:
+def append_rows(name: str, table: Array, names: Names, more: Array, more_names: Names) -> Array:
     """Both tables, with the columns matched by name where both have names."""
     if not (table.shape[1] and more.shape[1]):
         return table if table.shape[1] else more
@@ -64,7 +65,7 @@ def append_rows(name: str, table: Values, names: Names, more: Values, more_names
     return np.vstack([table, more])
 
 
-def read_rows(name: str, rows: Any, names: Names, width: int) -> Values:
+def read_rows(name: str, rows: Any, names: Names, width: int) -> Array:
     """One row or several, for a table of this width. A dict or DataFrame is matched by name."""
     if hasattr(rows, "keys"):
         keys = list(rows.keys())

@@ -36,6 +36,8 @@ def are_group_sizes(values: Any) -> bool:
 
 def refuse_tally(name: str, values: Any, *, labels_ok: bool, instead: str | None = None) -> None:
     """Raise if the observations are in the index of `values`, or may be."""
+    if not (hasattr(values, "iloc") or isinstance(values, Counter)):
+        return
     sizes = labels_ok and are_group_sizes(values)  # a fair list of counts, but never of labels
     counted = is_tally(values) and (labels_ok or not _are_words_or_dates(values.index))
     if not (sizes or counted or isinstance(values, Counter)):

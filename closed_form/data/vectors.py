@@ -13,25 +13,18 @@ from bothways.closed_form.data.tables import (
     read_rows,
     require_in_range,
 )
-from bothways.closed_form.distributions.inverse_wishart import on_support
 from bothways.closed_form.distributions.multivariate import Multivariate
-from bothways.closed_form.family import Data, count, fewest, log_uniform
-from bothways.closed_form.numerics.special import LOG_2PI, quiet
-from bothways.closed_form.numerics.triangular import (
-    cholesky,
-    log_det,
-    solve_lower,
-    squared_distance,
-    table_root,
-)
-from bothways.closed_form.validate import Values
+from bothways.closed_form.family import Data, count, log_uniform
+from bothways.closed_form.numerics.triangular import cholesky, table_root
+from bothways.closed_form.priors.improper import fewest
+from bothways.closed_form.types import Array
 
 MAX_DIMENSION = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Vectors(Data):
-    x: Values
+    x: Array
     names: Names
 
     @property
@@ -43,19 +36,19 @@ class Vectors(Data):
         return int(self.x.shape[1])
 
     @cached_property
-    def root(self) -> Values:
+    def root(self) -> Array:
         """R of [1 x] = QR. Its first row is √N (1, x̄), and the rest is the root of the scatter."""
         return require_in_range(table_root(np.ones((self.n, 1)), self.x))
 
     @cached_property
-    def mean(self) -> Values:
+    def mean(self) -> Array:
         """x̄, or zeros if there are no data. A second pass removes the rounding of the first."""
         rough = self.x.sum(axis=0) / max(self.n, 1)
         blocks = np.array_split(self.x, self.n // 2**14 + 1)
         return rough + sum((block - rough).sum(axis=0) for block in blocks) / max(self.n, 1)
 
     @property
-    def scatter_root(self) -> Values:
+    def scatter_root(self) -> Array:
         """The root of S = Σ(x − x̄)(x − x̄)ᵀ."""
         return self.root[1:, 1:]
 
@@ -69,7 +62,7 @@ class Vectors(Data):
     def labels(self, parameter: str) -> Names:
         return self.names
 
-    def with_rows(self, x: Values) -> Self:
+    def with_rows(self, x: Array) -> Self:
         return replace(self, x=np.atleast_2d(x))
 
 
@@ -86,16 +79,7 @@ def size_together[P: Multivariate, D: Vectors](prior: P, data: D) -> tuple[P, D]
     return prior.sized(data.dimension, data.names), data
 
 
-@quiet
-def log_likelihood(data: Vectors, mu: Values, cov: Values) -> Values:
-    """−[N log|2πΣ| + tr(SΣ⁻¹) + N(x̄ − μ)ᵀΣ⁻¹(x̄ − μ)]/2."""
-    lower = cholesky(cov)
-    within = np.square(solve_lower(lower, data.scatter_root.T)).sum(axis=(-2, -1))
-    each = squared_distance(lower, data.mean - mu) + log_det(lower) + data.dimension * LOG_2PI
-    return on_support(-(within + data.n * each) / 2)
-
-
-def rows(at: Any, data: Vectors, future: int) -> Values:
+def rows(at: Any, data: Vectors, future: int) -> Array:
     return read_rows("at", at, data.names, data.dimension)
 
 
@@ -125,11 +109,11 @@ def too_flat(
     )
 
 
-def random_covariance(rng: np.random.Generator, d: int, scale: float) -> Values:
+def random_covariance(rng: np.random.Generator, d: int, scale: float) -> Array:
     """Correlated, with standard deviations of about `scale`."""
     factor = rng.normal(size=(d + 2, d)) * scale * log_uniform(rng, 0.3, 3, d)
     return factor.T @ factor / len(factor)
 
 
-def draw_rows(rng: np.random.Generator, n: int, mu: Values, cov: Values) -> Values:
+def draw_rows(rng: np.random.Generator, n: int, mu: Array, cov: Array) -> Array:
     return mu + rng.standard_normal((n, len(cov))) @ cholesky(cov).T

@@ -1,11 +1,4 @@
-"""The die: categorical rolls with a Dirichlet prior.
-
-With c_k rolls of face k the likelihood is Π p_k^c_k, and the prior has the same form,
-Π p_k^(α_k − 1). Their product is Dirichlet(α + c), and B(α + c)/B(α) is the evidence.
-
-ML is c/N, and MAP is (α + c − 1)/Σ(α + c − 1) if no α_k + c_k is below 1. The next roll shows
-face k with probability (α_k + c_k)/Σ(α + c): the posterior mean, not the mode.
-"""
+"""Reads and checks the data for the formulas in closed_form/die.py."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -13,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import xlogy
 
+from bothways.closed_form import die
+from bothways.closed_form.columns import whole_numbers
 from bothways.closed_form.data.labels import (
     alike,
     are_numbered,
@@ -24,24 +18,19 @@ from bothways.closed_form.data.labels import (
     read_labels,
 )
 from bothways.closed_form.data.value_counts import are_group_sizes, is_tally
-from bothways.closed_form.distributions import (
-    Categorical,
-    Dirichlet,
-    DirichletMultinomial,
-    Distribution,
-    Multinomial,
-)
+from bothways.closed_form.distributions import Categorical, Dirichlet, Distribution, Multinomial
 from bothways.closed_form.families.coin import further_trials
-from bothways.closed_form.family import ClosedForm, Data, Remarks, count, log_uniform, too_little
-from bothways.closed_form.numerics.special import log_multinomial, log_polya, quiet
-from bothways.closed_form.validate import Ambiguous, Values, is_labelled_series, observations, whole
+from bothways.closed_form.family import ClosedForm, Data, Remarks, count, formulas_of, log_uniform
+from bothways.closed_form.priors.improper import too_little
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import Ambiguous, is_labelled_series, whole
 
 
 @dataclass(frozen=True, eq=False)
 class Rolls(Data):
-    rolls: Values | None
-    counts: Values
-    faces: Values
+    rolls: Array | None
+    counts: Array
+    faces: Array
     declared: bool
     """Whether the faces were stated, or were inferred from those that came up."""
     unlabelled: bool = False
@@ -54,11 +43,11 @@ class Rolls(Data):
         numbered = self.rolls is None and are_numbered(self.faces)
         return seen if numbered else {**seen, "faces": self.faces}
 
-    def followed_by(self, more: Self) -> Self:
+    def followed_by(self, more: "Rolls") -> Self:
         if more.run and _has_long_label(self.faces):
-            more = observe([more.run])  # type: ignore[assignment]
+            more = observe([more.run])
         if more.unlabelled and (self.declared or len(more.faces) == len(self.faces)):
-            more = observe(counts=more.counts, faces=self.faces)  # type: ignore[assignment]
+            more = observe(counts=more.counts, faces=self.faces)
         old, new = alike(self.faces if self.declared else self.seen, more.faces)
         # New data may state the faces: more of them, or the numbered ones that were only inferred.
         states = len(new) > len(old) or (not self.declared and new.dtype.kind == "i")
@@ -77,18 +66,25 @@ class Rolls(Data):
         return tuple(map(str, self.faces.tolist()))
 
     @property
-    def seen(self) -> Values:
+    def ordered(self) -> bool:
+        return self.rolls is not None
+
+    def batch_shape(self) -> tuple[int, ...]:
+        return self.counts.shape[:-1]
+
+    @property
+    def seen(self) -> Array:
         """The faces that came up, in data whose faces were not stated."""
         return self.faces[self.counts > 0]
 
-    def _counts_on(self, faces: Values) -> Values:
+    def _counts_on(self, faces: Array) -> Array:
         counts = np.zeros((*self.counts.shape[:-1], len(faces)), dtype=np.int64)
         kept = slice(None) if self.declared else self.counts > 0
         counts[..., positions("rolls", self.faces[kept], faces)] = self.counts[..., kept]
         return counts
 
 
-def observe(rolls: Any = None, *, counts: Any = None, faces: Any = None) -> Rolls:
+def observe(rolls: Any = None, *, counts: Any = None, faces: object = None) -> Rolls:
     """A die with unknown probabilities `p`, and a Dirichlet prior.
 
     Give `rolls` (any labels), or `counts` (one for each face, or a dict by label). `faces` lists
@@ -136,38 +132,11 @@ def conform(prior: Dirichlet, data: Rolls) -> tuple[Dirichlet, Rolls]:
     return Dirichlet(prior.alpha + np.zeros(size)), data
 
 
-def update(prior: Dirichlet, data: Rolls) -> Dirichlet:
-    return Dirichlet.unchecked(alpha=prior.alpha + data.counts)
-
-
-@quiet
-def ml(data: Rolls) -> Values:
-    return data.counts / data.counts.sum(axis=-1, keepdims=True)
-
-
-@quiet
-def log_likelihood(data: Rolls, p: Values) -> Values:
-    if data.rolls is None:
-        return log_multinomial(data.counts, p)
-    return xlogy(data.counts, p).sum(axis=-1)
-
-
-def log_evidence(prior: Dirichlet, data: Rolls) -> Values:
-    return log_polya(data.counts, prior.alpha, ordered=data.rolls is not None)
-
-
-def predictive(belief: Dirichlet, data: Rolls, future: int) -> Distribution:
-    """One roll gives a face, numbered from 1; several give a count for each face."""
-    if future == 1:
-        return Categorical(belief.alpha / belief.alpha.sum(axis=-1, keepdims=True))
-    return DirichletMultinomial(future, belief.alpha)
-
-
-def plug_in(data: Rolls, future: int, p: Values) -> Distribution:
+def plug_in(data: Rolls, future: int, p: Array) -> Distribution:
     return Categorical(p) if future == 1 else Multinomial(future, p)
 
 
-def as_data(data: Rolls, future: int, outcome: Values) -> Rolls:
+def as_data(data: Rolls, future: int, outcome: Array) -> Rolls:
     counts = np.arange(1, len(data.faces) + 1) == outcome if future == 1 else outcome
     return Rolls(None, np.asarray(counts, dtype=np.int64), data.faces, declared=True)
 
@@ -190,7 +159,7 @@ def remarks(prior: Dirichlet, data: Rolls) -> Remarks:
     return Remarks(notes=tuple(notes))
 
 
-def _outcomes(at: Any, data: Rolls, future: int) -> Values:
+def _outcomes(at: object, data: Rolls, future: int) -> Array:
     if future == 1:
         return positions("at", read_labels("at", at), data.faces) + 1
     counts = np.atleast_2d(whole("at", at))
@@ -201,11 +170,11 @@ def _outcomes(at: Any, data: Rolls, future: int) -> Values:
     return counts
 
 
-def _outcome_labels(data: Rolls, future: int, at: Values) -> list[Any] | None:
+def _outcome_labels(data: Rolls, future: int, at: Array) -> list[Any] | None:
     return list(data.faces[at.astype(int) - 1].tolist()) if future == 1 else None
 
 
-def _read_rolls(rolls: Any, faces: Values | None) -> Rolls:
+def _read_rolls(rolls: Any, faces: Array | None) -> Rolls:
     """One word, as in "ACCGT", is a run of rolls, unless the faces have longer names."""
     is_run = isinstance(rolls, str) and len(rolls.replace(",", " ").split()) == 1
     run = rolls.strip(", \t\r\n") if is_run and not _has_long_label(faces) else None
@@ -214,8 +183,8 @@ def _read_rolls(rolls: Any, faces: Values | None) -> Rolls:
     return Rolls(rolls, times, seen, declared=False, run=run)
 
 
-def _read_counts(counts: Any, faces: Values | None) -> Rolls:
-    counts = _limited(whole("counts", observations("counts", counts)))
+def _read_counts(counts: Any, faces: Array | None) -> Rolls:
+    counts = _limited(whole_numbers("counts", counts))
     if faces is None:
         return Rolls(None, counts, read_faces(counts.shape[-1]), declared=True, unlabelled=True)
     if len(faces) != counts.shape[-1]:
@@ -223,7 +192,7 @@ def _read_counts(counts: Any, faces: Values | None) -> Rolls:
     return Rolls(None, counts, faces, declared=True)
 
 
-def _limited(counts: Values) -> Values:
+def _limited(counts: Array) -> Array:
     whole("the sum of the counts", counts.sum(axis=-1, dtype=float))
     return counts
 
@@ -239,7 +208,7 @@ def _read_by_label(counts: Any) -> Rolls:
 
 
 def _read_tally(counts: Any) -> Rolls:
-    """It lists the commonest face first, but a list of alpha follows the order of the faces."""
+    """`value_counts()` lists the commonest face first, but alpha follows the faces' order."""
     if hasattr(counts.index, "categories"):
         return replace(_read_by_label(counts.sort_index()), declared=True)
     data = _read_by_label(counts)
@@ -265,37 +234,30 @@ def _on_numbered_faces(data: Rolls, stated: int | None) -> Rolls:
     return data
 
 
-def _has_long_label(faces: Values | None) -> bool:
+def _has_long_label(faces: Array | None) -> bool:
     return faces is not None and bool(np.any(np.strings.str_len(faces.astype(str)) > 1))
 
 
-def _on_faces(data: Rolls, faces: Values) -> Rolls:
+def _on_faces(data: Rolls, faces: Array) -> Rolls:
     rolls = None if data.rolls is None else alike(data.rolls, faces)[0]
     return Rolls(rolls, data._counts_on(faces), faces, declared=True)
 
 
 FAMILY = ClosedForm(
-    name="die",
+    **formulas_of(die, parameters=("p",)),
     summary="Rolls of a die, or any labels, with unknown probabilities",
-    parameters=("p",),
-    prior_type=Dirichlet,
     observe=observe,
     labels_ok=True,
     default_prior=lambda data: Dirichlet(1),
     default_name="flat",
     conform=conform,
-    update=update,
-    ml=ml,
-    log_likelihood=log_likelihood,
-    log_evidence=log_evidence,
     future=further_trials,
     outcomes=_outcomes,
     outcome_name=lambda future: "next roll" if future == 1 else f"counts in {future:,} more rolls",
     outcome_labels=_outcome_labels,
-    predictive=predictive,
     plug_in=plug_in,
     as_data=as_data,
     remarks=remarks,
-    random_prior=lambda rng, scale: Dirichlet(log_uniform(rng, 0.2, 20, rng.integers(2, 8))),
+    random_prior=lambda rng, scale: Dirichlet(log_uniform(rng, 0.2, 20, int(rng.integers(2, 8)))),
     simulate=lambda rng, n, p: {"counts": rng.multinomial(n, p)},
 )

@@ -1,56 +1,51 @@
-"""Lifetimes at an unknown rate of failure, some perhaps still running, with a Gamma prior.
-
-Model: λ ~ Gamma(shape, rate); x ~ Exponential(λ), with mean 1/λ.
-
-A failure at x has density λe^(−λx), and a unit still working at x has probability e^(−λx). With d
-failures the likelihood is λ^d e^(−λΣx), where the sum takes in the survivors too. So the posterior
-is Gamma(a, b), with a = shape + d and b = rate + Σx.
-
-ML is d/Σx, and MAP is (a − 1)/b if a ≥ 1. The next lifetime is Lomax: a·b^a/(b + x)^(a + 1).
-"""
+"""Reads and checks the data for the formulas in closed_form/exponential.py."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from bothways.closed_form import rate
+from bothways.closed_form import exponential, rate
 from bothways.closed_form.columns import alongside, sizes
-from bothways.closed_form.distributions import BetaPrime, Gamma
-from bothways.closed_form.family import count
-from bothways.closed_form.validate import Values, observations, positive, require
+from bothways.closed_form.distributions import Gamma
+from bothways.closed_form.family import count, formulas_of
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import observations, positive, require
 
 
 @dataclass(frozen=True, eq=False)
 class Lifetimes(rate.Events):
-    """x, or a rising function of it, is exponential. A subclass gives that change of variable."""
+    """x is exponential. In a subclass, an increasing function of x is exponential instead."""
 
     companions: ClassVar = {"censored": 0}
     event = "uncensored lifetime"
     exposed = "at least 1 lifetime above 0"
-    x: Values
-    censored: Values
+    x: Array
+    censored: Array
+    failures, total_time = rate.K, rate.T
 
-    def clock(self) -> Values:
-        """x, on the clock by which it is exponential."""
+    def transformed(self) -> Array:
+        """The function of x that is exponential."""
         return self.x
 
-    def log_speed(self) -> Values:
-        """The log of that clock's derivative."""
+    def log_jacobian(self) -> Real:
+        """The log of that function's derivative."""
         return 0.0
 
-    def tally(self) -> tuple[Values, Values]:
-        return (~self.censored).sum(axis=-1), self.clock().sum(axis=-1)
+    def tally(self) -> tuple[Real, Real]:
+        return (~self.censored).sum(axis=-1), self.transformed().sum(axis=-1)
 
-    def log_densities(self, lam: Values, /) -> Values:
-        return np.where(self.censored, 0, np.log(lam) + self.log_speed()) - lam * self.clock()
+    def log_densities(self, lam: Array, /) -> Array:
+        return (
+            np.where(self.censored, 0, np.log(lam) + self.log_jacobian()) - lam * self.transformed()
+        )
 
     def describe(self) -> str:
         still = self.censored.sum()
         return count(self.x.shape[-1], "observation") + (f", {still:,} censored" if still else "")
 
 
-def observe(x: Any, *, censored: Any = None) -> Lifetimes:
+def observe(x: object, *, censored: object = None) -> Lifetimes:
     """Lifetimes or waiting times with an unknown rate `lam` (1/mean), and a Gamma prior.
 
     `censored` has an entry for each x: 1 (or true) if that unit was still working at x.
@@ -59,7 +54,7 @@ def observe(x: Any, *, censored: Any = None) -> Lifetimes:
     return Lifetimes(x, read_censored(censored, x))
 
 
-def read_censored(censored: Any, x: Values) -> Values:
+def read_censored(censored: object, x: Array) -> Array:
     if censored is None:
         return np.broadcast_to(False, x.shape)
     flags = observations("censored", censored)
@@ -69,28 +64,22 @@ def read_censored(censored: Any, x: Values) -> Values:
     return alongside("censored", flags == 1, "x", x)
 
 
-def predictive(belief: Gamma, data: Lifetimes, future: int) -> BetaPrime:
-    return BetaPrime(1, belief.shape, belief.rate)
-
-
-def plug_in(data: Lifetimes, future: int, lam: Values) -> Gamma:
+def plug_in(data: Lifetimes, future: int, lam: Real) -> Gamma:
     return Gamma(1, positive("lam", lam))
 
 
-def censor(rng: np.random.Generator, x: Values) -> dict[str, Any]:
-    """Half the time, end the test at one of the failures: a rule that need not know the rate."""
+def censor(rng: np.random.Generator, x: Array) -> dict[str, object]:
+    """Half the time, end the test at one of the failures. That rule does not involve the rate."""
     end = rng.choice(x) if len(x) and rng.random() < 0.5 else np.inf
     return {"x": np.minimum(x, end), "censored": x > end}
 
 
 FAMILY = rate.family(
-    name="exponential",
+    **formulas_of(exponential, parameters=("lam",)),
     summary="Lifetimes at an unknown rate of failure, with right-censoring",
     observe=observe,
     outcome_name=lambda future: "next lifetime",
-    predictive=predictive,
     plug_in=plug_in,
     as_data=lambda data, future, x: observe([x]),
-    random_prior=lambda rng, scale: rate.random_prior(rng, 1 / scale),
     simulate=lambda rng, n, lam: censor(rng, rng.exponential(1 / lam, n)),
 )

@@ -1,28 +1,19 @@
-"""Sampling without replacement from N items, of which an unknown number M are marked.
-
-Model: M ~ BetaBinomial(N, a, b); a sample of n holds k ~ Hypergeometric(N, M, n) marked items.
-
-The prior is what results if each item is marked by a flip of one Beta(a, b) coin. The sample shows
-n of those flips, so the coin's update holds for the rest: M − k ~ BetaBinomial(N − n, a + k,
-b + n − k). Later samples come from what is left, and k and n are the totals.
-
-ML is ⌊k(N + 1)/n⌋, at most N, and MAP is k + ⌊(N − n + 1)(a + k − 1)/(a + b + n − 2)⌋, within
-the possible range. The marked items in m further draws are BetaBinomial(m, a + k, b + n − k).
-"""
+"""Reads and checks the data for the formulas in closed_form/hypergeometric.py."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
+from bothways.closed_form import hypergeometric
 from bothways.closed_form.columns import alongside, count_outcomes, tallies
-from bothways.closed_form.distributions import BetaBinomial, Hypergeometric, Urn
-from bothways.closed_form.distributions.hypergeometric import log_hypergeometric
-from bothways.closed_form.families.coin import require_both
-from bothways.closed_form.family import ClosedForm, Data, Remarks, count, log_uniform
-from bothways.closed_form.numerics.special import log_multinomial, log_polya, pair, quiet
-from bothways.closed_form.validate import Values, require, single, whole
+from bothways.closed_form.distributions import Hypergeometric, Urn
+from bothways.closed_form.family import ClosedForm, Data, Remarks, count, formulas_of, log_uniform
+from bothways.closed_form.numerics.special import log_multinomial, pair, quiet
+from bothways.closed_form.priors.improper import require_both
+from bothways.closed_form.types import Array, Count, Real
+from bothways.closed_form.validate import require, single, whole
 
 MAX_POPULATION = 10**6
 RANDOM_POPULATION = 400
@@ -32,8 +23,8 @@ RANDOM_POPULATION = 400
 class Samples(Data):
     known = ("population",)
     companions: ClassVar = {"draws": 1}
-    successes: Values
-    draws: Values
+    successes: Array
+    draws: Array
     population: int
 
     def __post_init__(self) -> None:
@@ -41,15 +32,15 @@ class Samples(Data):
         require("the sum of draws", self.drawn, self.drawn <= self.population, complaint)
 
     @cached_property
-    def found(self) -> Values:
+    def found(self) -> Array:
         return self.successes.sum(axis=-1)
 
     @cached_property
-    def drawn(self) -> Values:
+    def drawn(self) -> Array:
         return self.draws.sum(axis=-1)
 
     @cached_property
-    def log_split(self) -> Values:
+    def log_split(self) -> Real:
         """The probability that the marked items found fall into the samples as they did."""
         totals = pair(self.found, self.drawn - self.found)
         shares = totals / np.maximum(self.drawn, 1)[..., None]
@@ -61,7 +52,7 @@ class Samples(Data):
         return f"{self.found:,} marked in {count(self.drawn, 'draw')} from {self.population:,}"
 
 
-def observe(successes: Any, *, population: Any, draws: Any = 1) -> Samples:
+def observe(successes: object, *, population: object, draws: object = 1) -> Samples:
     """Samples from a `population` of which an unknown number are `marked`, and an Urn prior.
 
     `successes` has the marked items in each sample, and `draws` the size of each (or of all).
@@ -86,28 +77,6 @@ def conform(prior: Urn, data: Samples) -> tuple[Urn, Samples]:
     return replace(prior, population=data.population), data
 
 
-def update(prior: Urn, data: Samples) -> Urn:
-    a, b = prior.a + data.found, prior.b + (data.drawn - data.found)
-    return Urn(a, b, data.population, prior.drawn + data.drawn, prior.found + data.found)
-
-
-def ml(data: Samples) -> Values:
-    """The larger, where two neighbours tie."""
-    peak = np.minimum(
-        data.found * (data.population + 1) // np.maximum(data.drawn, 1), data.population
-    )
-    return np.where(data.drawn > 0, peak, np.nan)[()]
-
-
-def log_likelihood(data: Samples, marked: Values) -> Values:
-    return data.log_split + log_hypergeometric(data.found, data.drawn, marked, data.population)
-
-
-def log_evidence(prior: Urn, data: Samples) -> Values:
-    totals = pair(data.found, data.drawn - data.found)
-    return data.log_split + log_polya(totals, pair(prior.a, prior.b))
-
-
 def further_draws(future: object, data: Samples) -> int:
     left = int(data.population - np.max(data.drawn))
     draws = min(1, left) if future is None else single("future", whole("future", future))
@@ -116,18 +85,18 @@ def further_draws(future: object, data: Samples) -> int:
     return int(draws)
 
 
-def plug_in(data: Samples, future: int, marked: Values) -> Hypergeometric:
+def plug_in(data: Samples, future: int, marked: Count) -> Hypergeometric:
     return Hypergeometric(future, marked - data.found, data.population - data.drawn)
 
 
 @quiet
 def remarks(prior: Urn, data: Samples) -> Remarks:
-    posterior, notes = update(prior, data), []
+    posterior, notes = FAMILY.update(prior, data), []
     for name, best, height in (
-        ("ML", ml(data), partial(log_likelihood, data)),
+        ("ML", FAMILY.ml(data), partial(FAMILY.log_likelihood, data)),
         ("MAP", posterior.mode(), posterior.logpdf),
     ):
-        if abs(height(best) - height(best - 1)) < 1e-14:
+        if np.abs(height(best) - height(best - 1)) < 1e-14:
             notes.append(
                 f"{best - 1:.0f} and {best:.0f} tie as {name} estimate; the larger is shown."
             )
@@ -139,7 +108,7 @@ def random_prior(rng: np.random.Generator, scale: float) -> Urn:
     return Urn(a, b, RANDOM_POPULATION)
 
 
-def simulate(rng: np.random.Generator, n: int, marked: int) -> dict[str, Any]:
+def simulate(rng: np.random.Generator, n: int, marked: int) -> dict[str, object]:
     """At most a third of the population is drawn, so very many samples are mostly empty."""
     most = RANDOM_POPULATION // 3
     ends = np.minimum(rng.integers(1, np.clip(most // max(n, 1), 1, 20) + 1, n).cumsum(), most)
@@ -148,29 +117,22 @@ def simulate(rng: np.random.Generator, n: int, marked: int) -> dict[str, Any]:
     return {"successes": successes, "draws": draws, "population": RANDOM_POPULATION}
 
 
-def _outcomes(at: object, data: Samples, future: int) -> Values:
+def _outcomes(at: object, data: Samples, future: int) -> Array:
     found = count_outcomes(at, data, future)
     require("at", found, found <= future, f"is more than the future = {future} draws allow")
     return found
 
 
-FAMILY = ClosedForm(
-    name="hypergeometric",
+FAMILY: ClosedForm[Urn, Samples] = ClosedForm(
+    **formulas_of(hypergeometric, parameters=("marked",)),
     summary="Draws without replacement from a population with an unknown number marked",
-    parameters=("marked",),
-    prior_type=Urn,
     observe=observe,
     default_prior=lambda data: Urn(1, 1),
     default_name="flat",
     conform=conform,
-    update=update,
-    ml=ml,
-    log_likelihood=log_likelihood,
-    log_evidence=log_evidence,
     future=further_draws,
     outcomes=_outcomes,
     outcome_name=lambda future: f"marked items in {count(future, 'more draw')}",
-    predictive=lambda belief, data, future: BetaBinomial(future, belief.a, belief.b),
     plug_in=plug_in,
     as_data=lambda data, future, k: observe([k], draws=future, population=data.population),
     remarks=remarks,

@@ -13,17 +13,18 @@ from scipy.special import logsumexp
 
 from bothways.closed_form.distributions.mixture import Mixture
 from bothways.closed_form.family import ClosedForm, Data, Remarks
-from bothways.closed_form.validate import RuledOut, Values
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import RuledOut
 
 
 def mixed[D: Data](form: ClosedForm[Any, D]) -> ClosedForm[Mixture, D]:
-    def log_joint(prior: Mixture, data: D) -> Values:
+    def log_joint(prior: Mixture, data: D) -> Array:
         """log w_k Z_k, with a row for each component."""
         parts = zip(prior.components, prior.log_weights, strict=True)
         return np.array(np.broadcast_arrays(*(w + form.log_evidence(c, data) for c, w in parts)))
 
-    def possible(prior: Mixture, data: D) -> tuple[list[Any], Values]:
-        """Without the components that have no weight, or that the data rule out."""
+    def possible(prior: Mixture, data: D) -> tuple[list[Any], Array]:
+        """The components that have weight and that the data allow, and their log w_k Z_k."""
         joint = log_joint(prior, data)
         kept = [k for k, row in enumerate(joint) if not np.all(row == -np.inf)]
         if not kept:

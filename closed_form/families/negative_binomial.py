@@ -1,55 +1,59 @@
-"""The failures before the rth success, with a Beta prior. With r = 1 it is the geometric.
-
-Model: θ ~ Beta(a, b); a count k of failures has chance C(k + r − 1, k) θ^r (1 − θ)^k.
-
-N counts are a run of coin flips with Nr successes and Σk failures. When to stop makes no difference
-to the shape of the likelihood, so the coin's update holds: Beta(aₙ, bₙ) = Beta(a + Nr, b + Σk).
-
-ML is Nr/(Nr + Σk), and MAP is (aₙ − 1)/(aₙ + bₙ − 2) if neither is below 1. The next count is
-Beta-negative-binomial: C(k + r − 1, k) B(aₙ + r, bₙ + k)/B(aₙ, bₙ).
-"""
+"""Reads and checks the data for the formulas in closed_form/negative_binomial.py."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from bothways.closed_form import negative_binomial
 from bothways.closed_form.columns import constant, count_outcomes, tallies
-from bothways.closed_form.distributions import Beta, BetaNegativeBinomial, NegativeBinomial
-from bothways.closed_form.families.coin import require_both
-from bothways.closed_form.family import ClosedForm, Data, Remarks, count, log_uniform
-from bothways.closed_form.numerics.special import log_multinomial, log_polya, pair, quiet
-from bothways.closed_form.validate import Values
+from bothways.closed_form.distributions import Beta, NegativeBinomial
+from bothways.closed_form.family import (
+    ClosedForm,
+    Data,
+    Remarks,
+    count,
+    formulas_of,
+    length_of,
+    log_uniform,
+)
+from bothways.closed_form.numerics.special import log_multinomial, pair, quiet
+from bothways.closed_form.priors.improper import require_both
+from bothways.closed_form.types import Array, Real
 
 
 @dataclass(frozen=True, eq=False)
 class Failures(Data):
     known = ("r",)
-    failures: Values
+    failures: Array
     r: float
+    n = length_of("failures")
+
+    @property
+    def successes(self) -> Array:
+        return np.full(self.total_failures.shape, self.n * self.r)[()]
 
     @cached_property
-    def totals(self) -> Values:
-        """Successes and failures, along the last axis."""
-        return pair(self.failures.shape[-1] * self.r, self.failures.sum(axis=-1))
+    def total_failures(self) -> Array:
+        return self.failures.sum(axis=-1)
 
     @cached_property
     @quiet
-    def log_split(self) -> Values:
+    def log_split(self) -> Real:
         """The probability of these counts over the binomial one of their totals, at any θ."""
-        n = self.failures.shape[-1]
-        if not n:
+        if not self.n:
             return 0.0
-        each = NegativeBinomial(self.r, self.totals[..., 1:] / n).logpdf(self.failures)
-        shares = self.totals / self.totals.sum(axis=-1, keepdims=True)
-        return each.sum(axis=-1) - log_multinomial(self.totals, shares)
+        each = NegativeBinomial(self.r, self.total_failures[..., None] / self.n).logpdf(
+            self.failures
+        )
+        totals = pair(self.successes, self.total_failures)
+        return each.sum(axis=-1) - log_multinomial(totals, totals / totals.sum(-1, keepdims=True))
 
     def describe(self) -> str:
-        return f"{count(self.failures.shape[-1], 'count')} of failures before success {self.r:g}"
+        return f"{count(self.n, 'count')} of failures before success {self.r:g}"
 
 
-def observe(failures: Any, *, r: Any = 1) -> Failures:
+def observe(failures: object, *, r: object = 1) -> Failures:
     """Counts of failures before success number `r`, at an unknown chance `theta`, and a Beta prior.
 
     The successes are not counted: a first success on the third trial is 2. `r` = 1 is the
@@ -59,29 +63,12 @@ def observe(failures: Any, *, r: Any = 1) -> Failures:
 
 
 def conform(prior: Beta, data: Failures) -> tuple[Beta, Failures]:
-    require_both(prior, data.totals[..., 0], data.totals[..., 1], "count", "count above 0")
+    require_both(prior, data.successes, data.total_failures, "count", "count above 0")
     return prior, data
 
 
-def update(prior: Beta, data: Failures) -> Beta:
-    return Beta(prior.a + data.totals[..., 0], prior.b + data.totals[..., 1])
-
-
 @quiet
-def ml(data: Failures) -> Values:
-    return data.totals[..., 0] / data.totals.sum(axis=-1)
-
-
-def log_likelihood(data: Failures, theta: Values) -> Values:
-    return data.log_split + log_multinomial(data.totals, pair(theta, 1 - theta))
-
-
-def log_evidence(prior: Beta, data: Failures) -> Values:
-    return data.log_split + log_polya(data.totals, pair(prior.a, prior.b))
-
-
-@quiet
-def plug_in(data: Failures, future: int, theta: Values) -> NegativeBinomial:
+def plug_in(data: Failures, future: int, theta: Real) -> NegativeBinomial:
     return NegativeBinomial(data.r, data.r * np.divide(1 - theta, theta))
 
 
@@ -94,27 +81,20 @@ def remarks(prior: Beta, data: Failures) -> Remarks:
     )
 
 
-def simulate(rng: np.random.Generator, n: int, theta: float) -> dict[str, Any]:
+def simulate(rng: np.random.Generator, n: int, theta: float) -> dict[str, object]:
     r = rng.choice([1, 1, 3, log_uniform(rng, 0.5, 20)])
     return {"failures": rng.negative_binomial(r, theta, n), "r": r}
 
 
 FAMILY = ClosedForm(
-    name="negative-binomial",
+    **formulas_of(negative_binomial, parameters=("theta",)),
     summary="Failures before the rth success, with an unknown chance; r = 1 is the geometric",
-    parameters=("theta",),
-    prior_type=Beta,
     observe=observe,
     default_prior=lambda data: Beta(1, 1),
     default_name="flat",
     conform=conform,
-    update=update,
-    ml=ml,
-    log_likelihood=log_likelihood,
-    log_evidence=log_evidence,
     outcomes=count_outcomes,
     outcome_name=lambda future: "next count of failures",
-    predictive=lambda belief, data, future: BetaNegativeBinomial(data.r, belief.a, belief.b),
     plug_in=plug_in,
     as_data=lambda data, future, k: observe([k], r=data.r),
     remarks=remarks,

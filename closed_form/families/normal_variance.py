@@ -1,55 +1,32 @@
-"""The Normal with a known mean and an unknown variance, and an inverse-Gamma prior.
-
-Model: σ² ~ InverseGamma(α, β); x ~ Normal(μ, σ²).
-
-With S = Σ(x − μ)², the likelihood is proportional to τ^(N/2) e^(−τS/2) in the precision τ = 1/σ²,
-whose prior is Gamma(α, β). So the posterior is InverseGamma(αₙ, βₙ), with αₙ = α + N/2 and
-βₙ = β + S/2.
-
-ML is S/N, and MAP is βₙ/(αₙ + 1), which is not the reciprocal of the precision's mode. The next
-observation is Student t about μ, with 2αₙ degrees of freedom and squared scale βₙ/αₙ.
-"""
+"""Reads and checks the data for the formulas in closed_form/normal_variance.py."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
-from bothways.closed_form import rate
-from bothways.closed_form.distributions import Gamma, InverseGamma, Normal, StudentT
+from bothways.closed_form import normal_variance, rate
+from bothways.closed_form.distributions import InverseGamma, Normal
 from bothways.closed_form.families import normal
-from bothways.closed_form.family import ClosedForm
-from bothways.closed_form.numerics.special import LOG_2PI, quiet
-from bothways.closed_form.validate import (
-    MAX_REAL,
-    Values,
-    measurements,
-    positive,
-    real,
-    require,
-    single,
-)
+from bothways.closed_form.family import ClosedForm, Data, formulas_of, length_of
+from bothways.closed_form.priors.improper import fewest, require_enough, too_little
+from bothways.closed_form.types import Array, Real
+from bothways.closed_form.validate import MAX_REAL, measurements, positive, real, require, single
 
 
 @dataclass(frozen=True, eq=False)
-class Deviations(rate.Events):
+class Deviations(Data):
     known = ("mu",)
-    exposed = "at least 1 observation that differs from mu"
-    x: Values
+    x: Array
     mu: float
+    n = length_of("x")
 
-    @property
-    def per_event(self) -> float:
-        return 0.5
-
-    def tally(self) -> tuple[Values, Values]:
-        return self.x.shape[-1] / 2, np.square(self.x - self.mu).sum(axis=-1) / 2
-
-    def log_densities(self, precision: Values, /) -> Values:
-        return (np.log(precision) - LOG_2PI - precision * np.square(self.x - self.mu)) / 2
+    @cached_property
+    def squares(self) -> Real:
+        return np.square(self.x - self.mu).sum(axis=-1)
 
 
-def observe(x: Any, *, mu: Any) -> Deviations:
+def observe(x: object, *, mu: object) -> Deviations:
     """Measurements with a known mean `mu` and unknown variance `var`, and an InverseGamma prior."""
     x, mu = measurements("x", x), single("mu", real("mu", mu, limit=MAX_REAL))
     spread = np.abs(x - mu).max(axis=-1, initial=0)
@@ -59,28 +36,12 @@ def observe(x: Any, *, mu: Any) -> Deviations:
 
 
 def conform(prior: InverseGamma, data: Deviations) -> tuple[InverseGamma, Deviations]:
-    rate.require_proper(prior, prior.alpha, prior.beta, data)
+    rate.require_in_range(data.squares / 2)
+    if not prior.proper:
+        require_enough(prior, data.n, fewest(prior.alpha, 0.5), "observation")
+        if np.any(prior.beta + data.squares == 0):
+            raise too_little(prior, "at least 1 observation that differs from mu")
     return prior, data
-
-
-def update(prior: InverseGamma, data: Deviations) -> InverseGamma:
-    precision = rate.update(Gamma(prior.alpha, prior.beta), data)
-    return InverseGamma(precision.shape, precision.rate)
-
-
-@quiet
-def ml(data: Deviations) -> Values:
-    half_n, half_squares = data.totals
-    return np.divide(half_squares, half_n)
-
-
-@quiet
-def log_likelihood(data: Deviations, var: Values) -> Values:
-    return np.where(var > 0, rate.log_likelihood(data, np.divide(1, var)), -np.inf)[()]
-
-
-def predictive(belief: InverseGamma, data: Deviations, future: int) -> StudentT:
-    return StudentT(2 * belief.alpha, data.mu, np.sqrt(belief.beta / belief.alpha))
 
 
 def random_prior(rng: np.random.Generator, scale: float) -> InverseGamma:
@@ -88,25 +49,18 @@ def random_prior(rng: np.random.Generator, scale: float) -> InverseGamma:
     return InverseGamma(precision.shape, precision.rate)
 
 
-def simulate(rng: np.random.Generator, n: int, var: float) -> dict[str, Any]:
+def simulate(rng: np.random.Generator, n: int, var: float) -> dict[str, object]:
     mu = rng.normal(0, 3)
     return {"x": rng.normal(mu, np.sqrt(var), n), "mu": mu}
 
 
 FAMILY = ClosedForm(
-    name="normal-variance",
+    **formulas_of(normal_variance, parameters=("var",)),
     summary="Measurements with a known mean and an unknown variance",
-    parameters=("var",),
-    prior_type=InverseGamma,
     observe=observe,
     default_prior=lambda data: InverseGamma.reference(),
     default_name="the reference prior 1/σ²",
     conform=conform,
-    update=update,
-    ml=ml,
-    log_likelihood=log_likelihood,
-    log_evidence=lambda prior, data: rate.log_evidence(Gamma(prior.alpha, prior.beta), data),
-    predictive=predictive,
     plug_in=lambda data, future, var: Normal(data.mu, positive("var", var)),
     as_data=lambda data, future, x: observe([x], mu=data.mu),
     random_prior=random_prior,

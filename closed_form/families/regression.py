@@ -1,19 +1,4 @@
-"""Linear regression with an unknown noise variance, and a Normal-inverse-Gamma prior.
-
-Model: y ~ Normal(Xb, σ²I), with b | σ² ~ Normal(μ₀, σ²Λ⁻¹) and σ² ~ InverseGamma(α, β).
-
-The exponent of likelihood times prior holds |y − Xb|² + (b − μ₀)ᵀΛ(b − μ₀). With Λ = R₀ᵀR₀ that is
-one least-squares problem, in which the prior is p further rows, R₀b ≈ R₀μ₀. If μₙ solves it and
-leaves the sum of squares S, the exponent is (b − μₙ)ᵀΛₙ(b − μₙ) + S: the prior's form again.
-
-Update: Λₙ = Λ + XᵀX, μₙ = Λₙ⁻¹(Λμ₀ + Xᵀy), αₙ = α + N/2 and βₙ = β + S/2. All come from the QR
-factors of the stacked rows, as solving with XᵀX would square the condition number.
-
-MAP: b = μₙ and σ² = βₙ/(αₙ + 1 + p/2).
-
-Predictive, at a row x: Student t with 2αₙ degrees of freedom, location xᵀμₙ and squared scale
-(1 + xᵀΛₙ⁻¹x) βₙ/αₙ.
-"""
+"""Reads and checks the data for the formulas in closed_form/regression.py."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from bothways.closed_form import regression
 from bothways.closed_form.data.tables import (
     Names,
     append_rows,
@@ -29,20 +15,20 @@ from bothways.closed_form.data.tables import (
     read_table,
     require_in_range,
 )
-from bothways.closed_form.distributions import Normal, StudentT
-from bothways.closed_form.distributions.mv_normal_inverse_gamma import MvNormalInverseGamma
-from bothways.closed_form.family import ClosedForm, Data, Remarks, count, fewest, log_uniform
-from bothways.closed_form.numerics.special import LOG_2PI, log_rising, quiet
-from bothways.closed_form.numerics.triangular import (
-    first_dependence,
-    least_squares,
-    log_det,
-    solve_upper,
-    squared_distance,
-    stacked_root,
-    table_root,
+from bothways.closed_form.distributions import MvNormalInverseGamma, Normal
+from bothways.closed_form.family import (
+    ClosedForm,
+    Data,
+    Remarks,
+    count,
+    formulas_of,
+    length_of,
+    log_uniform,
 )
-from bothways.closed_form.validate import Values, measurements, real
+from bothways.closed_form.numerics.triangular import first_dependence, stacked_root, table_root
+from bothways.closed_form.priors.improper import fewest
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import measurements, real
 
 MAX_COLUMNS = 500
 OR_A_PRIOR = "or give a proper prior (mu0, precision, alpha, beta)"
@@ -50,35 +36,28 @@ OR_A_PRIOR = "or give a proper prior (mu0, precision, alpha, beta)"
 
 @dataclass(frozen=True, eq=False)
 class Design(Data):
-    X: Values
-    y: Values
+    X: Array
+    y: Array
     names: Names
+    n = length_of("y")
 
     @cached_property
-    def root(self) -> Values:
+    def root(self) -> Array:
         """R of [X y] = QR. Its p + 1 rows have the same |y − Xb|² as the data, for every b."""
         return require_in_range(table_root(self.X, self.y[:, None]))
-
-    @cached_property
-    def dependence(self) -> tuple[int, list[int]] | None:
-        """The first column of [X y] that earlier ones determine, and those columns."""
-        return first_dependence(self.root)
-
-    def residuals(self, coef: Values) -> Values:
-        return self.root[:, -1] - coef @ self.root[:, :-1].T
 
     def followed_by(self, more: Self) -> Self:
         X = append_rows("X", self.X, self.names, more.X, more.names)
         return type(self)(X, np.concatenate([self.y, more.y]), self.names or more.names)
 
     def describe(self) -> str:
-        return f"{count(len(self.y), 'observation')}, {count(self.X.shape[1], 'coefficient')}"
+        return f"{count(self.n, 'observation')}, {count(self.X.shape[1], 'coefficient')}"
 
     def labels(self, parameter: str) -> Names:
         return self.names if parameter == "coef" else None
 
 
-def observe(X: Any, y: Any, *, names: Any = None) -> Design:
+def observe(X: Any, y: object, *, names: object = None) -> Design:
     """The linear model y = X·`coef` + noise of variance `var`, with an MvNormalInverseGamma prior.
 
     `X` is the design matrix as given, with a row for each observation: for an intercept, include
@@ -109,46 +88,7 @@ def conform(prior: MvNormalInverseGamma, data: Design) -> tuple[MvNormalInverseG
     return prior, data
 
 
-def update(prior: MvNormalInverseGamma, data: Design) -> MvNormalInverseGamma:
-    if not len(data.y):
-        return prior
-    mu0, root, squares = _fit(prior, data)
-    alpha, beta = prior.alpha + len(data.y) / 2, prior.beta + squares / 2
-    return MvNormalInverseGamma.from_root(root, mu0=mu0, alpha=alpha, beta=beta)
-
-
-def ml(data: Design) -> Values:
-    n, p = data.X.shape
-    if data.dependence and data.dependence[0] < p:
-        return np.full(p, np.nan), _rank_deficient_variance(data)
-    coef = solve_upper(data.root[:p, :p], data.root[:p, p:])[:, 0]
-    return coef, 0.0 if data.dependence else data.root[p, p] ** 2 / n
-
-
-@quiet
-def log_likelihood(data: Design, coef: Values, var: Values) -> Values:
-    squares = np.square(data.residuals(coef)).sum(axis=-1)
-    return -(squares / var + len(data.y) * (np.log(var) + LOG_2PI)) / 2
-
-
-def log_evidence(prior: MvNormalInverseGamma, data: Design) -> Values:
-    """log[Γ(αₙ)/Γ(α) · β^α/βₙ^αₙ · √(|Λ|/|Λₙ|) · (2π)^(−N/2)]."""
-    n, (_, root, squares) = len(data.y), _fit(prior, data)
-    return (
-        log_rising(prior.alpha, n / 2)
-        - prior.alpha * np.log1p(squares / 2 / prior.beta)
-        - n / 2 * (np.log(prior.beta + squares / 2) + LOG_2PI)
-        + (log_det(prior.root) - log_det(root)) / 2
-    )
-
-
-def predictive(belief: MvNormalInverseGamma, data: Design, row: Values) -> StudentT:
-    leverage = squared_distance(belief.root.T, row)
-    scale = np.sqrt(belief.beta / belief.alpha * (1 + leverage))
-    return StudentT(2 * belief.alpha, row @ belief.mu0, scale)
-
-
-def predictors(future: Any, data: Design) -> Values:
+def predictors(future: object, data: Design) -> Array:
     """The row of X for which y is predicted."""
     n, p = data.X.shape
     # A plain 1 is every family's default `future`, and is no row unless X has one column.
@@ -168,33 +108,13 @@ def random_prior(rng: np.random.Generator, scale: float) -> MvNormalInverseGamma
     return MvNormalInverseGamma(scale * rng.normal(0, 3, p), precision, alpha, beta)
 
 
-def simulate(rng: np.random.Generator, n: int, coef: Values, var: float) -> dict[str, Any]:
+def simulate(rng: np.random.Generator, n: int, coef: Array, var: float) -> dict[str, object]:
     """An intercept, and predictors that are correlated and off centre."""
     p = len(coef)
     X = rng.normal(rng.normal(size=p), log_uniform(rng, 0.3, 3, p), (n, p))
     X += rng.normal(size=(n, 1))
     X[:, 0] = 1 if p > 1 else X[:, 0]
     return {"X": X, "y": rng.normal(X @ coef, np.sqrt(var))}
-
-
-def _fit(prior: MvNormalInverseGamma, data: Design) -> tuple[Values, Values, float]:
-    """μₙ, the root of Λₙ, and S."""
-    root = prior.rows
-    return least_squares(
-        np.vstack([data.root[:, :-1], root]),
-        lambda coef: np.concatenate([data.residuals(coef), root @ (prior.mu0 - coef)]),
-        start=prior.mu0,
-    )
-
-
-def _rank_deficient_variance(data: Design) -> float:
-    """Many coefficients fit equally well, but they all leave the same residuals."""
-    n, root, dependence = len(data.y), data.root, data.dependence
-    # Drop redundant columns, until only y is left to judge, or n columns are seen to fit any y.
-    while dependence and dependence[0] < min(n, len(root) - 1):
-        root = table_root(np.delete(root, dependence[0], axis=1))
-        dependence = first_dependence(root)
-    return np.nan if not n else 0.0 if dependence else root[-1, -1] ** 2 / n
 
 
 def _require_proper_posterior(prior: MvNormalInverseGamma, data: Design) -> None:
@@ -208,7 +128,7 @@ def _require_proper_posterior(prior: MvNormalInverseGamma, data: Design) -> None
             f"{count(p, 'coefficient')}, and there are {n}. Give more data, {OR_A_PRIOR}"
         )
     with_prior = stacked_root(data.root, np.column_stack([rows, rows @ prior.mu0]))
-    dependence = data.dependence and first_dependence(with_prior)
+    dependence = first_dependence(data.root) and first_dependence(with_prior)
     if dependence is None or (dependence[0] == p and prior.beta > 0):
         return
     column, others = dependence
@@ -232,28 +152,21 @@ def remarks(prior: MvNormalInverseGamma, data: Design) -> Remarks:
     return Remarks(notes=("X has no column of ones, so no coefficient is an intercept.",))
 
 
-def _outcome_name(row: Values) -> str:
+def _outcome_name(row: Array) -> str:
     shown = [f"{value:.6g}" for value in row[:4]] + ["…"] * (len(row) > 4)
     return f"y at the row ({', '.join(shown)})"
 
 
 FAMILY = ClosedForm(
-    name="regression",
+    **formulas_of(regression, parameters=("coef", "var")),
     summary="A linear model with unknown coefficients and noise variance",
-    parameters=("coef", "var"),
-    prior_type=MvNormalInverseGamma,
     table="design",
     observe=observe,
     default_prior=lambda data: MvNormalInverseGamma.reference(max(data.X.shape[1], 1)),
     default_name="the reference prior 1/σ²",
     conform=conform,
-    update=update,
-    ml=ml,
-    log_likelihood=log_likelihood,
-    log_evidence=log_evidence,
     future=predictors,
     outcome_name=_outcome_name,
-    predictive=predictive,
     plug_in=lambda data, row, coef, var: Normal(coef @ row, var),
     as_data=lambda data, row, y: observe([row], [y], names=data.names),
     remarks=remarks,

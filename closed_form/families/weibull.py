@@ -1,40 +1,32 @@
-"""Weibull lifetimes of known shape k, with a Gamma prior on the rate λ = scale^−k.
-
-Model: λ ~ Gamma(shape, rate); x ~ Weibull(k, scale), which survives to x with chance exp(−λx^k).
-
-So x^k is Exponential(λ), and that family's update holds: with d lifetimes not censored, the
-posterior is Gamma(a, b), with a = shape + d and b = rate + Σx^k.
-
-ML is d/Σx^k, and MAP is (a − 1)/b if a ≥ 1. The next lifetime is Burr: its kth power is Lomax, so
-it survives to x with chance (1 + x^k/b)^−a. An InverseGamma(α, β) prior on scale^k is Gamma(α, β).
-"""
+"""Reads and checks the data for the formulas in closed_form/weibull.py."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from bothways.closed_form import rate
+from bothways.closed_form import rate, weibull
 from bothways.closed_form.columns import constant, sizes
 from bothways.closed_form.distributions import Root
 from bothways.closed_form.families import exponential
-from bothways.closed_form.family import log_uniform
-from bothways.closed_form.validate import Values, require
+from bothways.closed_form.family import formulas_of, log_uniform
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import require
 
 
 @dataclass(frozen=True, eq=False)
 class WeibullLifetimes(exponential.Lifetimes):
     known = ("k",)
     k: float
+    sum_of_powers = rate.T
 
-    def clock(self) -> Values:
+    def transformed(self) -> Array:
         return self.x**self.k
 
-    def log_speed(self) -> Values:
+    def log_jacobian(self) -> Array:
         return np.log(self.k) + (self.k - 1) * np.log(self.x)
 
 
-def observe(x: Any, *, k: Any, censored: Any = None) -> WeibullLifetimes:
+def observe(x: object, *, k: object, censored: object = None) -> WeibullLifetimes:
     """Weibull lifetimes of known shape `k` and unknown rate `lam` = scale^−k, and a Gamma prior.
 
     `censored` has an entry for each x: 1 (or true) if that unit was still working at x.
@@ -47,19 +39,17 @@ def observe(x: Any, *, k: Any, censored: Any = None) -> WeibullLifetimes:
     return WeibullLifetimes(x, exponential.read_censored(censored, x), k)
 
 
-def simulate(rng: np.random.Generator, n: int, lam: float) -> dict[str, Any]:
+def simulate(rng: np.random.Generator, n: int, lam: float) -> dict[str, object]:
     k = log_uniform(rng, 0.5, 4)
     return exponential.censor(rng, rng.exponential(1 / lam, n) ** (1 / k)) | {"k": k}
 
 
 FAMILY = rate.family(
-    name="weibull",
+    **formulas_of(weibull, parameters=("lam",)),
     summary="Lifetimes that wear in or out, of known shape and unknown rate",
     observe=observe,
     outcome_name=lambda future: "next lifetime",
-    predictive=lambda belief, data, future: Root(exponential.predictive(belief, data, 1), data.k),
     plug_in=lambda data, future, lam: Root(exponential.plug_in(data, 1, lam), data.k),
     as_data=lambda data, future, x: observe([x], k=data.k),
-    random_prior=exponential.FAMILY.random_prior,
     simulate=simulate,
 )

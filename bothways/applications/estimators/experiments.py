@@ -11,6 +11,7 @@ from bothways.applications.arguments import read_count
 from bothways.closed_form.distributions import Beta, Binomial, Normal, NormalInverseGamma
 from bothways.closed_form.families import normal, tank
 from bothways.closed_form.numerics.special import log_rising, quiet
+from bothways.closed_form.tank import unbiased
 from bothways.closed_form.types import Array, Real
 from bothways.closed_form.validate import positive, probability, real, require, single
 from bothways.comparisons.catalog import find_family
@@ -123,10 +124,10 @@ def tanks(theta: int = 74, replacement: bool = True) -> Experiment:
 
     estimators = {
         "ML": estimator(lambda m, k: m),
-        "m + m/k − 1": estimator(lambda m, k: tank.unbiased(m, k, replacement=False)),
+        "m + m/k − 1": estimator(lambda m, k: unbiased(m, k, replacement=False)),
     }
     if replacement:
-        estimators["unbiased"] = estimator(lambda m, k: tank.unbiased(m, k, replacement=True))
+        estimators["unbiased"] = estimator(lambda m, k: unbiased(m, k, replacement=True))
     manner = "with" if replacement else "without"
     return Experiment(theta, draw, estimators, f"the number of tanks ({manner} replacement)")
 

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, stats
 
 import bothways as bw
-from bothways.closed_form.families.tank import unbiased
+from bothways.closed_form.tank import unbiased
 
 SEEDED = settings(derandomize=True, deadline=None, max_examples=30, database=None)
 NIG = bw.NormalInverseGamma(0.5, 3, 2.5, 4)
