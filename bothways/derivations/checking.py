@@ -8,114 +8,114 @@ import numpy as np
 
 from bothways.comparisons.catalog import Family
 from bothways.comparisons.plain import plain
-from bothways.derivations.calling.attempts import Trial, judge
+from bothways.comparisons.verdict.worst import worst
+from bothways.derivations.calling.attempts import Attempt, try_on
 from bothways.derivations.calling.derivation import Derivation, Work, readings
-from bothways.derivations.calling.printing import PRINTS, hushed
+from bothways.derivations.calling.printing import PRINTS, silenced
 from bothways.derivations.cases.case import ESTIMATES, Case
 from bothways.derivations.cases.generating import STRESS, cases, options
 from bothways.derivations.diagnosis.causes import INEXACT, breakdown, diagnose, fragility
 from bothways.derivations.diagnosis.clues import Cause
-from bothways.derivations.diagnosis.shrinking import shrink, size
-from bothways.derivations.result import Checked, Finding, worst
+from bothways.derivations.diagnosis.shrinking import shrink
+from bothways.derivations.result import Checked, Finding
 
-FIRST_LOOK = 8
-"""The number of problems on which to settle how a function wants to be called."""
+FIRST_CASES = 8
+"""The number of problems that are used to find out how a function expects to be called."""
 
-PATIENCE = 1.0
-"""CPU seconds after which a slow function is spared the repeats of the stress problems."""
+STRESS_SECONDS = 1.0
+"""After this much CPU time, a slow function gets only one stress problem of each kind."""
 
 NEAR = 1e-6
-"""An optimiser or a quadrature may come only so close. Errors with a pattern are still wrong."""
+"""The relative error allowed to an optimiser or a quadrature, unless the errors have a pattern."""
 
 
 def check(family: Family, quantity: str, work: Work) -> Checked:
-    with hushed() as chatter:
-        derivation = _best(readings(family, quantity, work)).with_its_outputs_varied()
+    """Look for mistakes on ordinary problems and, if there are none, on extreme ones."""
+    with silenced() as sink:
+        derivation = _best(readings(family, quantity, work)).with_outputs_varied()
         problems = cases(derivation.setting)
-        trials = [judge(derivation, case) for case in problems if case.kind == "ordinary"]
-        findings = list(_mistakes(derivation, [trial for trial in trials if trial.judged]))
+        attempts = [try_on(derivation, case) for case in problems if case.kind == "ordinary"]
+        findings = list(_mistakes(derivation, [attempt for attempt in attempts if attempt.judged]))
         if not findings:
-            trials += _stressed(derivation, [case for case in problems if case.kind != "ordinary"])
-            findings = list(_weaknesses(derivation, trials))
-        given = dict.fromkeys(name for trial in trials for name in trial.answer.values)
-        notes = list(_notes(derivation, trials, list(given)))
-    judged = sum(trial.judged for trial in trials)
+            attempts += _stressed(derivation, problems)
+            findings = list(_weaknesses(derivation, attempts))
+        given = dict.fromkeys(name for attempt in attempts for name in attempt.answer.values)
+        notes = list(_notes(derivation, attempts, list(given)))
+    judged = sum(attempt.judged for attempt in attempts)
     if not judged:
         raise ValueError(f"the {quantity} of {family.name} exists in none of the test problems")
-    outputs = {name: worst(f.verdict for f in findings if name in f.outputs) for name in given}
-    notes += [PRINTS] * chatter.heard
+    outputs = {n: worst((f.verdict for f in findings if n in f.outputs), "correct") for n in given}
+    notes += [PRINTS] * sink.printed
     return Checked(quantity, outputs, judged, tuple(findings), tuple(notes))
 
 
 def _best(candidates: Iterable[Derivation]) -> Derivation:
-    """The first reading under which it is right; failing that, the first that gives numbers."""
+    """The first way to call the work that makes it correct, or else the one that fails least."""
     scored = []
     for derivation in candidates:
         quantity = derivation.quantity
         usable = (case for case in cases(derivation.setting) if case.has(quantity))
-        trials = [judge(derivation, case) for case in islice(usable, FIRST_LOOK)]
-        passed = sum(trial.judged and not trial.errors for trial in trials)
-        failed = sum(bool(trial.errors) for trial in trials)
+        attempts = [try_on(derivation, case) for case in islice(usable, FIRST_CASES)]
+        passed = sum(attempt.judged and not attempt.errors for attempt in attempts)
+        failed = sum(bool(attempt.errors) for attempt in attempts)
         if passed and not failed:
             return derivation
-        raised = sum(trial.answer.error is not None for trial in trials)
-        # A list or a string may silence an error without mending it: `2 * x` repeats a list.
+        raised = sum(attempt.answer.error is not None for attempt in attempts)
+        # A list or a string may hide an error without fixing it: `2 * x` repeats a list.
         suspect = derivation.arrays not in ("given", "float") and failed >= passed
         scored.append(((suspect, raised, failed), derivation))
     return min(scored, key=lambda pair: pair[0])[1]
 
 
-def _stressed(derivation: Derivation, stress: Sequence[Case]) -> Iterator[Trial]:
+def _stressed(derivation: Derivation, problems: Sequence[Case]) -> Iterator[Attempt]:
     start = time.thread_time()
-    for i, case in enumerate(stress):
-        if i >= len(set(STRESS)) and time.thread_time() - start > PATIENCE:
+    for i, case in enumerate(case for case in problems if case.kind != "ordinary"):
+        if i >= len(set(STRESS)) and time.thread_time() - start > STRESS_SECONDS:
             return
-        yield judge(derivation, case)
+        yield try_on(derivation, case)
 
 
-def _mistakes(derivation: Derivation, trials: Sequence[Trial]) -> Iterator[Finding]:
-    """What ordinary problems show to be wrong, as opposed to numerically weak."""
+def _mistakes(derivation: Derivation, attempts: Sequence[Attempt]) -> Iterator[Finding]:
+    """The mistakes that ordinary problems show. Outputs that share a cause share a finding."""
     causes: dict[Cause, list[str]] = {}
-    for name in dict.fromkeys(name for trial in trials for name in trial.errors):
-        failed = [trial for trial in trials if name in trial.errors]
-        off = [trial for trial in failed if not trial.broke]
-        # An unlucky problem can cost a sound formula a few digits; an inexact one loses them often.
-        is_off = any(t.errors[name] > 1e-5 for t in off) or len(off) > len(trials) / 5
-        numeric = [trial for trial in failed if np.isfinite(trial.errors[name])]
-        if is_off or len(numeric) > len(trials) / 2:
-            cause = diagnose(derivation, name, trials)
-            if cause != INEXACT or any(t.errors[name] > NEAR for t in off):
+    for name in dict.fromkeys(name for attempt in attempts for name in attempt.errors):
+        failed = [a for a in attempts if name in a.errors]
+        off = [a.errors[name] for a in failed if not a.broke]
+        # An unlucky problem can cost a good formula a few digits; an inexact one loses them often.
+        is_off = max(off, default=0) > 1e-5 or len(off) > len(attempts) / 5
+        if is_off or sum(np.isfinite(a.errors[name]) for a in failed) > len(attempts) / 2:
+            cause = diagnose(derivation, name, attempts)
+            if cause != INEXACT or max(off, default=0) > NEAR:
                 causes.setdefault(cause, []).append(name)
-        elif (
-            any(t.answer.error is not None and not _is_numeric(t) for t in failed)
-            or len(failed) > len(trials) / 2
-        ):
-            cause = breakdown(min(failed, key=_size).answer, always=len(failed) == len(trials))
+        # A failure of arithmetic on a few problems is only fragility, and is reported later.
+        elif any(map(_has_bug, failed)) or len(failed) > len(attempts) / 2:
+            cause = breakdown(min(failed, key=_size).answer, always=len(failed) == len(attempts))
             causes.setdefault(cause, []).append(name)
-    spoilt = {name for names in causes.values() for name in names}
+    affected = {name for names in causes.values() for name in names}
     for cause, names in causes.items():
-        failed = [trial for trial in trials if names[0] in trial.errors]
-        clear = [t for t in failed if not t.broke and t.errors[names[0]] > 0.01]
-        start = min(clear or [t for t in failed if not t.broke] or failed, key=_size)
-        yield _finding(derivation, "wrong", cause, names, start, spoilt)
+        failed = [attempt for attempt in attempts if names[0] in attempt.errors]
+        clear = [a for a in failed if not a.broke and a.errors[names[0]] > 0.01]
+        start = min(clear or [a for a in failed if not a.broke] or failed, key=_size)
+        yield _finding(derivation, "wrong", cause, names, start, affected)
 
 
-def _weaknesses(derivation: Derivation, trials: Sequence[Trial]) -> Iterator[Finding]:
-    failed = [t for t in trials if t.broke or (t.errors and t.case.kind != "ordinary")]
-    causes: dict[str, tuple[Cause, Trial]] = {}
-    for trial in sorted(failed, key=_size):
-        cause = fragility(derivation, trial, trials)
-        causes.setdefault(cause.name, (cause, trial))
-    if "overflow" in causes:  # SciPy's functions overflow without a word
+def _weaknesses(derivation: Derivation, attempts: Sequence[Attempt]) -> Iterator[Finding]:
+    """The numerical weaknesses of a formula whose algebra is correct, one for each cause."""
+    failed = [a for a in attempts if a.broke or (a.errors and a.case.kind != "ordinary")]
+    causes: dict[str, tuple[Cause, Attempt]] = {}
+    for attempt in sorted(failed, key=_size):
+        cause = fragility(derivation, attempt, attempts)
+        causes.setdefault(cause.name, (cause, attempt))
+    if "overflow" in causes:  # SciPy's functions overflow without setting NumPy's flag
         causes.pop("not a number", None)
-    if len(causes) > 1:  # digits lost just short of an overflow are no second finding
+    if len(causes) > 1:  # digits lost just short of an overflow have the same cause
         causes.pop("unknown", None)
-    spoilt = {name for trial in failed for name in trial.errors}
-    for cause, trial in causes.values():
-        # Plain wrong numbers on many large problems are a wrong branch, not a loss of digits.
-        gross = cause.name == "unknown" and sum(t.case.kind == "large" for t in failed) >= 4
+    affected = {name for attempt in failed for name in attempt.errors}
+    for cause, attempt in causes.values():
+        # Wrong numbers on many large problems point to a wrong branch, not to lost digits.
+        gross = cause.name == "unknown" and sum(a.case.kind == "large" for a in failed) >= 4
         verdict = "wrong" if gross else "fragile"
-        yield _finding(derivation, verdict, cause, list(trial.errors), trial, spoilt)
+        yield _finding(derivation, verdict, cause, list(attempt.errors), attempt, affected)
 
 
 def _finding(
@@ -123,26 +123,16 @@ def _finding(
     verdict: str,
     cause: Cause,
     names: list[str],
-    start: Trial,
-    spoilt: set[str],
+    start: Attempt,
+    affected: set[str],
 ) -> Finding:
-    def still(trial: Trial) -> bool:
-        return (
-            type(trial.answer.error) is type(start.answer.error)
-            and trial.broke == start.broke
-            and all(
-                trial.errors.get(n, 0) >= min(start.errors[n], 0.01)
-                for n in names
-                if n in start.errors
-            )
-        )
-
-    trial = shrink(derivation, start, still)
-    case, quantity = trial.case, derivation.quantity
-    sound = [name for name in trial.answer.values if name not in spoilt]
-    lead = ""
-    if len(case.right(quantity)) > 1 and trial.answer.error is None:
-        lead = _are(names, verdict) + (f"; {_are(sound, 'right')}. " if sound else ". ")
+    """Shrink the failure `start` to a counterexample. `affected` has every wrong output."""
+    attempt = shrink(derivation, start, names)
+    case, quantity = attempt.case, derivation.quantity
+    unaffected = [name for name in attempt.answer.values if name not in affected]
+    lead = ""  # with several outputs, say first which of them are wrong
+    if len(case.exact(quantity)) > 1 and attempt.answer.error is None:
+        lead = _are(names, verdict) + (f"; {_are(unaffected, 'right')}. " if unaffected else ". ")
     predicts = quantity == "predictive"
     return Finding(
         quantity,
@@ -151,28 +141,28 @@ def _finding(
         lead + cause.hint,
         case.problem.to_dict(),
         tuple(names),
-        yours=plain(trial.answer.values),
-        right=plain(case.right(quantity)),
+        yours=plain(attempt.answer.values),
+        right=plain(case.exact(quantity)),
         at=plain(case.at) if predicts else None,
         future=plain(case.problem.future(case.future)) if predicts else None,
     )
 
 
-def _notes(derivation: Derivation, trials: Sequence[Trial], given: list[str]) -> Iterator[str]:
-    first, setting = trials[0].case, derivation.setting
-    if given and (absent := [n for n in first.right(derivation.quantity) if n not in given]):
+def _notes(derivation: Derivation, attempts: Sequence[Attempt], given: list[str]) -> Iterator[str]:
+    first, setting = attempts[0].case, derivation.setting
+    if given and (absent := [n for n in first.exact(derivation.quantity) if n not in given]):
         yield f"Not given, and so not checked: {', '.join(absent)}."
     unnamed = options(setting.family) - setting.options - {"future"}
     if unnamed := unnamed - (set(first.prior) if derivation.quantity == "ml" else set()):
         yield f"Not named, and so left at the default: {', '.join(sorted(unnamed))}."
-    errors = [t.error for t in trials if t.case.kind == "ordinary" and t.errors]
-    if len(errors) > FIRST_LOOK and max(errors) <= NEAR:
+    errors = [a.error for a in attempts if a.case.kind == "ordinary" and a.errors]
+    if len(errors) > FIRST_CASES and max(errors) <= NEAR:
         yield f"It is not exact: the relative error reaches {max(errors):.0e}."
     if derivation.first_face == 0:
         yield "It counts the faces from 0, and was checked so. Problem files count them from 1."
     yield from changes(derivation.changes_inputs(first))
     if derivation.quantity in ESTIMATES:
-        yield from _impossible(derivation.quantity, trials)
+        yield from _impossible(derivation.quantity, attempts)
 
 
 def changes(inputs: list[str]) -> list[str]:
@@ -180,13 +170,13 @@ def changes(inputs: list[str]) -> list[str]:
     return [note] if inputs else []
 
 
-def _impossible(quantity: str, trials: Sequence[Trial]) -> Iterator[str]:
-    """Where there is no right answer none is wrong, but a negative probability deserves a word."""
-    for trial in sorted(trials, key=_size):
-        problem = trial.case.problem
-        for index, (name, right) in enumerate(trial.case.right(quantity).items()):
-            yours = trial.answer.values.get(name, np.nan)
-            if np.isfinite(right).any() or not np.isfinite(yours).all():
+def _impossible(quantity: str, attempts: Sequence[Attempt]) -> Iterator[str]:
+    """Where no estimate exists, any answer passes, but an impossible one gets a note."""
+    for attempt in sorted(attempts, key=_size):
+        problem = attempt.case.problem
+        for index, (name, exact) in enumerate(attempt.case.exact(quantity).items()):
+            yours = attempt.answer.values.get(name, np.nan)
+            if np.isfinite(exact).any() or not np.isfinite(yours).all():
                 continue
             marginal = problem.posterior.marginals()[index]
             if np.any(np.isneginf(marginal.logpdf(yours)) & (yours != 0) & (yours != 1)):
@@ -199,12 +189,14 @@ def _impossible(quantity: str, trials: Sequence[Trial]) -> Iterator[str]:
                 return
 
 
-def _is_numeric(trial: Trial) -> bool:
-    return isinstance(trial.answer.error, ArithmeticError | ValueError | Warning)
+def _has_bug(attempt: Attempt) -> bool:
+    """Whether it raised an error that is not about arithmetic, such as a NameError."""
+    return not isinstance(attempt.answer.error, ArithmeticError | ValueError | Warning | None)
 
 
-def _size(trial: Trial) -> tuple[int, int]:
-    return size(trial.case)
+def _size(attempt: Attempt) -> tuple[int, int]:
+    case = attempt.case
+    return sum(np.size(value) for value in (*case.data.values(), *case.prior.values())), case.n
 
 
 def _are(names: Sequence[str], state: str) -> str:

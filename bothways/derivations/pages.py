@@ -1,30 +1,13 @@
-"""The page for `check_derivation`, and the findings that `bothways check` prints."""
+"""Show findings: each mistake, its counterexample, and the two answers side by side."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
-from bothways.derivations.result import Checked, Finding, worst
+from bothways.derivations.result import Checked, Finding
 from bothways.display.numbers import number
-from bothways.display.page import TONES, Page, Table, Text
+from bothways.display.page import Page, Table, Text
 from bothways.display.solution import notes
 
 MAX_ENTRIES = 12
-
-
-def derivation_page(family: str, checks: Sequence[Checked]) -> Page:
-    verdict = worst(each.verdict for each in checks)
-    rows = [(each.quantity, each.verdict, str(each.problems), summary(each)) for each in checks]
-    page: Page = [
-        Text(f"{family}: your derivation is {verdict}", TONES[verdict]),
-        Table(("quantity", "verdict", "problems", "mistake"), list(rows), words=(0, 1, 3)),
-    ]
-    for each in checks:
-        page += findings_page(each.quantity, each)
-    return page
-
-
-def summary(checked: Checked) -> str:
-    return "; ".join(dict.fromkeys(finding.cause for finding in checked.findings))
 
 
 def findings_page(title: str, checked: Checked) -> Page:
@@ -42,36 +25,28 @@ def _finding(title: str, finding: Finding) -> Page:
     if finding.at is not None:
         future = None if finding.future == 1 else finding.future
         page.append(_given("predict", {"at": finding.at, "future": future}))
-    rows = [
-        (
-            name,
-            *(
-                _written(side.get(name), _detail(finding, name))
-                for side in (finding.yours, finding.right)
-            ),
-        )
-        for name in finding.yours or finding.right
-    ]
+    rows = [_row(finding, name) for name in finding.yours or finding.right]
     return [*page, Table(("", "yours", "right"), rows) if rows else Text("")]
 
 
-def _detail(finding: Finding, name: str) -> float:
-    """Show enough digits for the two values to look different."""
-    yours, right = finding.yours.get(name), finding.right.get(name)
-    both = isinstance(yours, float) and isinstance(right, float)
-    return abs(yours - right) if both and name in finding.outputs else float("inf")  # type: ignore[operator]
+def _row(finding: Finding, name: str) -> tuple[str, ...]:
+    """One output, with enough digits for the two values to look different."""
+    yours, exact, gap = finding.yours.get(name), finding.right.get(name), float("inf")
+    if isinstance(yours, float) and isinstance(exact, float) and name in finding.outputs:
+        gap = abs(yours - exact)
+    return name, _written(yours, gap), _written(exact, gap)
 
 
-def _given(title: str, values: Mapping[str, Any]) -> Text:
+def _given(title: str, values: Mapping[str, object]) -> Text:
     listed = (f"{k} = {_written(v, digits=15)}" for k, v in values.items() if v is not None)
     return Text(f"  {title:<8} {', '.join(listed)}")
 
 
-def _written(value: Any, detail: float = float("inf"), digits: int = 6) -> str:
+def _written(value: object, detail: float = float("inf"), digits: int = 6) -> str:
     if isinstance(value, list):
         more = [f"… {len(value):,} in all"] if len(value) > MAX_ENTRIES else []
         shown = value[: 5 if more else None]
         return f"[{', '.join([*(_written(entry, detail, digits) for entry in shown), *more])}]"
     if isinstance(value, bool | str):
         return str(value).lower()
-    return "no number" if value is None else number(value, detail, digits)
+    return number(value, detail, digits) if isinstance(value, int | float) else "no number"

@@ -1,15 +1,16 @@
-"""`bothways.check_derivation`."""
+"""`bothways.check_derivation`, and the report that it returns."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from bothways.comparisons.catalog import Family, find_family
+from bothways.comparisons.verdict.worst import worst
 from bothways.derivations.calling.derivation import Work
 from bothways.derivations.cases.case import QUANTITIES
 from bothways.derivations.checking import check
-from bothways.derivations.pages import derivation_page
-from bothways.derivations.result import Checked, Finding, worst
-from bothways.display.page import Page, Shown
+from bothways.derivations.pages import findings_page
+from bothways.derivations.result import Checked, Finding
+from bothways.display.page import TONES, Page, Shown, Table, Text
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,7 +22,7 @@ class DerivationReport(Shown):
 
     @property
     def verdict(self) -> str:
-        """`correct`, `wrong`, or `fragile`: right as algebra, but not in floating point."""
+        """`correct`, `wrong`, or `fragile`: correct as algebra, but not in floating point."""
         return worst(each.verdict for each in self.checks)
 
     @property
@@ -37,19 +38,20 @@ class DerivationReport(Shown):
             "family": self.family,
             "verdict": self.verdict,
             "quantities": {
-                each.quantity: {
-                    "verdict": each.verdict,
-                    "outputs": each.outputs,
-                    "problems": each.problems,
-                }
-                for each in self.checks
+                c.quantity: {"verdict": c.verdict, "outputs": c.outputs, "problems": c.problems}
+                for c in self.checks
             },
             "findings": [finding.to_dict() for finding in self.findings],
             "notes": self.notes,
         }
 
     def page(self) -> Page:
-        return derivation_page(self.family, self.checks)
+        rows = [(c.quantity, c.verdict, str(c.problems), "; ".join(c.causes)) for c in self.checks]
+        return [
+            Text(f"{self.family}: your derivation is {self.verdict}", TONES[self.verdict]),
+            Table(("quantity", "verdict", "problems", "mistake"), list(rows), words=(0, 1, 3)),
+            *(block for each in self.checks for block in findings_page(each.quantity, each)),
+        ]
 
 
 def check_derivation(

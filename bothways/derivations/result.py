@@ -1,12 +1,10 @@
-"""The outcome of a check. The fields mirror the JSON."""
+"""The result of checking one quantity. The fields mirror the JSON."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from bothways.comparisons.plain import plain
-
-WORST_FIRST = ("wrong", "fragile", "correct")
+from bothways.comparisons.verdict.worst import worst
 
 
 @dataclass(frozen=True)
@@ -19,13 +17,13 @@ class Finding:
     """A short name, such as "missing half", or "unknown"."""
     diagnosis: str
     counterexample: dict[str, Any]
-    """A problem file."""
+    """A small problem that shows the mistake, as a problem file."""
     outputs: tuple[str, ...] = ()
-    """Those that this mistake spoils."""
+    """The outputs that this mistake makes wrong."""
     yours: dict[str, Any] = field(default_factory=dict)
     right: dict[str, Any] = field(default_factory=dict)
-    at: Any = None
-    future: Any = None
+    at: object = None
+    future: object = None
 
     def to_dict(self) -> dict[str, Any]:
         return dict(plain(vars(self)))
@@ -47,8 +45,8 @@ class Checked:
 
     @property
     def verdict(self) -> str:
-        return worst(finding.verdict for finding in self.findings)
+        return worst((finding.verdict for finding in self.findings), "correct")
 
-
-def worst(verdicts: Iterable[str]) -> str:
-    return min(verdicts, key=WORST_FIRST.index, default="correct")
+    @property
+    def causes(self) -> list[str]:
+        return list(dict.fromkeys(finding.cause for finding in self.findings))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bothways.closed_form.distributions import Discrete, Distribution
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.derivations.calling import from_scipy
 from bothways.derivations.cases.case import Case, Outputs
 from bothways.derivations.formulas.parser import output_named
@@ -20,6 +20,10 @@ class Unreadable(Exception):
     """The result is not of the form that the quantity has. The message completes "It …"."""
 
     cause = "wrong shape"
+
+
+class Blank(Unreadable):
+    """The function returns what a template does before it is filled in."""
 
 
 class OtherDistribution(Unreadable):
@@ -34,7 +38,7 @@ class Answer:
     """Whether some step overflowed or underflowed on the way."""
 
 
-def is_blank(result: Any) -> bool:
+def is_blank(result: object) -> bool:
     """What a template returns until it is filled in: `None`, `...`, or several of them."""
     parts = list(result.values()) if isinstance(result, Mapping) else result
     if isinstance(parts, tuple | list) and len(parts) > 1:
@@ -43,72 +47,73 @@ def is_blank(result: Any) -> bool:
 
 
 def read(result: Any, case: Case, quantity: str, *, has_points: bool) -> Outputs:
-    right = case.right(quantity)
+    exact = case.exact(quantity)
     if is_blank(result):
-        raise Unreadable("returns None")
+        raise Blank("returns None")
     if quantity == "predictive":
         result = _densities(result, case, has_points)
     return {
-        name: _numbers(name, value, right[name].shape)
-        for name, value in _by_name(result, right, case).items()
+        name: _numbers(name, value, exact[name].shape)
+        for name, value in _by_name(result, exact, case).items()
     }
 
 
-def _by_name(result: Any, right: Outputs, case: Case) -> Mapping[str, Any]:
+def _by_name(result: Any, exact: Outputs, case: Case) -> Mapping[str, Any]:
+    """Match the parts of a result to the outputs, by key if it has keys and else by position."""
     if isinstance(result, Distribution):
-        if type(result) is not type(case.problem.prior) or set(right) != set(case.prior):
-            raise Unreadable(f"returns a {type(result).__name__}, where {_wanted(right)}")
-        return {name: getattr(result, name) for name in right}
+        if type(result) is not type(case.problem.prior) or set(exact) != set(case.prior):
+            raise Unreadable(f"returns a {type(result).__name__}, where {_wanted(exact)}")
+        return {name: getattr(result, name) for name in exact}
     if from_scipy.is_scipy(result):
-        return _from_scipy(result, right, case)
+        return _from_scipy(result, exact, case)
     if is_dataclass(result) and not isinstance(result, type):
         result = asdict(result)
-    if hasattr(result, "_fields") and set(result._fields) == set(right):
+    if hasattr(result, "_fields") and set(result._fields) == set(exact):
         result = result._asdict()
-    if hasattr(result, "keys") and all(_output(key, right) for key in result.keys()):  # noqa: SIM118
+    if hasattr(result, "keys") and all(_output(key, exact) for key in result.keys()):  # noqa: SIM118
         result = dict(result)  # a pandas Series
     if isinstance(result, Mapping):
-        if len(right) == 1 and len(result) > 1 and all(isinstance(k, Integral) for k in result):
-            return {name: [result[face] for face in sorted(result)] for name in right}
-        if len(result) == len(right) == 1:
-            return dict(zip(right, result.values(), strict=True))
-        names = {key: _output(key, right) for key in result}
-        if strangers := [key for key, name in names.items() if name is None]:
-            if set(right) - set(names.values()):
-                raise Unreadable(f"returns the key {strangers[0]!r}, where {_wanted(right)}")
-        elif not result:
-            raise Unreadable(f"returns an empty dict, where {_wanted(right)}")
+        if len(exact) == 1 and len(result) > 1 and all(isinstance(k, Integral) for k in result):
+            return {name: [result[k] for k in sorted(result)] for name in exact}  # keyed by face
+        if len(result) == len(exact) == 1:
+            return dict(zip(exact, result.values(), strict=True))
+        names = {key: _output(key, exact) for key in result}
+        unknown = [key for key, name in names.items() if name is None]
+        if unknown and set(exact) - set(names.values()):
+            raise Unreadable(f"returns the key {unknown[0]!r}, where {_wanted(exact)}")
+        if not result:
+            raise Unreadable(f"returns an empty dict, where {_wanted(exact)}")
         return {name: result[key] for key, name in names.items() if name}
-    if len(right) == 1:
-        return dict.fromkeys(right, result)
+    if len(exact) == 1:
+        return dict.fromkeys(exact, result)
     values = list(result) if np.iterable(result) and not isinstance(result, str) else [result]
     # As in a problem file, the last fields may be left out if they have defaults (`upper`).
-    optional = [f.name for f in fields(case.problem.prior) if f.default is not MISSING]
-    if not min(len(right), 2) <= len(values) <= len(right) or set(list(right)[len(values) :]) - set(
-        optional
-    ):
-        raise Unreadable(f"returns {len(values)} value(s), where {_wanted(right)}")
-    return dict(zip(right, values, strict=False))
+    optional = {f.name for f in fields(case.problem.prior) if f.default is not MISSING}
+    left_out = set(list(exact)[len(values) :])
+    if not min(len(exact), 2) <= len(values) <= len(exact) or left_out - optional:
+        raise Unreadable(f"returns {len(values)} value(s), where {_wanted(exact)}")
+    return dict(zip(exact, values, strict=False))
 
 
-def _output(key: object, right: Outputs) -> str | None:
-    return output_named(str(key), right) or output_named(SYNONYMS.get(str(key), ""), right)
+def _output(key: object, exact: Outputs) -> str | None:
+    return output_named(str(key), exact) or output_named(SYNONYMS.get(str(key), ""), exact)
 
 
-def _from_scipy(result: Any, right: Outputs, case: Case) -> Outputs:
-    if set(right) != set(case.prior):
-        raise Unreadable(f"returns a distribution, where {_wanted(right)}")
+def _from_scipy(result: Any, exact: Outputs, case: Case) -> Outputs:
+    if set(exact) != set(case.prior):
+        raise Unreadable(f"returns a distribution, where {_wanted(exact)}")
     if values := from_scipy.fields_of(result, case):
-        return dict(zip(right, values, strict=True))
-    if from_scipy.has_right_density(result, case):
-        return right
-    hint = f"For a diagnosis, return numbers: {_wanted(right)}"
+        return dict(zip(exact, values, strict=True))
+    if from_scipy.has_exact_density(result, case):
+        return exact
+    hint = f"For a diagnosis, return numbers: {_wanted(exact)}"
     if from_scipy.is_shifted(result):
         hint = "SciPy reads the argument after the shapes as `loc`, a shift: pass `scale=` by name"
     raise OtherDistribution(f"returns a distribution that is not the posterior. {hint}")
 
 
 def _densities(result: Any, case: Case, has_points: bool) -> Any:
+    """The predictive at the case's outcomes. `has_points` says that the function was given them."""
     if isinstance(result, list) and result and hasattr(result[0], "logpdf"):
         result = result[0]
     if density := getattr(result, "pmf", None) or getattr(result, "pdf", None):
@@ -117,19 +122,19 @@ def _densities(result: Any, case: Case, has_points: bool) -> Any:
         return result
     if callable(result):
         return [result(point) for point in case.at]
-    # With no `at`, it can only mean the chance of every outcome, or of a success.
+    # With no `at`, it can only mean the probability of every outcome, or of a success.
     if isinstance(case.predictive, Discrete):
         first, last = case.predictive.support()
         values = next(iter(result.values()), None) if isinstance(result, Mapping) else result
-        chances = _numbers("predictive", values, None).ravel()
-        if (first, last, chances.size) == (0, 1, 1):
-            chances = np.r_[1 - chances, chances]
-        if chances.size == last - first + 1:
-            return chances[(case.at - first).astype(int)]
+        probabilities = _numbers("predictive", values, None).ravel()
+        if (first, last, probabilities.size) == (0, 1, 1):
+            probabilities = np.r_[1 - probabilities, probabilities]
+        if probabilities.size == last - first + 1:
+            return probabilities[(case.at - first).astype(int)]
     raise Unreadable("does not take `at`, the outcomes to predict, or return a distribution")
 
 
-def _numbers(name: str, value: Any, shape: tuple[int, ...] | None) -> Values:
+def _numbers(name: str, value: object, shape: tuple[int, ...] | None) -> Array:
     try:
         array = np.asarray(value)
         if array.dtype.kind in "US":
@@ -143,16 +148,15 @@ def _numbers(name: str, value: Any, shape: tuple[int, ...] | None) -> Values:
         return array
     if array.squeeze().shape == tuple(side for side in shape if side != 1):
         return array.reshape(shape)
-    if array.size == 1 and not np.isfinite(array).any():  # "it does not exist"
+    if array.size == 1 and not np.isfinite(array).any():  # one NaN may stand for a whole array
         return np.full(shape, np.nan)
-    raise Unreadable(
-        f"returns the wrong shape for {name}: {_size(array.shape)}, not {_size(shape)}"
-    )
+    sizes = f"{_size(array.shape)}, not {_size(shape)}"
+    raise Unreadable(f"returns the wrong shape for {name}: {sizes}")
 
 
 def _size(shape: tuple[int, ...]) -> str:
     return " × ".join(map(str, shape)) + " entries" if shape else "one number"
 
 
-def _wanted(right: Outputs) -> str:
-    return f"the outputs are {', '.join(right)}"
+def _wanted(exact: Outputs) -> str:
+    return f"the outputs are {', '.join(exact)}"

@@ -7,10 +7,10 @@ import numpy as np
 
 from bothways.closed_form.distributions import Beta, Dirichlet, Gamma, InverseGamma, Normal, Pareto
 from bothways.closed_form.distributions.base import as_tuple
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.derivations.cases.case import Case
 
-_FIELDS: dict[tuple[str, type], Callable[..., tuple[Values, ...] | None]] = {
+_FIELDS: dict[tuple[str, type], Callable[..., tuple[Array, ...] | None]] = {
     ("beta", Beta): lambda a, b, loc=0, scale=1: (a, b) if (loc, scale) == (0, 1) else None,
     ("gamma", Gamma): lambda a, loc=0, scale=1: None if loc else (a, 1 / scale),
     ("invgamma", InverseGamma): lambda a, loc=0, scale=1: None if loc else (a, scale),
@@ -20,11 +20,11 @@ _FIELDS: dict[tuple[str, type], Callable[..., tuple[Values, ...] | None]] = {
 """Our fields, from the arguments that SciPy was given."""
 
 
-def is_scipy(result: Any) -> bool:
+def is_scipy(result: object) -> bool:
     return hasattr(result, "logpdf") or hasattr(result, "logpmf")
 
 
-def fields_of(result: Any, case: Case) -> tuple[Values, ...] | None:
+def fields_of(result: Any, case: Case) -> tuple[Array, ...] | None:
     """Its parameters as ours, if it is of the posterior's own kind."""
     kind = type(case.problem.posterior)
     if kind is Dirichlet and hasattr(result, "alpha"):
@@ -33,7 +33,7 @@ def fields_of(result: Any, case: Case) -> tuple[Values, ...] | None:
     return convert(*result.args, **result.kwds) if convert else None
 
 
-def has_right_density(result: Any, case: Case) -> bool:
+def has_exact_density(result: object, case: Case) -> bool:
     posterior = case.problem.posterior
     logpdf = getattr(result, "logpmf" if posterior.discrete else "logpdf", None)
     points = zip(*as_tuple(posterior.sample(4, np.random.default_rng(0))), strict=True)

@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -15,14 +15,14 @@ from bothways.comparisons.process import LOCK
 PRINTS = "It prints; that output is not shown."
 
 
-class Chatter(io.StringIO):
-    """Swallows what is printed, and remembers only that something was."""
+class Sink(io.StringIO):
+    """Discards what is written to it, and records whether anything was."""
 
-    heard = False
-    listening = True
+    printed = False
+    active = True
 
     def write(self, text: str) -> int:
-        self.heard = self.heard or bool(text)
+        self.printed = self.printed or bool(text)
         return len(text)
 
     def close(self) -> None:
@@ -30,28 +30,28 @@ class Chatter(io.StringIO):
 
 
 class _Diverted:
-    """The chatter for the thread that made this, and the real stream for all other threads."""
+    """A stream that goes to the sink in the thread that made it, and as usual in other threads."""
 
-    def __init__(self, stream: Any, chatter: Chatter) -> None:
-        self._stream, self._chatter, self._thread = stream, chatter, threading.get_ident()
+    def __init__(self, stream: TextIO | None, sink: Sink) -> None:
+        self._stream, self._sink, self._thread = stream, sink, threading.get_ident()
 
     def __getattr__(self, name: str) -> Any:
-        # A logging handler that was made in the meantime keeps this object for good.
-        diverted = self._chatter.listening and threading.get_ident() == self._thread
-        return getattr(self._chatter if diverted or self._stream is None else self._stream, name)
+        # A logging handler that was made in the meantime keeps this object after the check ends.
+        diverted = self._sink.active and threading.get_ident() == self._thread
+        return getattr(self._sink if diverted or self._stream is None else self._stream, name)
 
 
 @contextmanager
-def hushed() -> Iterator[Chatter]:
-    chatter = Chatter()
+def silenced() -> Iterator[Sink]:
+    sink = Sink()
     with (
         LOCK,
-        redirect_stdout(_Diverted(sys.stdout, chatter)),
-        redirect_stderr(_Diverted(sys.stderr, chatter)),
+        redirect_stdout(_Diverted(sys.stdout, sink)),
+        redirect_stderr(_Diverted(sys.stderr, sink)),
         warnings.catch_warnings(action="ignore"),
         np.errstate(all="ignore"),
     ):
         try:
-            yield chatter
+            yield sink
         finally:
-            chatter.listening = False
+            sink.active = False

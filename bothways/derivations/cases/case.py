@@ -1,4 +1,4 @@
-"""One problem that a formula is tried on: what the formula is given, and the right answers."""
+"""One problem that a formula is tried on: what the formula is given, and the correct answers."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,14 +8,16 @@ import numpy as np
 
 from bothways.closed_form.distributions.base import as_tuple
 from bothways.closed_form.family import Data
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array, Real
 from bothways.comparisons.problem import Problem
 from bothways.comparisons.solution import choose_outcomes
 
 QUANTITIES = ("posterior", "map", "ml", "mean", "predictive", "log_evidence")
 ESTIMATES = ("map", "ml", "mean")
 
-type Outputs = dict[str, Values]
+type Outputs = dict[str, Array]
+type Inputs = dict[str, Any]
+"""The keys of a prior or of data. Their types depend on the family."""
 type Kind = Literal["ordinary", "large", "offset"]
 
 
@@ -24,19 +26,19 @@ class Case:
     problem: Problem
     kind: Kind = "ordinary"
     scale: float = 1
-    """About how large the observations were meant to be."""
-    future: Values = None
-    points: Values = None
+    """The typical size of the observations."""
+    future: Real | None = None
+    points: Array | None = None
     """Where to evaluate the predictive, if not at a few outcomes that span it."""
     _known: dict[str, Outputs] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def tolerance(self) -> float:
-        """Under stress, a sound difference of log Γ at a count of 1e9 keeps only five digits."""
+        """At a count of 1e9, even a correct difference of log Γ keeps only five digits."""
         return 1e-8 if self.kind == "ordinary" else 1e-4
 
     @cached_property
-    def at(self) -> Values:
+    def at(self) -> Array:
         if self.points is not None:
             return self.points
         return choose_outcomes(self.problem, None, self.problem.future(self.future))
@@ -45,19 +47,19 @@ class Case:
     def predictive(self) -> Any:
         return self.problem.predictive(self.future)
 
-    def right(self, quantity: str) -> Outputs:
-        """The right value of each output; `nan` or `inf` where it does not exist."""
+    def exact(self, quantity: str) -> Outputs:
+        """The correct value of each output; `nan` or `inf` where it does not exist."""
         if quantity not in self._known:
             values = self._compute(quantity).items()
             self._known[quantity] = {name: np.asarray(v, dtype=float) for name, v in values}
         return self._known[quantity]
 
     def has(self, quantity: str) -> bool:
-        """Whether all of it exists. (A bound that is absent, such as `upper`, is no gap.)"""
-        values = self.right(quantity).values()
+        """Whether every output exists. A posterior always does, even with no `upper` bound."""
+        values = self.exact(quantity).values()
         return quantity == "posterior" or all(np.isfinite(value).all() for value in values)
 
-    def _compute(self, quantity: str) -> Outputs:
+    def _compute(self, quantity: str) -> Inputs:
         problem = self.problem
         if quantity == "posterior":
             return {name: getattr(problem.posterior, name) for name in self.prior}
@@ -66,25 +68,26 @@ class Case:
         if quantity == "log_evidence":
             return {quantity: problem.log_evidence()}
         estimate = {"map": problem.map, "ml": problem.ml, "mean": problem.posterior.mean}[quantity]
-        return self.named(estimate())
-
-    def named(self, estimate: Values) -> Outputs:
-        return dict(zip(self.problem.parameters, as_tuple(estimate), strict=True))
+        return dict(zip(problem.parameters, as_tuple(estimate()), strict=True))
 
     @cached_property
-    def prior(self) -> dict[str, Values]:
-        prior: dict[str, Values] = self.problem.prior.to_dict()
-        return prior
+    def prior(self) -> Inputs:
+        return self.problem.prior.to_dict()
 
     @cached_property
-    def data(self) -> dict[str, Values]:
+    def data(self) -> Inputs:
         return self.problem.data.as_given()
 
+    @property
+    def sample(self) -> Array:
+        """The first of the data keys: the observations, or their number if they are summarised."""
+        return np.asarray(next(iter(self.data.values())))
+
     @cached_property
-    def summaries(self) -> dict[str, Values]:
+    def summaries(self) -> Inputs:
         """The shorthand of a derivation on paper: N, x̄ and so on, where the data have them."""
         data: Any = self.problem.data
-        first = next(iter(self.data.values()))
+        first = self.sample
         if hasattr(data, "faces"):
             return {"N": int(data.counts.sum()), "K": len(data.faces)}
         if hasattr(data, "successes") and hasattr(data, "trials") and not np.ndim(data.trials):
@@ -102,8 +105,8 @@ class Case:
         return int(self.summaries["N"])
 
     @cached_property
-    def inputs(self) -> dict[str, Values]:
-        """Everything that a function may name, but for `at` and `future`."""
+    def inputs(self) -> Inputs:
+        """Everything that a function may name, apart from `at` and `future`."""
         problem = self.problem
         data = {key: stored(problem.data, key) for key in problem.family.data_keys}
         keys = self.prior | {key: value for key, value in data.items() if value is not None}
@@ -111,36 +114,38 @@ class Case:
         offered = keys | {"n": self.n, **self.summaries} | aliases | keys  # a key wins any clash
         return {name: _ordinary(value) for name, value in offered.items()}
 
-    def edited(self, prior: Outputs | None = None, data: Outputs | None = None) -> Self:
-        """With other inputs, but the same outcomes. Raises ValueError if that is no problem."""
+    def value(self, part: str, name: str) -> Any:
+        """One input, such as ("prior", "nu") or ("data", "x")."""
+        return getattr(self, part)[name]
+
+    def edited(self, prior: Inputs | None = None, data: Inputs | None = None) -> Self:
+        """The same case with some inputs replaced. Raises ValueError if they are not valid."""
         problem = self.problem
         observed = problem.family.observe(**self.data | data) if data else problem.data
         belief = problem.prior.from_dict(self.prior | prior) if prior else problem.prior
         return self.of(Problem.of(problem.family, observed, belief))
 
     def twice(self) -> Self:
-        """With every observation seen twice."""
+        """The same case with every observation seen twice."""
         family, data = self.problem.family, self.problem.data
         return self.of(Problem.of(family, data.followed_by(data), self.problem.prior))
 
-    def believing(self, posterior: Outputs) -> Self:
-        """As if some of the posterior's fields had other values."""
-        return self.of(
-            replace(self.problem, posterior=replace(self.problem.posterior, **posterior))
-        )
+    def with_posterior(self, fields: Inputs) -> Self:
+        """The same case, as if some of the posterior's fields had other values."""
+        return self.of(replace(self.problem, posterior=replace(self.problem.posterior, **fields)))
 
     def of(self, problem: Problem) -> Self:
-        # The outcomes take time to choose, so they are passed on only where they have been used.
+        """Another problem, predicted at the same outcomes if those have been chosen already."""
         return replace(self, problem=problem, points=self.__dict__.get("at", self.points))
 
 
-def stored(data: Data, key: str) -> Values:
-    """What the data hold for a key, given or worked out, perhaps in a sample that they wrap."""
+def stored(data: Data, key: str) -> Any:
+    """The attribute `key` of the data, or of other data nested in them; None if there is none."""
     holders = (data, *(part for part in vars(data).values() if isinstance(part, Data)))
     return next((getattr(holder, key) for holder in holders if hasattr(holder, key)), None)
 
 
-def _ordinary(value: Values) -> Values:
+def _ordinary(value: object) -> object:
     """Python numbers and 64-bit arrays: a sum over the int8 that stores flips would overflow."""
     if isinstance(value, np.ndarray) and value.ndim:
         return value.astype(np.int64) if value.dtype.kind == "i" else value

@@ -8,17 +8,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bothways.closed_form.distributions.base import as_tuple
-from bothways.closed_form.validate import Values
+from bothways.closed_form.distributions.base import Distribution, as_tuple
+from bothways.closed_form.types import Array, Real
 from bothways.comparisons.catalog import Family
 from bothways.comparisons.problem import Problem
-from bothways.derivations.cases.case import Case, Kind, Outputs, stored
+from bothways.derivations.cases.case import Case, Inputs, Kind, stored
 
 ORDINARY = (3, 4, 5, 7, 6, 9, 12, 2, 20, 8) * 14
-"""The number of observations in each ordinary problem. Their numbers have three figures."""
+"""The number of observations in each ordinary problem. Their values have three figures."""
 
 EDGES = (1, 2, 1, 3, 4, 2) * 12
-"""These are in whole numbers, so that ties, zeros, unseen faces and flat priors come up."""
+"""The same for problems in whole numbers, which have ties, zeros, unseen faces and flat priors."""
 
 STRESS: tuple[tuple[Kind, int, float], ...] = (
     ("offset", 3, 1),
@@ -29,7 +29,7 @@ STRESS: tuple[tuple[Kind, int, float], ...] = (
     ("large", 3000, 1),
     ("large", 2000, 1e3),
 ) * 4
-"""(kind, observations, scale)"""
+"""The kind, size and scale of each problem that tests for overflow and cancellation."""
 
 OFFSET = 1e9
 
@@ -38,7 +38,7 @@ type Form = Literal["simulated", "summary", "sequence"]
 
 @dataclass(frozen=True)
 class Setting:
-    """The problems that a formula speaks of. What it does not name stays at its default."""
+    """Which problems suit a formula. An input that it does not name stays at its default."""
 
     family: Family
     form: Form = "simulated"
@@ -67,7 +67,7 @@ def examples(family: Family) -> dict[Form, Case]:
 
 @cache
 def options(family: Family) -> frozenset[str]:
-    """The inputs that a problem may leave out, and so a right formula too."""
+    """The inputs that a problem may leave out, so that a correct formula need not name them."""
     form, rng = family.closed_form, np.random.default_rng(0)
     prior = form.random_prior(rng, 1)
     data = form.simulate(rng, 4, *_truth(prior, rng))
@@ -81,16 +81,16 @@ def options(family: Family) -> frozenset[str]:
     return frozenset(names)
 
 
-def rounded(value: Values, figures: int) -> Values:
-    """To so many significant figures. Whole numbers and flags are left alone."""
+def rounded(value: Real, figures: int) -> Real:
+    """Round to significant figures. Whole numbers and booleans are left alone."""
     if np.asarray(value).dtype.kind != "f":
         return value
     numbers = [float(f"{number:.{figures}g}") for number in np.ravel(value)]
     return np.reshape(numbers, np.shape(value))[()]
 
 
-def to_whole(value: Values) -> Values:
-    """To whole numbers, but what was positive throughout stays so."""
+def to_whole(value: Real) -> Real:
+    """Round to whole numbers, but to at least 1 if all the values are positive."""
     if np.asarray(value).dtype.kind != "f":
         return value
     return np.maximum(np.round(value), 1) if np.all(np.greater(value, 0)) else np.round(value) + 0.0
@@ -106,6 +106,7 @@ def _draw(
     whole: bool = False,
     tries: int = 8,
 ) -> Case | None:
+    """One random problem. Rounding can make a draw invalid, so there are several tries."""
     for _ in range(tries):
         with suppress(ValueError), np.errstate(all="ignore"):
             prior, data = _simulate(setting, rng, n, kind, scale)
@@ -120,7 +121,7 @@ def _draw(
 
 def _simulate(
     setting: Setting, rng: np.random.Generator, n: int, kind: Kind, scale: float
-) -> tuple[Outputs, Outputs]:
+) -> tuple[Inputs, Inputs]:
     form = setting.family.closed_form
     # A formula may sum over a discrete parameter's whole range, so that range stays short.
     belief = form.random_prior(rng, 1 if form.prior_type.discrete else scale)
@@ -130,30 +131,28 @@ def _simulate(
     sizes = [np.max(np.abs(v)) for v in data.values() if np.asarray(v).dtype.kind in "if"]
     low, high = (1e-3, 3e3) if kind == "ordinary" else (1e-9, 1e6)
     if not all(size == 0 or low <= size <= high for size in sizes):
-        raise ValueError("a heavy tail has given data that nobody would meet")
+        raise ValueError("these simulated data are unrealistically large or small")
     return _far_from_zero(setting.family, prior, data) if kind == "offset" else (prior, data)
 
 
-def _far_from_zero(family: Family, prior: Outputs, data: Outputs) -> tuple[Outputs, Outputs]:
-    """The same problem from a distant origin, if the family is one to which that is the same."""
+def _far_from_zero(family: Family, prior: Inputs, data: Inputs) -> tuple[Inputs, Inputs]:
+    """Shift the data and the prior's mean by OFFSET, if a shift leaves the evidence unchanged."""
 
-    def moved(by: float) -> tuple[Outputs, Outputs]:
+    def moved(by: float) -> tuple[Inputs, Inputs]:
         steps = {"mu0": by, "mu": by, "x": by, "y": by * np.sum(data.get("X", 0), axis=-1)}
-        first, second = (
-            {k: v + steps[k] if k in steps else v for k, v in part.items()}
-            for part in (prior, data)
-        )
-        return first, second
+        moved_prior = {k: v + steps[k] if k in steps else v for k, v in prior.items()}
+        return moved_prior, {k: v + steps[k] if k in steps else v for k, v in data.items()}
 
     problems = (Problem.of(family, family.observe(**d), p) for p, d in map(moved, (0, 1.5, 1e3)))
     if not {"x", "y"} & set(data) or np.ptp([p.log_evidence() for p in problems]) > 1e-6:
         raise ValueError("this family's data have a natural zero")
     if np.any(family.closed_form.prior_type.from_dict(prior).wrap(OFFSET) != OFFSET):
-        raise ValueError("nobody measures an angle after so many turns")
+        raise ValueError("these data are angles, which are never far from zero")
     return moved(OFFSET)
 
 
-def _pose(setting: Setting, rng: np.random.Generator, prior: Outputs, data: Outputs) -> Case:
+def _pose(setting: Setting, rng: np.random.Generator, prior: Inputs, data: Inputs) -> Case:
+    """Make the case, with the optional inputs that the formula names and without the others."""
     family = setting.family
     for name in sorted(options(family)):
         if name not in setting.options:
@@ -166,7 +165,7 @@ def _pose(setting: Setting, rng: np.random.Generator, prior: Outputs, data: Outp
     return Case(Problem.of(family, observed, family.closed_form.prior_type.from_dict(prior)))
 
 
-def _recast(setting: Setting, rng: np.random.Generator, data: Any) -> Iterator[tuple[str, Values]]:
+def _recast(setting: Setting, rng: np.random.Generator, data: Any) -> Iterator[tuple[str, object]]:
     """The same observations, by their sufficient statistics or else one at a time."""
     given, keys = data.as_given(), list(setting.family.data_keys)
     if setting.form == "sequence":
@@ -182,13 +181,13 @@ def _recast(setting: Setting, rng: np.random.Generator, data: Any) -> Iterator[t
     yield from ((key, stored(data, key)) for key in (*others, *data.known))
 
 
-def _varied(default: Values, rng: np.random.Generator) -> Values:
+def _varied(default: Real, rng: np.random.Generator) -> Real:
     if np.asarray(default).dtype.kind == "b":
         return (rng.random(np.shape(default)) < 0.4)[()]
     return default * rng.integers(1, 5, np.shape(default))
 
 
-def _future(setting: Setting, rng: np.random.Generator, problem: Problem) -> Values:
+def _future(setting: Setting, rng: np.random.Generator, problem: Problem) -> Real | None:
     if "future" not in setting.options:
         return None
     shape = np.shape(problem.future())
@@ -197,9 +196,9 @@ def _future(setting: Setting, rng: np.random.Generator, problem: Problem) -> Val
     return None
 
 
-def _truth(prior: Any, rng: np.random.Generator) -> list[Values]:
+def _truth(prior: Distribution, rng: np.random.Generator) -> list[Array]:
     return [draws[0] for draws in as_tuple(prior.sample(1, rng))]
 
 
-def _without(values: Outputs, key: str) -> Outputs:
+def _without(values: Inputs, key: str) -> Inputs:
     return {name: value for name, value in values.items() if name != key}

@@ -1,18 +1,20 @@
 """Name the mistake. The most specific explanation that fits every number wins."""
 
+import dis
+import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from bothways.derivations.calling.answers import Answer, Unreadable
-from bothways.derivations.calling.attempts import Trial, judge
+from bothways.derivations.calling.answers import Answer, Blank, Unreadable
+from bothways.derivations.calling.attempts import Attempt, try_on
 from bothways.derivations.calling.derivation import Derivation
 from bothways.derivations.cases.case import Case
 from bothways.derivations.diagnosis import misreadings, probes, relations, rivals, slips
 from bothways.derivations.diagnosis.clues import ENOUGH, Cause, Clues
 
-DETECTIVES = (
+SEARCHES = (
     rivals.swaps,
     rivals.rivals,
     rivals.jacobian,
@@ -31,8 +33,10 @@ DETECTIVES = (
     slips.in_exponents,
     probes.special_cases,
 )
+"""Each yields the causes of one kind that fit. The first cause to be found is reported."""
+
 LAST_RESORTS = (probes.in_term, relations.unnormalised)
-"""These say less than the circumstances in which it fails would."""
+"""These give vague causes, so they are not used if the failures share a circumstance."""
 
 UNKNOWN = Cause("unknown", "The cause is unknown. Work the counterexample through by hand.")
 UNWRITTEN = Cause("not written", "It is not written yet.")
@@ -52,23 +56,20 @@ CANCELLATION = Cause(
 )
 
 
-def diagnose(derivation: Derivation, output: str, trials: Sequence[Trial]) -> Cause:
-    """Why one output is wrong, given its trials on the ordinary problems."""
-    numeric = [
-        trial
-        for trial in trials
-        if np.isfinite(trial.answer.values.get(output, np.nan)).all()
-        and np.isfinite(trial.case.right(derivation.quantity)[output]).all()
-    ]
-    wrong = [trial for trial in numeric if output in trial.errors]
-    right = [trial for trial in numeric if output not in trial.errors]
-    close = bool(wrong) and np.median([trial.errors[output] for trial in wrong]) < 1e-4
-    where = circumstance(wrong, right)
+def diagnose(derivation: Derivation, output: str, attempts: Sequence[Attempt]) -> Cause:
+    """Why one output is wrong, given the attempts on the ordinary problems."""
+    exist = (a for a in attempts if np.isfinite(a.case.exact(derivation.quantity)[output]).all())
+    numeric = [a for a in exist if np.isfinite(a.answer.values.get(output, np.nan)).all()]
+    wrong = [attempt for attempt in numeric if output in attempt.errors]
+    passed = [attempt for attempt in numeric if output not in attempt.errors]
+    close = bool(wrong) and np.median([attempt.errors[output] for attempt in wrong]) < 1e-4
+    where = circumstance(wrong, passed)
     if len(wrong) >= ENOUGH:
-        clues = Clues(derivation, output, wrong[:12] + right[:4])
-        detectives = DETECTIVES if where else (*DETECTIVES, *LAST_RESORTS)
-        for detective in (relations.transformed, relations.offset) if close else detectives:
-            if cause := next(detective(clues), None):
+        clues = Clues(derivation, output, wrong[:12] + passed[:4])
+        searches = SEARCHES if where else (*SEARCHES, *LAST_RESORTS)
+        # An error below 1e-4 is too small for a slip in algebra. It may be a rounded constant.
+        for search in (relations.transformed, relations.offset) if close else searches:
+            if cause := next(search(clues), None):
                 return cause
     if close:
         return INEXACT
@@ -80,9 +81,7 @@ def diagnose(derivation: Derivation, output: str, trials: Sequence[Trial]) -> Ca
 def breakdown(answer: Answer, *, always: bool = False) -> Cause:
     """Why there is no answer to judge, on this problem or `always`."""
     error = answer.error
-    # `raise NotImplemented(…)`, a common slip, is a TypeError.
-    is_stub = str(error).startswith(("returns None", "'NotImplementedType'"))
-    if always and (is_stub or isinstance(error, NotImplementedError)):
+    if always and (isinstance(error, Blank | NotImplementedError) or _calls_not_implemented(error)):
         return UNWRITTEN
     if isinstance(error, Unreadable):
         return Cause(error.cause, f"It {error}.")
@@ -91,42 +90,48 @@ def breakdown(answer: Answer, *, always: bool = False) -> Cause:
     return Cause("raises", f"It raises {described(error)}")
 
 
+def _calls_not_implemented(error: BaseException | None) -> bool:
+    """Whether it comes from `raise NotImplemented(…)`, a common slip for NotImplementedError."""
+    if not isinstance(error, TypeError):
+        return False
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    steps = [s for s in dis.Bytecode(frame.f_code) if s.positions and s.positions.lineno == line]
+    is_call = any(step.opname == "CALL" for step in steps)
+    return is_call and any(step.argval == "NotImplemented" for step in steps)
+
+
 def described(error: BaseException) -> str:
     return f"{type(error).__name__}: {error!s:.300}".removesuffix(": ")
 
 
-def fragility(derivation: Derivation, trial: Trial, trials: Sequence[Trial]) -> Cause:
-    """Why a formula that is right elsewhere gives way on this problem."""
-    answer = trial.answer
-    if not judge(replace(derivation, arrays="float"), trial.case).errors:
-        hint = (
-            "The algebra is right, but whole numbers overflow 64 bits. Work in floats, or in logs."
-        )
-        return Cause("overflow", hint)
-    if trial.case.kind == "offset" and not answer.out_of_range:
+def fragility(derivation: Derivation, attempt: Attempt, attempts: Sequence[Attempt]) -> Cause:
+    """Why a formula that is correct elsewhere fails on this problem."""
+    answer = attempt.answer
+    if not try_on(replace(derivation, arrays="float"), attempt.case).errors:
+        hint = "The algebra is right, but whole numbers overflow 64 bits."
+        return Cause("overflow", f"{hint} Work in floats, or in logs.")
+    if attempt.case.kind == "offset" and not answer.out_of_range:
         return CANCELLATION
-    failed = [other for other in trials if other.errors and other.case.kind == "ordinary"]
-    where = circumstance(failed, [other for other in trials if other.judged and not other.errors])
-    if where and trial.case.kind == "ordinary":
+    failed = [other for other in attempts if other.errors and other.case.kind == "ordinary"]
+    where = circumstance(failed, [other for other in attempts if other.judged and not other.errors])
+    if where and attempt.case.kind == "ordinary":
         what = f"raises {described(answer.error)}" if answer.error else "gives no number"
         return Cause("edge", f"The algebra is right, but {where} it {what}. Look for 0/0 or log 0.")
     numeric = isinstance(answer.error, ArithmeticError | ValueError | None)
-    if answer.out_of_range or (trial.broke and numeric and trial.case.kind != "ordinary"):
+    if answer.out_of_range or (attempt.broke and numeric and attempt.case.kind != "ordinary"):
         return OVERFLOW
-    if trial.broke:
-        return replace(
-            breakdown(answer), hint=f"It is right on most problems. {breakdown(answer).hint}"
-        )
-    return Cause(
-        "unknown", "It is right on small problems, but not on this one. The cause is unknown."
-    )
+    if attempt.broke:
+        cause = breakdown(answer)
+        return Cause(cause.name, f"It is right on most problems. {cause.hint}")
+    hint = "It is right on small problems, but not on this one. The cause is unknown."
+    return Cause("unknown", hint)
 
 
-def circumstance(failed: Sequence[Trial], passed: Sequence[Trial]) -> str | None:
-    """What the failing problems have in common, and few of the others."""
+def circumstance(failed: Sequence[Attempt], passed: Sequence[Attempt]) -> str | None:
+    """A circumstance that holds in all the failed problems, and in few of the others."""
     for words, test in _CIRCUMSTANCES.items():
-        common = failed and all(test(trial.case) for trial in failed)
-        if common and 4 * sum(test(trial.case) for trial in passed) <= len(passed):
+        common = failed and all(test(attempt.case) for attempt in failed)
+        if common and 4 * sum(test(attempt.case) for attempt in passed) <= len(passed):
             return words
     return None
 
@@ -135,14 +140,9 @@ def _has_unseen(case: Case) -> bool:
     return any(np.any(case.inputs.get(name, 1) == 0) for name in ("counts", "heads", "tails"))
 
 
-def _has_repeats(case: Case) -> bool:
-    sample = next(iter(case.data.values()))
-    return bool(np.unique(sample).size < np.size(sample))
-
-
 _CIRCUMSTANCES: dict[str, Callable[[Case], bool]] = {
     "with a single observation": lambda case: case.n == 1,
     "when all observations are equal": lambda case: not np.any(case.summaries.get("S", 1)),
     "when an outcome has not been seen": _has_unseen,
-    "when values repeat": _has_repeats,
+    "when values repeat": lambda case: np.unique(case.sample).size < case.sample.size,
 }

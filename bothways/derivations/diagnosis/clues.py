@@ -1,4 +1,4 @@
-"""What a diagnosis has to go on: one wrong output, on a dozen problems, beside the right values."""
+"""The evidence for a diagnosis: one wrong output on a dozen problems, and the correct values."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -8,13 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from bothways.closed_form.validate import Values
-from bothways.derivations.calling.attempts import Trial
+from bothways.closed_form.types import Array, Real
+from bothways.derivations.calling.attempts import Attempt
 from bothways.derivations.calling.derivation import Derivation
 from bothways.derivations.cases.case import Case
 
 ENOUGH = 5
-"""A cause is named only if it gives the user's very numbers on at least so many problems."""
+"""A cause is named only if it reproduces the user's numbers on at least this many problems."""
 
 
 @dataclass(frozen=True)
@@ -24,15 +24,15 @@ class Cause:
     hint: str
 
 
-type Guess = tuple[Cause, Callable[[Case], Values]]
-"""A possible mistake, and the value that it would give."""
+type Guess = tuple[str, str, Callable[[Case], Real]]
+"""A possible mistake: the name and hint of its Cause, and the value that it would give."""
 
 
 @dataclass(frozen=True)
 class Clues:
     derivation: Derivation
     output: str
-    trials: Sequence[Trial]
+    attempts: Sequence[Attempt]
 
     @property
     def quantity(self) -> str:
@@ -40,50 +40,48 @@ class Clues:
 
     @cached_property
     def cases(self) -> list[Case]:
-        return [trial.case for trial in self.trials]
+        return [attempt.case for attempt in self.attempts]
 
     @property
     def first(self) -> Case:
-        return self.trials[0].case
+        return self.attempts[0].case
 
     @property
     def places(self) -> list[tuple[str, str]]:
         return self.derivation.places(self.first)
 
     @cached_property
-    def yours(self) -> list[Values]:
-        return [trial.answer.values[self.output] for trial in self.trials]
+    def yours(self) -> list[Array]:
+        return [attempt.answer.values[self.output] for attempt in self.attempts]
 
-    def right(self, case: Case) -> Values:
-        return case.right(self.quantity)[self.output]
+    def exact(self, case: Case) -> Array:
+        return case.exact(self.quantity)[self.output]
 
-    def ask(self, case: Case) -> Values:
+    def ask(self, case: Case) -> Array:
         """The user's value on a further problem."""
-        value = self.derivation.answer(case).values.get(self.output, np.nan)
-        if not np.isfinite(value).all():
+        value = self.derivation.answer(case).values.get(self.output)
+        if value is None or not np.isfinite(value).all():
             raise ValueError("the derivation has no answer here")
         return value
 
-    def explained_by(self, guess: Callable[[Case], Values]) -> bool:
-        """Whether the guess gives the user's value wherever it gives any, mistakes included."""
+    def explained_by(self, guess: Callable[[Case], Real]) -> bool:
+        """Whether the guess equals the user's value on every problem where it has a value."""
         fits = 0
-        for trial, yours in zip(self.trials, self.yours, strict=True):
+        for attempt, yours in zip(self.attempts, self.yours, strict=True):
             with suppress(ValueError, ArithmeticError):
-                value = np.asarray(guess(trial.case), dtype=float)
+                value = np.asarray(guess(attempt.case), dtype=float)
                 if np.isfinite(value).all():
                     if not same(yours, value):
                         return False
-                    fits += self.output in trial.errors
+                    fits += self.output in attempt.errors
         return fits >= ENOUGH
 
     def fitting(self, guesses: Iterable[Guess]) -> Iterator[Cause]:
-        return (cause for cause, guess in guesses if self.explained_by(guess))
+        return (Cause(name, hint) for name, hint, guess in guesses if self.explained_by(guess))
 
-    def constant(
-        self, measure: Callable[[Values, Case], Values], rtol: float = 1e-6
-    ) -> float | None:
+    def constant(self, measure: Callable[[Array, Case], Real], rtol: float = 1e-6) -> float | None:
         """The value of measure(yours, case), if that is the same in every problem and entry."""
-        values: list[Values] = []
+        values: list[Array] = []
         for yours, case in zip(self.yours, self.cases, strict=True):
             with suppress(ValueError, ArithmeticError):
                 value = np.ravel(measure(yours, case))
@@ -94,25 +92,25 @@ class Clues:
         return float(values[0][0]) if len(values) >= ENOUGH and values[0][0] else None
 
     def always(self, holds: Callable[[Case], bool]) -> bool:
-        """Whether a probe, which makes further problems from these, comes out true each time."""
+        """Whether a test holds on each failed problem. It raises ValueError to skip a problem."""
         count = 0
-        for trial in self.trials:
+        for attempt in self.attempts:
             with suppress(ValueError, ArithmeticError):
-                if self.output in trial.errors:
-                    if not holds(trial.case):
+                if self.output in attempt.errors:
+                    if not holds(attempt.case):
                         return False
                     count += 1
         return count >= ENOUGH
 
 
-def same(first: Values, second: Values, rtol: float = 1e-8) -> bool:
+def same(first: Real, second: Real, rtol: float = 1e-8) -> bool:
     if np.shape(first) != np.shape(second):
         return False
     return bool(np.all(np.abs(first - second) <= rtol * np.max(np.abs(second)) + 1e-13))
 
 
 def simple(number: float | None) -> Fraction | None:
-    """The small fraction that this is, if any."""
+    """The number as a fraction with a denominator of at most 4, if it is one."""
     if number is None or not 0.01 < abs(number) < 100:
         return None
     fraction = Fraction(number).limit_denominator(4)

@@ -1,23 +1,23 @@
 """Where no known mistake fits, change one input at a time to find where the trouble lies."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array, Real
 from bothways.derivations.cases.case import Case
 from bothways.derivations.diagnosis.clues import Cause, Clues, same
 from bothways.derivations.diagnosis.relations import DROPPED
 from bothways.derivations.diagnosis.slips import CROSS, centred
+from bothways.derivations.formulas.arithmetic import is_square
 
 
 def no_effect(clues: Clues) -> Iterator[Cause]:
-    """An input that should matter, and does not."""
-    if lost := _one_sided(clues, clues.right, clues.ask):
-        has = (
-            f"{', '.join(lost)} {'has' if len(lost) == 1 else 'have'} no effect on it, but should."
-        )
+    """Find inputs that change the correct answer, but not the user's."""
+    if lost := _one_sided(clues, clues.exact, clues.ask):
+        has = f"{', '.join(lost)} {'have' if lost[1:] else 'has'} no effect on it, but should."
         if set(lost) >= set(clues.first.prior):
             yield Cause("prior ignored", f"The prior is ignored: {has}")
         if set(lost) <= set(clues.first.prior):
@@ -30,26 +30,26 @@ def no_count(clues: Clues) -> Iterator[Cause]:
 
     def idle(case: Case) -> bool:
         twice = case.twice()
-        if same(clues.right(twice), clues.right(case)):
+        if same(clues.exact(twice), clues.exact(case)):
             raise ValueError("this problem cannot tell")
         return same(clues.ask(twice), clues.ask(case))
 
     # A missing N would spoil every problem with more than one observation.
-    spared = any(t.case.n > 2 and clues.output not in t.errors for t in clues.trials)
+    spared = any(a.case.n > 2 and clues.output not in a.errors for a in clues.attempts)
     if not spared and clues.always(idle):
         hint = "The number of observations has no effect on it, but should: is a factor N missing?"
         yield Cause("mean for sum", hint)
 
 
 def stray_effect(clues: Clues) -> Iterator[Cause]:
-    if extra := _one_sided(clues, clues.ask, clues.right):
+    if extra := _one_sided(clues, clues.ask, clues.exact):
         yield Cause("stray input", f"It depends on {', '.join(extra)}, but should not.")
 
 
 def _one_sided(
-    clues: Clues, moves: Callable[[Case], Values], stays: Callable[[Case], Values]
+    clues: Clues, moves: Callable[[Case], Real], stays: Callable[[Case], Real]
 ) -> list[str]:
-    """The inputs that change one of two answers and never the other."""
+    """The inputs that change the value of `moves`, but never that of `stays`."""
 
     def idle(part: str, name: str, case: Case) -> bool:
         nudged = _nudged(case, part, name)
@@ -62,7 +62,7 @@ def _one_sided(
 
 
 def in_constant(clues: Clues) -> Iterator[Cause]:
-    """A probability is off by a factor in the data alone, or in the prior alone."""
+    """Is a probability off by a factor that depends only on the data, or only on the prior?"""
     if clues.quantity not in ("log_evidence", "predictive"):
         return
     gap = partial(_gap, clues, _log_ratio if clues.quantity == "predictive" else np.subtract)
@@ -96,30 +96,28 @@ def in_constant(clues: Clues) -> Iterator[Cause]:
             f"given ({', '.join(clues.first.data)}): a count has a coefficient, a sequence none.",
         )
     if clues.always(for_any_data):
-        hint = (
-            "It is off by a term in the prior alone: is the prior's normalising constant dropped?"
-        )
-        yield Cause(DROPPED, hint)
+        hint = "It is off by a term in the prior alone"
+        yield Cause(DROPPED, f"{hint}: is the prior's normalising constant dropped?")
 
 
 def special_cases(clues: Clues) -> Iterator[Cause]:
-    """It comes out right when some input has a special value."""
+    """Does the answer become correct when an input is 0, 1, or the same in all its entries?"""
 
-    def right_in(case: Case) -> bool:
-        right = clues.right(case)
-        if not np.isfinite(right).all() or np.all(np.abs(right) < 1e-12):
-            raise ValueError("there is no right value, or it is 0, which many mistakes also give")
-        return same(clues.ask(case), clues.right(case))
+    def correct_in(case: Case) -> bool:
+        exact = clues.exact(case)
+        if not np.isfinite(exact).all() or np.all(np.abs(exact) < 1e-12):
+            raise ValueError("no correct value exists, or it is 0, which many mistakes also give")
+        return same(clues.ask(case), exact)
 
-    def right_with(part: str, name: str, value: Values, case: Case) -> bool:
-        now = getattr(case, part)[name]
+    def correct_with(part: str, name: str, value: int | None, case: Case) -> bool:
+        now = case.value(part, name)
         level = np.mean(now) if value is None else value
-        flat = np.eye(len(now)) if _is_square(now) else np.ones_like(now)
-        return right_in(case.edited(**{part: {name: (level * flat)[()]}}))
+        flat = np.eye(len(now)) if is_square(now) else np.ones_like(now)
+        return correct_in(case.edited(**{part: {name: (level * flat)[()]}}))
 
     first = clues.first
     located = "mu0" in first.prior and clues.quantity != "ml"
-    if located and clues.always(lambda case: right_in(centred(case))):
+    if located and clues.always(lambda case: correct_in(centred(case))):
         if clues.output in ("mu0", "mu", "coef"):
             hint = "It averages the prior's mean and the data's, but with the wrong weights."
             yield Cause("wrong weights", hint)
@@ -128,59 +126,53 @@ def special_cases(clues: Clues) -> Iterator[Cause]:
     sample = next(iter(first.data))
     for part, name in (place for place in clues.places if place != ("data", sample)):
         for value in (None, 0, 1):
-            if clues.always(partial(right_with, part, name, value)):
-                when = _special(name, getattr(first, part)[name], value)
-                yield Cause(
-                    "special case", f"It is right only when {when}. Look at how {name} enters."
-                )
-    if np.ndim(first.data[sample]) == 1 and clues.always(partial(right_with, "data", sample, None)):
+            if clues.always(partial(correct_with, part, name, value)):
+                hint = f"It is right only when {_special(name, first.value(part, name), value)}."
+                yield Cause("special case", f"{hint} Look at how {name} enters.")
+    if first.sample.ndim == 1 and clues.always(partial(correct_with, "data", sample, None)):
         hint = f"It is right only when all of {sample} are equal. Look at how they are combined."
         yield Cause("special case", hint)
 
 
-def _special(name: str, like: Values, value: int | None) -> str:
-    if _is_square(like) and value != 0:
+def _special(name: str, like: Array, value: int | None) -> str:
+    if is_square(like) and value != 0:
         return f"{name} is {'the' if value else 'a multiple of the'} identity"
     return f"the entries of {name} are all equal" if value is None else f"{name} is {value}"
 
 
-def _is_square(value: Values) -> bool:
-    return bool(np.ndim(value) == 2 and len(value) == value.shape[1])
-
-
 def in_term(clues: Clues) -> Iterator[Cause]:
-    """The error, as a difference or as a ratio, involves fewer inputs than the answer does."""
-    matter = _one_sided(clues, clues.right, lambda case: 0.0)
+    """Does the error, as a difference or a ratio, depend on fewer inputs than the answer does?"""
+    matter = _one_sided(clues, clues.exact, lambda case: 0.0)
     for compare, what in ((np.subtract, "term"), (_log_ratio, "factor")):
-        if idle := _one_sided(clues, clues.right, partial(_gap, clues, compare)):
+        if idle := _one_sided(clues, clues.exact, partial(_gap, clues, compare)):
             rest = ", ".join([*(name for name in matter if name not in idle), "N"])
             hint = f"It involves at most {rest}, and not {', '.join(idle)}."
             yield Cause(f"wrong {what}", f"One {what} is missing, extra or wrong. {hint}")
 
 
-def _log_ratio(yours: Values, right: Values) -> Values:
-    return np.log(yours / right)
+def _log_ratio(yours: Array, exact: Array) -> Array:
+    return np.log(yours / exact)
 
 
-def _gap(clues: Clues, compare: Callable[..., Values], case: Case) -> Values:
-    gap = compare(clues.ask(case), clues.right(case))
+def _gap(clues: Clues, compare: Callable[..., Array], case: Case) -> Array:
+    gap = compare(clues.ask(case), clues.exact(case))
     if not np.isfinite(gap).all():
         raise ValueError("there is nothing to compare")
     return gap
 
 
 def _nudged(case: Case, part: str, name: str) -> Case:
-    value = np.asarray(getattr(case, part)[name])
+    """The case with one input changed, in the first of several ways that leaves it valid."""
+    value = np.asarray(case.value(part, name))
     if value.dtype.kind == "f":
-        candidates = [value * 1.37 + (0 if _is_square(value) else 0.11), value * 0.63]
+        candidates = [value * 1.37 + (0 if is_square(value) else 0.11), value * 0.63]
     elif value.dtype.kind in "ib":
+        # This flips only the first entry, which suits data that are all 0 or 1.
         bumped = np.where(np.arange(value.size).reshape(value.shape), value, 1 - value)
         candidates = [value * 3 + 1, value + 1, value - 1, bumped.astype(value.dtype)]
     else:
         candidates = []
     for candidate in candidates:
-        try:
+        with suppress(ValueError):
             return case.edited(**{part: {name: candidate[()]}})
-        except ValueError:
-            continue
     raise ValueError(f"{name} cannot be changed alone")

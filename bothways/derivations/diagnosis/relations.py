@@ -1,14 +1,13 @@
-"""The answer is a simple function of the right one: a root, a multiple, or off by a term."""
+"""The answer is a simple function of the correct one: a root, a multiple, or off by a term."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.derivations.cases.case import ESTIMATES, Case
 from bothways.derivations.diagnosis.clues import ENOUGH, Cause, Clues, Guess, same, simple, times
 from bothways.derivations.diagnosis.misreadings import inverse
@@ -19,8 +18,8 @@ _ROOT = "This is the right value's square root: a standard deviation (sd) for a 
 _SQUARE = "This is the right value squared: a variance for a standard deviation (sd)?"
 _RECIPROCAL = "This is one over the right value: a rate for a scale, or a precision for a variance?"
 
-type Relation = tuple[Callable[[Values, int], Values], str, str]
-"""The wrong value from the right one and N, the cause, and a hint."""
+type Relation = tuple[Callable[[Array, int], Array], str, str]
+"""The wrong value from the correct one and N, the cause, and a hint."""
 
 RELATIONS: tuple[Relation, ...] = (
     (lambda r, n: np.sqrt(r), "sd for variance", _ROOT),
@@ -42,15 +41,15 @@ RELATIONS: tuple[Relation, ...] = (
 
 
 def transformed(clues: Clues) -> Iterator[Cause]:
-    def value(relation: Callable[[Values, int], Values], case: Case) -> Values:
-        return relation(clues.right(case), case.n)
+    def value(relation: Callable[[Array, int], Array], case: Case) -> Array:
+        return relation(clues.exact(case), case.n)
 
-    yield from clues.fitting((Cause(c, hint), partial(value, f)) for f, c, hint in RELATIONS)
-    if clues.explained_by(lambda c: clues.right(c) * c.n / (c.n - c.summaries.get("d", np.nan))):
+    yield from clues.fitting((c, hint, partial(value, f)) for f, c, hint in RELATIONS)
+    if clues.explained_by(lambda c: clues.exact(c) * c.n / (c.n - c.summaries.get("d", np.nan))):
         yield Cause("unbiased", f"It divides by N − d where N belongs. {_UNBIASED}")
     # A ratio near 1 must not pass for a constant merely by being near 1.
-    ratio = clues.constant(lambda yours, case: yours / clues.right(case))
-    if ratio and clues.constant(lambda yours, case: yours / clues.right(case) - 1):
+    ratio = clues.constant(lambda yours, case: yours / clues.exact(case))
+    if ratio and clues.constant(lambda yours, case: yours / clues.exact(case) - 1):
         yield _factor(ratio, clues.quantity)
 
 
@@ -67,13 +66,13 @@ def _factor(factor: float, quantity: str) -> Cause:
 
 
 def offset(clues: Clues) -> Iterator[Cause]:
-    """Too large or too small by a multiple of one simple term."""
+    """Is the answer always off by the same multiple of 1, of N, or of one input?"""
     evidence = clues.quantity == "log_evidence"
     first = clues.first
 
-    def per(term: str, yours: Values, case: Case) -> Values:
+    def per(term: str, yours: Array, case: Case) -> Array:
         # An input that is absent, such as `upper`, becomes nan, and that problem is passed over.
-        return (yours - clues.right(case)) / np.asarray(case.inputs[term] if term else 1, float)
+        return (yours - clues.exact(case)) / np.asarray(case.inputs[term] if term else 1, float)
 
     shapes = ((), np.shape(clues.yours[0]))
     terms = [name for name, value in first.inputs.items() if np.shape(value) in shapes]
@@ -94,42 +93,45 @@ def offset(clues: Clues) -> Iterator[Cause]:
 
 
 def in_fraction(clues: Clues) -> Iterator[Cause]:
-    """If the right value is n/D, then n/(D + c) and (n + c)/D each give a multiple of D away."""
+    """Is a constant added to the numerator or the denominator of an estimate n/D?
+
+    For n/(D + c), 1/(exact/yours − 1) is D/c. For (n + c)/D, 1/(yours − exact) is D/c too.
+    So it is enough to test whether these are linear in one of the usual denominators.
+    """
     if clues.quantity not in ESTIMATES:
         return
-    pairs = [(yours, clues.right(c)) for yours, c in zip(clues.yours, clues.cases, strict=True)]
-    if _are_chances(clues):
-        if all(same(yours, right * np.sum(yours)) for yours, right in pairs):
+    pairs = [(yours, clues.exact(c)) for yours, c in zip(clues.yours, clues.cases, strict=True)]
+    if _are_probabilities(clues):
+        if all(same(yours, exact * np.sum(yours)) for yours, exact in pairs):
             hint = "The proportions are right, but do not sum to 1: check the denominator."
             yield Cause("denominator", hint)
         yield from clues.fitting(_unsummed(clues))
         return
-    fields_ = [[np.sum(v) for v in c.right("posterior").values()] for c in clues.cases]
+    fields_ = [[np.sum(v) for v in c.exact("posterior").values()] for c in clues.cases]
     totals = [*np.transpose(fields_), np.sum(fields_, axis=1), [case.n for case in clues.cases]]
-    for part, gap in (("denominator", lambda y, r: r / y - 1), ("numerator", lambda y, r: y - r)):
-        multiples = np.array([1 / np.ravel(gap(*pair))[0] for pair in pairs])  # type: ignore[no-untyped-call]
-        for total in totals:
-            if _on_a_line(np.asarray(total, dtype=float), multiples):
-                yield Cause(
-                    part, f"The {part} is off by a constant. Recount the exponents in the density."
-                )
+    gaps = {"denominator": [r / y - 1 for y, r in pairs], "numerator": [y - r for y, r in pairs]}
+    for part, gap in gaps.items():
+        multiples = np.array([1 / np.ravel(each)[0] for each in gap])
+        if any(_on_a_line(np.asarray(total, dtype=float), multiples) for total in totals):
+            hint = f"The {part} is off by a constant. Recount the exponents in the density."
+            yield Cause(part, hint)
 
 
 def unnormalised(clues: Clues) -> Iterator[Cause]:
-    if _are_chances(clues) and not any(same(np.sum(yours), 1.0) for yours in clues.yours):
+    if _are_probabilities(clues) and not any(same(np.sum(yours), 1.0) for yours in clues.yours):
         hint = "The entries do not sum to 1, and are not in the right proportions either."
         yield Cause("not normalised", hint)
 
 
-def _are_chances(clues: Clues) -> bool:
-    rights = [clues.right(case) for case in clues.cases]
-    return clues.quantity in ESTIMATES and all(r.size > 1 and same(r.sum(), 1.0) for r in rights)
+def _are_probabilities(clues: Clues) -> bool:
+    exacts = [clues.exact(case) for case in clues.cases]
+    return clues.quantity in ESTIMATES and all(r.size > 1 and same(r.sum(), 1.0) for r in exacts)
 
 
 def _unsummed(clues: Clues) -> Iterator[Guess]:
-    """Chances are weights over their total. Here a part of that total is left entry by entry."""
+    """A die's estimate whose denominator lacks a Σ, as in (counts + alpha)/(N + alpha)."""
 
-    def value(name: str, shift: int, case: Case) -> Values:
+    def value(name: str, shift: int, case: Case) -> Array:
         prior = 0 if clues.quantity == "ml" else case.inputs["alpha"] - (clues.quantity == "map")
         weights, part = case.inputs["counts"] + prior, case.inputs[name] - shift
         return weights / (weights.sum() - part.sum() + part)
@@ -137,12 +139,12 @@ def _unsummed(clues: Clues) -> Iterator[Guess]:
     if {"counts", "alpha"} <= set(clues.first.inputs):
         for name, shift in (("alpha", 0), ("alpha", 1), ("counts", 0)):
             hint = f"The numerator is right, but the denominator has {name} where a sum belongs."
-            yield Cause("missing sum", hint), partial(value, name, shift)
+            yield "missing sum", hint, partial(value, name, shift)
 
 
-def _on_a_line(x: Values, y: Values) -> bool:
+def _on_a_line(x: Array, y: Array) -> bool:
     x, y = x[np.isfinite(x + y)], y[np.isfinite(x + y)]
-    # A level line is a constant ratio or gap, which says nothing of a fraction.
+    # A horizontal line only means a constant ratio or difference, which is diagnosed elsewhere.
     if len(np.unique(x)) < ENOUGH or np.allclose(y, y[0], rtol=1e-6, atol=0):
         return False
     line = np.polynomial.Polynomial.fit(x, y, 1)
@@ -150,15 +152,14 @@ def _on_a_line(x: Values, y: Values) -> bool:
 
 
 def in_shape(clues: Clues) -> Iterator[Cause]:
-    """The predictive is of the right kind, but one of its own fields, or its height, is wrong."""
+    """Is the predictive of the correct kind, with one wrong parameter or a wrong constant?"""
     if clues.quantity != "predictive":
         return
-    spanning = [(y, c) for y, c in zip(clues.yours, clues.cases, strict=True) if y.size > 2][
-        :ENOUGH
-    ]
+    pairs = zip(clues.yours, clues.cases, strict=True)
+    spanning = [(yours, case) for yours, case in pairs if yours.size > 2][:ENOUGH]
     if len(spanning) < ENOUGH:
         return
-    ratios = [yours / clues.right(case) for yours, case in spanning]
+    ratios = [yours / clues.exact(case) for yours, case in spanning]
     if all(np.allclose(ratio / ratio[0], 1, rtol=1e-8) for ratio in ratios):
         hint = "The shape in `at` is right, but the normalising constant is dropped or wrong."
         yield Cause(DROPPED, f"{hint} It must add up to 1 over all outcomes.")
@@ -172,18 +173,18 @@ def in_shape(clues: Clues) -> Iterator[Cause]:
             yield _wrong_field(clues.first.predictive, field.name, *np.transpose(found))
 
 
-def _fit(case: Case, name: str, yours: Values) -> float | None:
+def _fit(case: Case, name: str, yours: Array) -> float | None:
     """The value of one field with which the predictive gives the user's numbers, if any does."""
-    right = getattr(case.predictive, name)
-    if not isinstance(right, float) or np.ndim(case.at) > 1:
+    exact = getattr(case.predictive, name)
+    if not isinstance(exact, float) or np.ndim(case.at) > 1:
         return None
     with suppress(ValueError):
         located = name in ("loc", "mu0")
         low, high = (-1.0, 1.0) if located else (-12.0, 12.0)
-        reach = 10 * (np.ptp(case.at) + abs(right))
-        for _ in range(8):
+        reach = 10 * (np.ptp(case.at) + abs(exact))
+        for _ in range(8):  # a grid search, which zooms in on the best point each time
             grid = np.linspace(low, high, 101)
-            values = right + reach * grid if located else right * np.exp(grid)
+            values = exact + reach * grid if located else exact * np.exp(grid)
             logs = replace(case.predictive, **{name: values[:, None]}).logpdf(case.at)
             misfit = np.nan_to_num(np.abs(logs - np.log(yours)).max(axis=1), nan=np.inf)
             best = int(np.argmin(misfit))
@@ -192,25 +193,20 @@ def _fit(case: Case, name: str, yours: Values) -> float | None:
     return None
 
 
-def _wrong_field(predictive: Any, name: str, yours: Values, right: Values) -> Cause:
+def _wrong_field(predictive: object, name: str, yours: Array, exact: Array) -> Cause:
     words = {"df": "degrees of freedom", "loc": "location", "mu0": "location", "var0": "variance"}
     what = words.get(name, name)
+    scale, variance = "the scale (an sd)", "the squared scale (a variance)"
     details = (
-        (right / 2, "You have half the right value."),
-        (right * 2, "You have twice the right value."),
-        (
-            right**2,
-            "You have its square: the squared scale (a variance) stands for the scale (an sd).",
-        ),
-        (
-            np.sqrt(right),
-            "You have its root: the scale (an sd) stands for the squared scale (a variance).",
-        ),
-        (1 / right, "You have its reciprocal: a rate or precision for a scale."),
-        *((right + by, f"You are off by {by:+g}.") for by in (-2, -1, -0.5, 0.5, 1, 2)),
+        (exact / 2, "You have half the right value."),
+        (exact * 2, "You have twice the right value."),
+        (exact**2, f"You have its square: {variance} stands for {scale}."),
+        (np.sqrt(exact), f"You have its root: {scale} stands for {variance}."),
+        (1 / exact, "You have its reciprocal: a rate or precision for a scale."),
+        *((exact + by, f"You are off by {by:+g}.") for by in (-2, -1, -0.5, 0.5, 1, 2)),
     )
     detail = next((text for value, text in details if same(yours, value, 1e-5)), "")
-    if not detail and name in ("scale", "var0") and np.all(yours < right):
+    if not detail and name in ("scale", "var0") and np.all(yours < exact):
         detail = "It is too narrow: it must allow both for the noise and for the uncertain mean."
     squared = " (or squared scale)" * (name == "scale")
     hint = f"It is a {type(predictive).__name__}, rightly, but with the wrong {what}{squared}."

@@ -1,14 +1,13 @@
-"""The answer is right, but to another question: another estimate, output or distribution."""
+"""The answer is correct, but for another question: another estimate, output or distribution."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from bothways.closed_form.distributions import Normal, StudentT
-from bothways.closed_form.validate import Values
+from bothways.closed_form.distributions import Distribution, Normal, StudentT
+from bothways.closed_form.types import Array, Real
 from bothways.comparisons.problem import Problem
 from bothways.derivations.cases.case import ESTIMATES, Case
 from bothways.derivations.diagnosis.clues import Cause, Clues, Guess, simple
@@ -19,30 +18,31 @@ MEANING = {
     "ml": "ML maximises the likelihood alone.",
     "mean": "The mean is an integral over the posterior.",
 }
+MARGINAL_MODE = (
+    "This is the marginal mode of {}, not the joint mode: maximise over all parameters "
+    "together, and integrate none out. (A stray Jacobian can give the same number.)"
+)
 JACOBIANS = {1: "the log of {}", 0.5: "the square root of {}", 2: "1/{}"}
 """A density written for each of these gains the factor θ^k."""
 
-STATISTICS: tuple[tuple[str, str, Callable[[Values], Values]], ...] = (
-    ("median", "the sample's median", np.median),
-    ("wrong statistic", "the sample's mean", np.mean),
-    ("wrong statistic", "the sample's minimum", np.min),
-    (
-        "method of moments",
-        "twice the sample's mean, an estimate by moments",
-        lambda x: 2 * x.mean(),
-    ),
+BY_MOMENTS = "twice the sample's mean, an estimate by moments"
+STATISTICS: tuple[tuple[str, str, Callable[[Case], float]], ...] = (
+    ("median", "the sample's median", lambda case: np.median(case.sample)),
+    ("wrong statistic", "the sample's mean", lambda case: case.sample.mean()),
+    ("wrong statistic", "the sample's minimum", lambda case: case.sample.min()),
+    ("method of moments", BY_MOMENTS, lambda case: 2 * case.sample.mean()),
 )
 
 
 def swaps(clues: Clues) -> Iterator[Cause]:
-    outputs = clues.first.right(clues.quantity)
+    outputs = clues.first.exact(clues.quantity)
     for other in outputs:
-        if clues.explained_by(lambda case: case.right(clues.quantity)[other]):  # noqa: B023
-            if other in clues.trials[0].errors:
+        if clues.explained_by(lambda case: case.exact(clues.quantity)[other]):  # noqa: B023
+            if other in clues.attempts[0].errors:
                 order = ", ".join(outputs)
                 yield Cause("swapped", f"The outputs are swapped. Their order is: {order}.")
             yield Cause("other output", f"This is the right value of {other}.")
-    if clues.explained_by(lambda case: np.flip(clues.right(case))) and clues.quantity in ESTIMATES:
+    if clues.explained_by(lambda case: np.flip(clues.exact(case))) and clues.quantity in ESTIMATES:
         yield Cause("swapped", "The entries are swapped: they come in reverse order.")
 
 
@@ -53,17 +53,14 @@ def rivals(clues: Clues) -> Iterator[Cause]:
         yield from clues.fitting(_predictives(clues))
     elif clues.quantity == "log_evidence":
         yield from clues.fitting(_evidences())
-    if clues.quantity != "posterior" and clues.explained_by(lambda case: clues.right(case.twice())):
+    if clues.quantity != "posterior" and clues.explained_by(lambda case: clues.exact(case.twice())):
         hint = "The data are counted twice, as if a posterior had been updated with them again."
         yield Cause("data counted twice", hint)
 
 
 def statistics(clues: Clues) -> Iterator[Cause]:
-    def of_sample(statistic: Callable[[Values], Values], case: Case) -> Values:
-        return statistic(np.asarray(next(iter(case.data.values()))))
-
     for name, what, statistic in STATISTICS if clues.quantity in ESTIMATES else ():
-        if clues.explained_by(partial(of_sample, statistic)):
+        if clues.explained_by(statistic):
             yield Cause(name, f"This is {what}, not {NAMES[clues.quantity]}.")
 
 
@@ -72,20 +69,20 @@ def jacobian(clues: Clues) -> Iterator[Cause]:
     if clues.quantity != "map" or np.ndim(clues.yours[0]) == 1:
         return
 
-    def slope(yours: Values, case: Case) -> Values:
-        def height(step: float) -> Values:
-            point = case.right("map") | {clues.output: yours * np.exp(step)}
+    def slope(yours: Array, case: Case) -> Array:
+        def height(step: float) -> Array:
+            point = case.exact("map") | {clues.output: yours * np.exp(step)}
             return case.problem.posterior.logpdf(*point.values())
 
         return (height(-1e-5) - height(1e-5)) / 2e-5
 
-    def per_other(yours: Values, case: Case) -> Values:
+    def per_other(yours: Array, case: Case) -> Array:
         """Integrating a Normal mean out leaves a factor √var for each of its entries."""
-        others = [value for name, value in case.right("map").items() if name != clues.output]
+        others = [value for name, value in case.exact("map").items() if name != clues.output]
         return slope(yours, case) / sum(map(np.size, others))
 
     if simple(clues.constant(per_other, rtol=1e-4)) == 0.5:
-        yield _marginal_mode(clues.output)
+        yield Cause("marginal mode", MARGINAL_MODE.format(clues.output))
     k = simple(clues.constant(slope, rtol=1e-4))
     if k is not None and abs(k) in JACOBIANS:
         variable = JACOBIANS[abs(float(k))].format(clues.output)
@@ -97,116 +94,94 @@ def jacobian(clues: Clues) -> Iterator[Cause]:
         )
 
 
-def _marginal_mode(name: str) -> Cause:
-    return Cause(
-        "marginal mode",
-        f"This is the marginal mode of {name}, not the joint mode: maximise over all parameters "
-        "together, and integrate none out. (A stray Jacobian can give the same number.)",
-    )
-
-
 def _estimates(clues: Clues) -> Iterator[Guess]:
     quantity, name = clues.quantity, clues.output
     index = clues.first.problem.parameters.index(name)
     wanted = f"not {NAMES[quantity]}. {MEANING[quantity]}"
 
-    def marginal(method: str) -> Callable[[Case], Values]:
+    def marginal(method: str) -> Callable[[Case], Array]:
         return lambda case: getattr(case.problem.posterior.marginals()[index], method)()
 
-    def under(posterior: Callable[[Problem], Any], of: str) -> Callable[[Case], Values]:
-        return lambda c: c.of(replace(c.problem, posterior=posterior(c.problem))).right(of)[name]
+    def under(posterior: Callable[[Problem], Distribution], of: str) -> Callable[[Case], Array]:
+        """The estimate `of`, with another distribution in place of the posterior."""
+        return lambda c: c.of(replace(c.problem, posterior=posterior(c.problem))).exact(of)[name]
 
-    def flat(problem: Problem) -> Any:
+    def by_default(problem: Problem) -> Distribution:
         return problem.with_prior(None).posterior
 
     if quantity != "ml":
         hint = f"The prior is ignored: this is the ML estimate, {wanted}"
-        yield Cause("prior ignored", hint), lambda case: case.right("ml")[name]
+        yield "prior ignored", hint, lambda case: case.exact("ml")[name]
         hint = "The data are ignored: this is worked out from the prior, not from the posterior."
-        yield Cause("data ignored", hint), under(lambda problem: problem.prior, quantity)
+        yield "data ignored", hint, under(lambda problem: problem.prior, quantity)
+    asked = {"map": "mode", "ml": "ML", "mean": "mean"}[quantity]
     if quantity != "mean":
         also = " (A stray Jacobian can give the same number.)" * (quantity == "map")
-        cause = Cause(
-            f"mean for {'mode' if also else 'ML'}", f"This is {NAMES['mean']}, {wanted}{also}"
-        )
-        yield cause, lambda case: case.right("mean")[name]
-    if quantity != "map":
-        cause = Cause(
-            f"mode for {'ML' if quantity == 'ml' else 'mean'}", f"This is {NAMES['map']}, {wanted}"
-        )
-        yield cause, lambda case: case.right("map")[name]
+        hint = f"This is {NAMES['mean']}, {wanted}{also}"
+        yield f"mean for {asked}", hint, lambda case: case.exact("mean")[name]
     if quantity == "map":
-        yield _marginal_mode(name), marginal("mode")
+        yield "marginal mode", MARGINAL_MODE.format(name), marginal("mode")
     else:
-        yield Cause("mode for mean", f"This is the marginal mode, {wanted}"), marginal("mode")
-    yield Cause("median", f"This is the posterior median, {wanted}"), marginal("median")
+        hint = f"This is {NAMES['map']}, {wanted}"
+        yield f"mode for {asked}", hint, lambda case: case.exact("map")[name]
+        yield "mode for mean", f"This is the marginal mode, {wanted}", marginal("mode")
+    yield "median", f"This is the posterior median, {wanted}", marginal("median")
     if quantity == "ml":
         hint = f"This is smoothed: it is the posterior mean under the default prior, {wanted}"
-        yield Cause("mean for ML", hint), under(flat, "mean")
+        yield "mean for ML", hint, under(by_default, "mean")
     else:
-        hint = (
-            "The prior is ignored: this is the answer under the default prior, whatever is given."
-        )
-        yield Cause("prior ignored", hint), under(flat, quantity)
+        hint = "this is the answer under the default prior, whatever is given."
+        yield "prior ignored", f"The prior is ignored: {hint}", under(by_default, quantity)
 
 
 def _predictives(clues: Clues) -> Iterator[Guess]:
-    is_t = isinstance(clues.first.predictive, StudentT)
+    first = clues.first
+    is_t = isinstance(first.predictive, StudentT)
     average = "Average the likelihood over the whole posterior" + (
         ", which gives a Student t, with heavier tails than a Normal." if is_t else "."
     )
 
-    def plug_in(quantity: str) -> Callable[[Case], Values]:
-        return lambda c: c.problem.plug_in(tuple(c.right(quantity).values()), c.future).pdf(c.at)
+    def density(rival: Callable[[Case], Distribution]) -> Callable[[Case], Real]:
+        return lambda case: rival(case).pdf(case.at)
 
-    def normal(spread: Callable[[Any], Values]) -> Callable[[Case], Values]:
-        return lambda c: Normal(c.predictive.mean(), spread(c.predictive)).pdf(c.at)
+    def plug_in(quantity: str, case: Case) -> Distribution:
+        return case.problem.plug_in(tuple(case.exact(quantity).values()), case.future)
 
     for quantity, estimate in NAMES.items():
         kind = "Normal" if is_t else "distribution"
         hint = f"This is the plug-in {kind} at {estimate}, as if that were certain."
-        yield Cause("plug-in", f"{hint} {average}"), plug_in(quantity)
+        yield "plug-in", f"{hint} {average}", density(partial(plug_in, quantity))
     if is_t:
-        cause = Cause("plug-in", f"This is a plug-in Normal with the right centre. {average}")
-        yield cause, normal(lambda t: t.scale**2)
-        yield cause, normal(lambda t: t.var())
-        yield cause, lambda c: Normal(c.predictive.loc, _unwidened(c)).pdf(c.at)
+        hint = f"This is a plug-in Normal with the right centre. {average}"
+        yield "plug-in", hint, density(lambda c: Normal(c.predictive.mean(), c.predictive.scale**2))
+        yield "plug-in", hint, density(lambda c: Normal(c.predictive.mean(), c.predictive.var()))
+        yield "plug-in", hint, density(lambda c: Normal(c.predictive.loc, _noise_variance(c)))
     hint = "The data are ignored: this is the prior's predictive, not the posterior's."
-    yield Cause("data ignored", hint), lambda c: c.problem.prior_predictive(c.future).pdf(c.at)
+    yield "data ignored", hint, density(lambda c: c.problem.prior_predictive(c.future))
     hint = "The prior is ignored: this is the predictive under the default prior."
-    yield (
-        Cause("prior ignored", hint),
-        lambda c: c.problem.with_prior(None).predictive(c.future).pdf(c.at),
-    )
-    if np.ndim(clues.first.at) == 1:
-        hint = "This is the cumulative probability, not the density or probability at `at`."
-        yield Cause("cdf", hint), lambda case: case.predictive.cdf(case.at)
-    if np.ndim(clues.first.at) == 1 and not np.ndim(
-        clues.first.right("mean")[clues.first.problem.parameters[0]]
-    ):
-        hint = (
-            "This is the posterior density of the parameter. A new observation has noise of its "
-            "own as well, so its scale is wider."
-        )
-        yield (
-            Cause("parameter for observation", hint),
-            lambda c: c.problem.posterior.marginals()[0].pdf(c.at),
-        )
+    yield "prior ignored", hint, density(lambda c: c.problem.with_prior(None).predictive(c.future))
+    if np.ndim(first.at) != 1:
+        return
+    hint = "This is the cumulative probability, not the density or probability at `at`."
+    yield "cdf", hint, lambda case: case.predictive.cdf(case.at)
+    if not np.ndim(first.exact("mean")[first.problem.parameters[0]]):
+        hint = "This is the posterior density of the parameter."
+        hint += " A new observation has noise of its own as well, so its scale is wider."
+        of_parameter = density(lambda case: case.problem.posterior.marginals()[0])
+        yield "parameter for observation", hint, of_parameter
 
 
-def _unwidened(case: Case) -> Values:
+def _noise_variance(case: Case) -> float:
     """The t's squared scale, less the share that comes from not knowing the mean: βₙ/αₙ."""
     variance = case.problem.posterior.marginals()[-1]
     return getattr(variance, "beta", np.nan) / getattr(variance, "alpha", np.nan)
 
 
 def _evidences() -> Iterator[Guess]:
-    def likelihood(quantity: str) -> Callable[[Case], Values]:
-        return lambda case: case.problem.log_likelihood(*case.right(quantity).values())
+    def likelihood(quantity: str, case: Case) -> Real:
+        return case.problem.log_likelihood(*case.exact(quantity).values())
 
+    average = "The evidence averages the likelihood over the prior."
     for quantity, estimate in NAMES.items():
-        hint = (
-            f"This is the plug-in log likelihood at {estimate}. The evidence averages the "
-            "likelihood over the prior."
-        )
-        yield Cause("plug-in", hint), likelihood(quantity)
+        hint = f"This is the plug-in log likelihood at {estimate}. {average}"
+        yield "plug-in", hint, partial(likelihood, quantity)

@@ -16,16 +16,16 @@ from functools import partial
 
 import numpy as np
 
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Real
 from bothways.derivations.formulas import arithmetic
 from bothways.derivations.formulas.arithmetic import CONSTANTS, FUNCTIONS
 from bothways.derivations.formulas.tokens import Token, mistyped, tokenize
 
 MAX_DEPTH = 40
 
-type Scope = Mapping[str, Values]
-type Operation = Callable[..., Values]
-type Term = Callable[[Scope], Values]
+type Scope = Mapping[str, Real]
+type Operation = Callable[..., Real]
+type Term = Callable[[Scope], Real]
 
 _OPERATIONS: dict[str, Operation] = {
     "+": np.add, "-": np.subtract, "/": np.divide,
@@ -40,7 +40,7 @@ class Vocabulary:
     outputs: Mapping[str, str]
     """Each output, and the name by which other statements refer to it: `nu` is then `nu_n`."""
     given: Collection[str]
-    """Right values on offer, so that one output can be checked alone."""
+    """The correct values that a formula may use, so that one output can be checked alone."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ class Formula:
     outputs: Mapping[str, str]
     names: frozenset[str]
 
-    def __call__(self, **inputs: Values) -> dict[str, Values]:
-        scope = {name: np.asarray(value, dtype=float)[()] for name, value in inputs.items()}
+    def __call__(self, **inputs: Real) -> dict[str, Real]:
+        scope: dict[str, Real] = {k: np.asarray(v, dtype=float)[()] for k, v in inputs.items()}
         for name, term in self.statements:
             scope[name] = term(scope)
         return {output: scope[name] for output, name in self.outputs.items()}
@@ -67,13 +67,15 @@ def output_named(name: str, outputs: Collection[str]) -> str | None:
 
 
 class _Parser:
+    """Has a method for each rule of the grammar, which returns a function of the inputs."""
+
     def __init__(self, source: str, vocabulary: Vocabulary) -> None:
         self.source, self.vocabulary = source, vocabulary
         self.tokens, self.position, self.depth = list(tokenize(source)), 0, 0
         self.defined: dict[str, Token] = {}
-        self.defining, self.sums = "", 0
-        self.used: list[str] = []
-        self.names: set[str] = set()
+        self.defining, self.sums = "", 0  # the current statement's name, and how many Σ are open
+        self.used: list[str] = []  # every use of a name so far
+        self.names: set[str] = set()  # the inputs among those names
 
     @property
     def next(self) -> Token:
@@ -117,6 +119,7 @@ class _Parser:
         return self.vocabulary.outputs[output] if output else name.text
 
     def results(self) -> dict[str, str]:
+        """The statement for each output. Unnamed statements are matched to outputs in order."""
         outputs = self.vocabulary.outputs
         named = {output: name for output, name in outputs.items() if name in self.defined}
         loose = [n for n in self.defined if n not in self.used and n not in named.values()]
@@ -195,7 +198,7 @@ class _Parser:
         if self.take("^"):
             exponent = _apply(np.negative, self.factor()) if self.negative() else self.factor()
             term = _apply(arithmetic.power, term, exponent)
-        if len(self.used) == used:
+        if len(self.used) == used:  # it used no name, so it is a constant
             self.require_finite(term, start)
         self.depth = depth
         return term
@@ -226,6 +229,7 @@ class _Parser:
         self.position += 1
         if token.kind == "number":
             return lambda scope: np.float64(token.text)
+        # Where the prior has a field called beta, `beta(…)` is a product and not the Beta function.
         is_beta = token.text == "beta" and "beta" in self.vocabulary.inputs
         if token.text in FUNCTIONS and not is_beta and token.text not in self.defined:
             if self.take("("):
@@ -263,12 +267,13 @@ class _Parser:
         if name not in self.defined and name not in inputs:
             if name in CONSTANTS:
                 return lambda scope: np.float64(CONSTANTS[name])
-            name = self.right_value(name, token)
+            name = self.exact_value(name, token)
         self.used.append(name)
         self.names |= set() if name in self.defined else {name}
         return lambda scope: scope[name]
 
-    def right_value(self, name: str, token: Token) -> str:
+    def exact_value(self, name: str, token: Token) -> str:
+        """The correct value that an undefined name stands for, as `alpha_post` for `alpha_n`."""
         given = self.vocabulary.given
         updated = [each.removesuffix("_n") for each in given if each.endswith("_n")]
         field = output_named(name, updated)
@@ -295,7 +300,7 @@ def _apply(operation: Operation, *terms: Term) -> Term:
 def _chain(first: Term, rest: Sequence[tuple[Operation, Term]]) -> Term:
     """Left to right in a loop, so that a long sum needs no deep recursion."""
 
-    def value(scope: Scope) -> Values:
+    def value(scope: Scope) -> Real:
         total = first(scope)
         for operation, term in rest:
             total = operation(total, term(scope))

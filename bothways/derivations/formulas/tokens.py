@@ -64,9 +64,9 @@ def _read(match: re.Match[str]) -> Iterator[tuple[str, str]]:
     if match["number"]:
         yield "number", "0.5" if text == "½" else text
     elif match["variance"]:
-        yield "name", _spelt(f"var{match['before'] or match['after'] or ''}")
+        yield "name", _in_ascii(f"var{match['before'] or match['after'] or ''}")
     elif match["name"]:
-        yield "name", _spelt(text)
+        yield "name", _in_ascii(text)
     elif match["exponent"]:
         yield "sign", "^"
         yield "number", unicodedata.normalize("NFKC", text).replace("−", "-")
@@ -74,8 +74,8 @@ def _read(match: re.Match[str]) -> Iterator[tuple[str, str]]:
         yield "sign", SIGNS.get(text, text)
 
 
-def _spelt(name: str) -> str:
-    """In ASCII: μ₀ and mu_0 are both mu0, and νₙ is nu_n."""
+def _in_ascii(name: str) -> str:
+    """For example, μ₀ and mu_0 are both mu0, and νₙ is nu_n."""
     name = re.sub("[\u0304\u0305]", "bar", name).replace("\u0302", "")
     name = re.sub("[ₙᵢₖ]", r"_\g<0>", name)
     name = unicodedata.normalize("NFKC", "".join(GREEK.get(letter, letter) for letter in name))

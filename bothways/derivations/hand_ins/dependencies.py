@@ -1,25 +1,26 @@
-"""A function is not blamed for what it relies on: a missing module, or an unwritten function."""
+"""Tell a function's own errors from those of a missing module or an unwritten function."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import wraps
 from typing import Any
 
 from bothways.derivations.calling.answers import is_blank
+from bothways.derivations.calling.derivation import Function
 from bothways.derivations.hand_ins.functions import is_checkable
 
 
 class Unavailable(BaseException):
-    """It cannot be run here. Not an Exception, which would be taken for the function's answer."""
+    """A function cannot be run here. The checker would count a plain Exception as a mistake."""
 
 
-def excuse(namespace: dict[str, Any], lost: Mapping[str, int]) -> None:
+def guard(namespace: dict[str, Any], lost: Mapping[str, int]) -> None:
     """Wrap a file's functions in place. `lost` has the names that skipped lines would have set."""
-    blanks = 0
+    blanks = 0  # how many calls so far have returned a template's None
 
-    def excused(function: Callable[..., Any]) -> Callable[..., Any]:
+    def guarded(function: Function) -> Function:
         @wraps(function)
-        def call(*args: Any, **kwargs: Any) -> Any:
+        def call(*args: object, **kwargs: object) -> object:
             nonlocal blanks
             before = blanks
             try:
@@ -40,4 +41,4 @@ def excuse(namespace: dict[str, Any], lost: Mapping[str, int]) -> None:
 
     for name, value in list(namespace.items()):
         if is_checkable(name) and inspect.isfunction(value):
-            namespace[name] = excused(value)
+            namespace[name] = guarded(value)

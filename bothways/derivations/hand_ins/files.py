@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from bothways.derivations.diagnosis.causes import described
-from bothways.derivations.hand_ins.dependencies import excuse
+from bothways.derivations.hand_ins.dependencies import guard
 from bothways.derivations.hand_ins.functions import LAB_FILE, is_checkable
 
 MAX_BYTES = 10**6
@@ -25,7 +25,7 @@ def gather(paths: Iterable[Path]) -> list[Path]:
         if path.is_dir():
             files += filter(_is_hand_in, _python_files(path))
         else:
-            path.stat()  # a path that is not there is a typo, and no student's fault
+            path.stat()  # a missing path stops the command, since it is a typo in the command
             files.append(path)
     return list(dict.fromkeys(files))
 
@@ -59,7 +59,7 @@ def imported(path: Path) -> set[str]:
 def run(path: Path) -> tuple[dict[str, Any], list[str]]:
     """Execute a file as an import would. Only for a child process, whose state it changes.
 
-    Statements run one by one, so that a missing data file or library costs no function its check.
+    Statements run one by one, and one that fails is skipped, so the functions still get defined.
     """
     tree, path = parse(path), path.resolve()
     os.chdir(path.parent)
@@ -74,7 +74,7 @@ def run(path: Path) -> tuple[dict[str, Any], list[str]]:
         except BaseException as error:
             notes.append(f"Line {statement.lineno} was skipped, as it raises {described(error)}")
             lost |= dict.fromkeys(_names_set(statement), statement.lineno)
-    excuse(vars(module), lost)
+    guard(vars(module), lost)
     return vars(module), list(dict.fromkeys(notes))[:5]
 
 

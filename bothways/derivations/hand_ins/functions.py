@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from bothways.comparisons.catalog import NAMES, Family, catalog, find_family
-from bothways.derivations.calling.derivation import offered
-from bothways.derivations.calling.printing import hushed
+from bothways.derivations.calling.derivation import Function, offered
+from bothways.derivations.calling.printing import silenced
 from bothways.derivations.cases.generating import Setting, cases
 from bothways.derivations.checking import check
 from bothways.derivations.hand_ins import classifiers
@@ -47,16 +47,18 @@ _NAME = re.compile(
     rf"(?:_(?:estim|estimate|params|update|pdf))?(?:_(?P<after>{_FAMILY}))?"
 )
 
-type Job = Callable[[], Mark]
+type Marker = Callable[[], Mark]
+type Unplaced = list[tuple[str, Function]]
+"""The functions whose names give no family, each with its quantity."""
 
 
 def is_checkable(name: str) -> bool:
     return name in LAB_NAMES or bool(_NAME.fullmatch(name))
 
 
-def jobs(namespace: Mapping[str, Any], family: str | None, *, is_lab: bool) -> dict[str, Job]:
-    """Everything to check in a file that has been run. `family` is for names that give none."""
-    found: dict[str, Job] = {}
+def jobs(namespace: Mapping[str, Any], family: str | None, *, is_lab: bool) -> dict[str, Marker]:
+    """What to check in a file that has been run. `family` is for functions that name none."""
+    found: dict[str, Marker] = {}
     for name in LAB_NAMES:
         if callable(function := namespace.get(name)):
             found[name] = partial(_lab_function, name, function)
@@ -73,6 +75,7 @@ def jobs(namespace: Mapping[str, Any], family: str | None, *, is_lab: bool) -> d
 
 
 def _own_functions(namespace: Mapping[str, Any]) -> Iterator[tuple[str, str | None, str, Any]]:
+    """The name, family and quantity of each checkable function that the file itself defines."""
     for name, function in namespace.items():
         match = _NAME.fullmatch(name)
         if not match or name in LAB or not inspect.isfunction(function):
@@ -82,12 +85,12 @@ def _own_functions(namespace: Mapping[str, Any]) -> Iterator[tuple[str, str | No
             yield name, match["before"] or match["after"], _QUANTITIES[match["quantity"]], function
 
 
-def _lab_function(name: str, function: Callable[..., Any]) -> Mark:
+def _lab_function(name: str, function: Function) -> Mark:
     if name in CLASSIFIERS:
         return Mark.of(name, "normal", classifiers.check_classifier(CLASSIFIERS[name], function))
     family, quantity, keys = LAB[name]
 
-    def call(**inputs: Any) -> Any:
+    def call(**inputs: object) -> object:
         return function(*(inputs[key] for key in keys))
 
     keywords = [inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY) for key in keys]
@@ -96,7 +99,7 @@ def _lab_function(name: str, function: Callable[..., Any]) -> Mark:
 
 
 def _function(
-    name: str, family: str | None, quantity: str, function: Any, unplaced: list[tuple[str, Any]]
+    name: str, family: str | None, quantity: str, function: Function, unplaced: Unplaced
 ) -> Mark:
     try:
         found = find_family(family) if family else _infer_family(unplaced)
@@ -105,7 +108,7 @@ def _function(
         return Mark(name, "not checked", "unclear", str(error), family)
 
 
-def _infer_family(functions: list[tuple[str, Any]]) -> Family:
+def _infer_family(functions: Unplaced) -> Family:
     """The one family that has all the inputs that the functions name; the course's come first."""
 
     def fits(family: Family) -> bool:
@@ -119,26 +122,23 @@ def _infer_family(functions: list[tuple[str, Any]]) -> Family:
     fitting = [family for family in catalog() if fits(family)]
     in_course = [family for family in fitting if family.name in NAMES[:4]]
     names = {key for _, function in functions for key in inspect.signature(function).parameters}
-    # Data alone, such as `x`, could be anybody's.
+    # Data keys alone, such as `x`, are not enough to prefer one of the course's families.
     if len(fitting) == 1 or (len(in_course) == 1 and names - set(in_course[0].data_keys)):
         return (in_course or fitting)[0]
-    could = (
-        f"could be {', '.join(f.name for f in fitting)}"
-        if fitting
-        else "is none that has all these arguments"
-    )
+    could = f"could be {', '.join(family.name for family in fitting)}"
+    could = could if fitting else "is none that has all these arguments"
     raise ValueError(
         f"The family {could}. Name it first, as in `bothways check normal FILE`, "
         'or in the file, as in FAMILY = "normal".'
     )
 
 
-def rehearse() -> None:
-    """Draw and solve the lab's problems, which are then remembered."""
-    with hushed():
+def precompute() -> None:
+    """Draw and solve the lab's problems, to fill the caches that forked workers inherit."""
+    with silenced():
         for family, quantity, _ in LAB.values():
             for case in cases(Setting(find_family(family))):
-                case.right(quantity)
+                case.exact(quantity)
                 case.inputs  # noqa: B018
             offered(find_family(family), quantity)
     for method in CLASSIFIERS.values():

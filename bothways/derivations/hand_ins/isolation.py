@@ -1,4 +1,4 @@
-"""Check files in child processes, so that a function that hangs or crashes costs only its line.
+"""Check files in child processes, so that a function that hangs or crashes stops no other.
 
 Each file gets a fresh child, which reports on one function after another. If it falls silent or
 dies, that function is marked, and a new child takes up the rest.
@@ -14,7 +14,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ START_UP = 120
 """Seconds for a child to import NumPy and SciPy, which is not counted against the file."""
 
 SHARED = ("matplotlib.pyplot", "pandas", "scipy.optimize", "scipy.stats")
-"""Slow imports. Forked children inherit them, if the parent has paid for them once."""
+"""Slow imports, which the parent makes once so that forked children inherit them."""
 
 NOTHING = (
     "it has no function to check. Name them posterior, map, ml, mean, predictive or "
@@ -39,8 +40,8 @@ NOTHING = (
 @dataclass
 class _Child:
     result: MarkedFile
-    process: Any
-    pipe: Any
+    process: BaseProcess
+    pipe: Connection
     deadline: float
     left: list[str] | None = None
     """The functions still to come, once the file has been run."""
@@ -85,7 +86,7 @@ def _warm_up(paths: Sequence[Path]) -> None:
     for name in wanted.intersection(SHARED):
         with suppress(ImportError):
             import_module(name)
-    functions.rehearse()
+    functions.precompute()
 
 
 def _start(context: Any, result: MarkedFile, family: str | None) -> _Child:
@@ -133,10 +134,13 @@ def _listen(child: _Child, seconds: float) -> bool:
     return False
 
 
-def _work(file: str, family: str | None, done: list[str], pipe: Any) -> None:
-    """The child's whole life."""
+def _work(file: str, family: str | None, done: list[str], pipe: Connection) -> None:
+    """Entry point of the worker process that checks one file.
+
+    It sends "started", then (functions to check, notes, error), and then a Mark for each function.
+    """
     _detach()
-    threading.Thread(target=_follow_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     pipe.send("started")
     try:
         namespace, notes = files.run(Path(file))
@@ -159,7 +163,7 @@ def _work(file: str, family: str | None, done: list[str], pipe: Any) -> None:
         pipe.send(mark)
 
 
-def _follow_parent() -> None:
+def _exit_with_parent() -> None:
     """If the command is killed, an endless loop must not outlive it."""
     if parent := multiprocessing.parent_process():
         parent.join()
@@ -167,7 +171,7 @@ def _follow_parent() -> None:
 
 
 def _detach() -> None:
-    """No keyboard, no screen and no windows, even for C code and subprocesses."""
+    """Cut off input, output and plot windows, even for C code and subprocesses."""
     null = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(null, stream)

@@ -4,7 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from bothways.derivations.pages import findings_page, summary
+from bothways.comparisons.verdict.worst import ORDER, worst
+from bothways.derivations.diagnosis.causes import UNWRITTEN
+from bothways.derivations.pages import findings_page
 from bothways.derivations.result import Checked
 from bothways.display.page import TONES, Page, Shown, Table, Text
 from bothways.display.solution import notes
@@ -13,7 +15,7 @@ from bothways.display.spreadsheet import to_csv
 
 @dataclass(frozen=True)
 class Mark:
-    """One function."""
+    """The result for one function. Its verdict may also be "not written" or "not checked"."""
 
     function: str
     verdict: str
@@ -24,14 +26,14 @@ class Mark:
 
     @classmethod
     def of(cls, function: str, family: str, checked: Checked) -> "Mark":
-        if summary(checked) == "not written":
+        if checked.causes == [UNWRITTEN.name]:
             return cls(function, "not written", family=family)
         diagnosis = " ".join(finding.diagnosis for finding in checked.findings)
-        return cls(function, checked.verdict, summary(checked), diagnosis, family, checked)
+        return cls(function, checked.verdict, "; ".join(checked.causes), diagnosis, family, checked)
 
     @property
     def causes(self) -> list[str]:
-        return self.cause.split("; ") if self.cause else []
+        return self.checked.causes if self.checked else [self.cause] if self.cause else []
 
     def to_dict(self) -> dict[str, Any]:
         checked = self.checked or Checked("", {}, 0)
@@ -52,10 +54,9 @@ class MarkedFile(Shown):
 
     @property
     def verdict(self) -> str:
-        verdicts = {mark.verdict for mark in self.marks}
-        if verdicts == {"correct"}:
-            return "correct"
-        return next((v for v in ("wrong", "fragile") if v in verdicts), "inconclusive")
+        """A function that is not written or not checked keeps the file from being correct."""
+        verdicts = (m.verdict if m.verdict in ORDER else "inconclusive" for m in self.marks)
+        return worst(verdicts, "inconclusive")
 
     def to_dict(self) -> dict[str, Any]:
         functions = [mark.to_dict() for mark in self.marks]
@@ -82,11 +83,8 @@ class MarkedFile(Shown):
             if mark.checked:
                 page += findings_page(mark.function, mark.checked)
             elif mark.diagnosis:
-                page += [
-                    Text(f"{mark.function}: {mark.cause}", "heading"),
-                    Text(mark.diagnosis),
-                    Text(""),
-                ]
+                heading = Text(f"{mark.function}: {mark.cause}", "heading")
+                page += [heading, Text(mark.diagnosis), Text("")]
         return page + notes(tuple(self.notes))
 
 
@@ -100,9 +98,8 @@ def class_page(files: list[MarkedFile]) -> Page:
         correct = sum(mark.verdict == "correct" for mark in file.marks)
         return file.file, file.verdict, f"{correct} of {len(file.marks)}", file.error or remark
 
-    page: Page = [
-        Table(("file", "verdict", "correct", "mistakes"), list(map(row, files)), (0, 1, 3))
-    ]
+    columns = ("file", "verdict", "correct", "mistakes")
+    page: Page = [Table(columns, list(map(row, files)), (0, 1, 3))]
     common = Counter((m.function, c) for file in files for m in file.marks for c in m.causes)
     if common:
         rows = [(function, cause, str(n)) for (function, cause), n in common.most_common(10)]

@@ -1,19 +1,19 @@
-"""Seeded two-class problems for the lab's classifiers, with the right decision everywhere."""
+"""Seeded two-class problems for the lab's classifiers, with the correct decision everywhere."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Literal
 
 import numpy as np
 
 from bothways.closed_form.distributions import NormalInverseGamma
 from bothways.closed_form.numerics.roots import bracketed_root
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.catalog import find_family
 from bothways.comparisons.problem import Problem
 
-ORDINARY, NO_ROOT, EQUAL = "ordinary", "no root", "equal variances"
-LARGE, WIDE = "large", "wide"
+type TaskKind = Literal["ordinary", "no root", "equal variances", "large", "wide"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,41 +21,46 @@ class Task:
     method: str
     """ml, map or bayes"""
     classes: tuple[Problem, Problem]
-    kind: str = ORDINARY
+    kind: TaskKind = "ordinary"
 
     @cached_property
-    def samples(self) -> list[Values]:
+    def samples(self) -> list[Array]:
         return [problem.data.as_given()["x"] for problem in self.classes]
 
     @cached_property
-    def shares(self) -> Values:
+    def shares(self) -> Array:
         sizes = np.array([len(x) for x in self.samples])
         return sizes / sizes.sum()
 
     @cached_property
-    def estimates(self) -> list[tuple[float, float]]:
+    def estimates(self) -> list[Array]:
         """Each class's mean and variance."""
         return [p.ml() if self.method == "ml" else p.map() for p in self.classes]
 
-    def margin(self, x: Values) -> Values:
+    @property
+    def prior_log_odds(self) -> float:
+        return np.log(self.shares[1] / self.shares[0])
+
+    def margin(self, x: Array) -> Array:
         """The log odds of class C against class A."""
         a, c = (
             problem.predictive() if self.method == "bayes" else problem.plug_in(estimate)
             for problem, estimate in zip(self.classes, self.estimates, strict=True)
         )
-        return c.logpdf(x) - a.logpdf(x) + np.log(self.shares[1] / self.shares[0])
+        return c.logpdf(x) - a.logpdf(x) + self.prior_log_odds
 
     @cached_property
-    def points(self) -> tuple[Values, Values]:
+    def points(self) -> tuple[Array, Array]:
         """Test points where the classes are, and their labels."""
         return self._labelled(3)
 
     @cached_property
-    def far_points(self) -> tuple[Values, Values]:
+    def far_points(self) -> tuple[Array, Array]:
         """Thresholds are judged by their decisions, here and well beyond the data."""
         return self._labelled(20)
 
-    def _labelled(self, reach: float) -> tuple[Values, Values]:
+    def _labelled(self, reach: float) -> tuple[Array, Array]:
+        """Round points within `reach` sds of each class, and one on each side of each threshold."""
         means, variances = np.transpose(self.estimates)
         sds = np.sqrt(variances)
         step = 10 ** np.floor(np.log10(sds.min()))
@@ -75,24 +80,24 @@ class Task:
 
 @cache
 def tasks(method: str) -> tuple[Task, ...]:
-    """The smallest first."""
+    """The tasks for one classifier, smallest first, so that a counterexample is easy to check."""
     found = []
     for kind, *classes in _drawn(np.random.default_rng(0)):
         task = Task(method, (classes[0], classes[1]), kind)
         (_, first), (_, second) = task.estimates
-        if min(first, second) == 0 or (kind == ORDINARY and np.isclose(first, second)):
+        if min(first, second) == 0 or (kind == "ordinary" and np.isclose(first, second)):
             continue
-        if kind == ORDINARY and method != "bayes" and np.ptp(task.far_points[1]) == 0:
-            task = Task(method, task.classes, NO_ROOT)
+        if kind == "ordinary" and method != "bayes" and np.ptp(task.far_points[1]) == 0:
+            task = Task(method, task.classes, "no root")
         if task.points[0].size and task.far_points[0].size:
             found.append(task)
     return tuple(found)
 
 
-def _drawn(rng: np.random.Generator) -> Iterator[tuple[str, Problem, Problem]]:
+def _drawn(rng: np.random.Generator) -> Iterator[tuple[TaskKind, Problem, Problem]]:
     normal = find_family("normal")
 
-    def problem(x: Values, *prior: float) -> Problem:
+    def problem(x: Array | list[int], *prior: float) -> Problem:
         return Problem.of(normal, normal.observe(x), NormalInverseGamma(*prior))
 
     def small(n: int) -> Problem:
@@ -102,13 +107,13 @@ def _drawn(rng: np.random.Generator) -> Iterator[tuple[str, Problem, Problem]]:
     def measured(n: int, mean: float, sd: float) -> Problem:
         return problem(np.round(rng.normal(mean, sd, n)), mean, 2, 2, 3 * sd**2)
 
-    for sizes in ((2, 3), (3, 2), (2, 4), (4, 3), (5, 3), (4, 9)):
-        yield from ((ORDINARY, *map(small, sizes)) for _ in range(4))  # type: ignore[misc]
+    for a, c in ((2, 3), (3, 2), (2, 4), (4, 3), (5, 3), (4, 9)):
+        yield from (("ordinary", small(a), small(c)) for _ in range(4))
     low, high = problem([0, 2], 1, 2, 1, 1), problem([4, 6], 5, 2, 1, 1)
-    yield from ((EQUAL, low, high), (EQUAL, high, low))
+    yield from (("equal variances", low, high), ("equal variances", high, low))
     narrow, broad = problem([-2, 2], 0, 1, 1, 8), problem([-3, 3] * 4, 0, 1, 1, 18)
-    yield from ((ORDINARY, narrow, broad), (ORDINARY, broad, narrow))
+    yield from (("ordinary", narrow, broad), ("ordinary", broad, narrow))
     for n in (10, 100, 1000):
-        yield LARGE, measured(n, -2000, 700), measured(n + n // 5, 1000, 1500)
-    yield WIDE, measured(10, -2e6, 1e6), measured(12, 1e6, 2e6)
-    yield WIDE, measured(12, 0, 3e6), measured(10, 1e6, 1e6)
+        yield "large", measured(n, -2000, 700), measured(n + n // 5, 1000, 1500)
+    yield "wide", measured(10, -2e6, 1e6), measured(12, 1e6, 2e6)
+    yield "wide", measured(12, 0, 3e6), measured(10, 1e6, 1e6)
