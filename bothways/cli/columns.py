@@ -35,12 +35,13 @@ def choose_columns(
     columns, chosen = columns_for_keys(family, table, settings), _find_all(table, request.column)
     free = [i for i in table.content() if [i] not in columns.values()]
     if kind == "design":
-        return _design(family, table, free, chosen, columns, request)
+        return _design(family, table, free, columns, request)
     request.refuse("response predictors no_intercept", f"to {family.name}")
     if kind == "matrix":
         return {first: chosen or _all_numeric(table, free, 2, "--column"), **columns}
     if len(chosen) > 1:
         raise ValueError(f"{family.name} takes one column, but {len(chosen)} were named")
+    # A column whose heading is one of the other keys, such as exposure, supplies that key.
     unset = [name for name in family.data_keys if name not in (first, *tally, *settings)]
     headed = {k: [i] for k in unset for i in free if [i] != chosen and same_name(table.names[i], k)}
     if family.data_keys[first].default is Parameter.empty:  # they can only go with observations
@@ -81,7 +82,7 @@ def _one_column(family: Family, table: DataTable, free: list[int]) -> int:
 
 
 def _tally_labels(family: Family, table: DataTable, free: list[int], counts: int) -> list[int]:
-    """An unnamed first column may hold them too, as where pandas saves `value_counts()`."""
+    """The column of labels beside the counts. pandas saves it unnamed, from `value_counts()`."""
     others, first = [i for i in free if i != counts], table.head(0)
     if not others and counts > 0 and first[0] and first != list(map(str, range(len(first)))):
         return [0]
@@ -93,6 +94,7 @@ def _tally_labels(family: Family, table: DataTable, free: list[int], counts: int
 
 
 def _only(table: DataTable, free: list[int], numeric: bool) -> int:
+    """The one column that can hold the data. If there are several, the user must choose."""
     found = [i for i in free if not numeric or table.is_numeric(i)] or free
     if len(found) != 1:
         option = "--column" + ("" if any(table.names) else ", or read all as one list with --flat")
@@ -103,17 +105,13 @@ def _only(table: DataTable, free: list[int], numeric: bool) -> int:
 
 
 def _design(
-    family: Family,
-    table: DataTable,
-    free: list[int],
-    chosen: list[int],
-    named: Columns,
-    ask: Request,
+    family: Family, table: DataTable, free: list[int], named: Columns, request: Request
 ) -> Columns:
+    """A regression's columns. `free` are those that no option has `named` yet."""
     design, response, *_ = family.data_keys
-    predictors = _find_all(table, ask.predictors) + chosen
+    predictors = _find_all(table, request.predictors) + _find_all(table, request.column)
     headed = named.get(response) or [i for i in free if _headed(table, i, response)][:1]
-    y = [table.find(ask.response)] if ask.response else headed
+    y = [table.find(request.response)] if request.response else headed
     if not y:
         raise _choose(table, "no column is named as the response", free, "--response")
     if y[0] in predictors:
@@ -123,7 +121,7 @@ def _design(
 
 
 def _all_numeric(table: DataTable, free: list[int], fewest: int, option: str) -> list[int]:
-    """The family needs `fewest` columns. If the table has no more, none of them is in doubt."""
+    """All numeric columns. If there are more than `fewest`, none may look like row numbers."""
     numeric = [i for i in free if table.is_numeric(i)]
     if free and not numeric:
         raise ValueError(f"{table.source} has no numbers in {_listed(table, free)}")
@@ -148,7 +146,7 @@ def _find_all(table: DataTable, texts: list[str] | None) -> list[int]:
 
 
 def _headed(table: DataTable, index: int, key: str) -> bool:
-    """X is not x: it is what R calls the row names of a table that it has read and saved again."""
+    """Whether a column is named after a key. X is not, since R gives that name to row names."""
     name = table.names[index]
     return name != "X" and any(same_name(name, each) for each in (key, key.removesuffix("s")))
 

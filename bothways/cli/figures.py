@@ -3,27 +3,16 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from bothways.cli.output import remark
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Plot = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Save a figure, as .png, .svg or .pdf.", show_default=False),
-]
-HtmlReport = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE.html", help="Save one page with everything.", show_default=False),
-]
-
 
 def plot_paths(path: Path | None, problems: int) -> list[Path]:
-    """One for each problem: with several, fig.png becomes fig-1.png, fig-2.png, …"""
+    """A path for each problem: with several, fig.png becomes fig-1.png, fig-2.png, …"""
     if path is None:
         return []
     path = _writable("--plot", path, (".png", ".svg", ".pdf"))
@@ -44,7 +33,7 @@ def save(figures: Iterable["Figure"], paths: list[Path]) -> None:
 
 
 def _writable(option: str, path: Path, endings: tuple[str, ...]) -> Path:
-    """Found out before the work is done, not after."""
+    """Check the path now, so that a mistake in it is reported before the work is done."""
     path = Path(os.path.expanduser(path))  # noqa: PTH111  (Path's raises on an unknown ~name)
     if path.suffix.lower() not in endings:
         raise ValueError(f"{option} {path}: the name must end in {' or '.join(endings)}")

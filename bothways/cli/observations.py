@@ -9,7 +9,7 @@ from bothways.cli.options import parse_prior
 from bothways.cli.output import remark
 from bothways.cli.parsing import is_switch, observation_keys
 from bothways.cli.request import Request
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
 from bothways.comparisons.catalog import Family
 from bothways.reading.arguments import is_setting, read_list, read_settings, read_value
 from bothways.reading.notation import is_missing, marks
@@ -19,7 +19,7 @@ DIE_FACES = 6
 PAIR = r"-?\d+,(0|[1-9]\d*)"
 
 
-def accepts(family: Family, *args: Any, **keys: Any) -> bool:
+def accepts(family: Family, *args: object, **keys: object) -> bool:
     try:
         family.observe(*args, **keys)
     except ValueError:
@@ -28,7 +28,7 @@ def accepts(family: Family, *args: Any, **keys: Any) -> bool:
 
 
 def takes_any_label(family: Family) -> bool:
-    """A die does; a coin knows only its own words for heads and tails."""
+    """Whether any word is a valid label, as for a die. A coin takes only words such as H and T."""
     return accepts(family, ["any word at all"])
 
 
@@ -51,8 +51,8 @@ def from_words(
     if family.closed_form.table != "column":
         rows = _rows(first, words, request.decimal)
         # One list beside several responses, as in --X 1,2,3 --y 2,4,5, is a column.
-        is_column = family.closed_form.table == "design" and _many(rows) and len(rows) == 1
-        return {first: rows[0] if is_column and _many(rows[0]) else rows}
+        is_column = family.closed_form.table == "design" and _is_list(rows) and len(rows) == 1
+        return {first: rows[0] if is_column and _is_list(rows[0]) else rows}
     if key in tally and is_setting(words[0]):
         return {key: read_settings(f"--{key}", " ".join(words))}
     if key and len(words) == 1 and not request.decimal and re.fullmatch(PAIR, words[0]):
@@ -70,13 +70,17 @@ def from_words(
     return {first: values}
 
 
-def require_labels(family: Family, numbers: Values, keys: dict[str, Any], request: Request) -> None:
+def require_labels(family: Family, numbers: Array, keys: dict[str, Any], request: Request) -> None:
     """Bare numbers may be labels, or how often each occurred. Go on only if they are labels."""
     first, tally = observation_keys(family)
-    stated = [*keys.values(), *(v for v in (parse_prior(request.prior) or {}).values() if _many(v))]
-    size = next((len(v) if _many(v) else v for v in stated), None)
+    # A list among the other inputs, such as alpha, shows how many labels there are.
+    stated = [
+        *keys.values(),
+        *(v for v in (parse_prior(request.prior) or {}).values() if _is_list(v)),
+    ]
+    size = next((len(v) if _is_list(v) else v for v in stated), None)
     if size is not None and len(numbers) != size:
-        return  # they cannot be one count for each
+        return  # they cannot be counts, since there is not one for each label
     faces = np.unique(numbers)
     like_a_die = np.isin(faces, np.arange(1, DIE_FACES + 1)).all() and len(numbers) != DIE_FACES
     many_repeats = len(numbers) >= max(3 * len(faces), 3 * DIE_FACES)
@@ -88,7 +92,11 @@ def require_labels(family: Family, numbers: Values, keys: dict[str, Any], reques
     raise ValueError(f"{question} Add --{first} or --{tally}")
 
 
-def _many(value: object) -> bool:
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _is_list(value: object) -> bool:
     return isinstance(value, list)
 
 
@@ -99,4 +107,4 @@ def _rows(name: str, words: list[str], decimal: str | None) -> Any:
     if decimal == ",":
         return [read_list(name, [word], decimal) for word in words]
     rows = [read_value(name, row) for word in words for row in word.split(";") if row.strip()]
-    return [row if _many(row) else [row] for row in rows]
+    return list(map(as_list, rows))

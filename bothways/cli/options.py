@@ -1,14 +1,16 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.models import OptionInfo
 
 from bothways.reading.arguments import read_settings
 from bothways.reading.layout import ONE_COLUMN
 
 
-def _option(metavar: str, text: str, **more: Any) -> Any:
+def option(metavar: str, text: str, **more: Any) -> OptionInfo:
     return typer.Option(metavar=metavar, help=text, show_default=False, **more)
 
 
@@ -17,9 +19,10 @@ def _delimiter(name: str | None) -> str | None:
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print strict JSON and nothing else.")]
-Seed = Annotated[int | None, _option("N", "The same seed gives the same result.", min=0)]
+Seed = Annotated[int | None, option("N", "The same seed gives the same result.", min=0)]
+Plot = Annotated[Path | None, option("FILE", "Save a figure, as .png, .svg or .pdf.")]
 Prior = Annotated[
-    list[str] | None, _option("KEY=VALUE,...", "The prior, such as a=5,b=5 or alpha=1,2,3.")
+    list[str] | None, option("KEY=VALUE,...", "The prior, such as a=5,b=5 or alpha=1,2,3.")
 ]
 
 Words = Annotated[
@@ -33,27 +36,27 @@ Words = Annotated[
 ]
 Data = Annotated[
     list[str] | None,
-    _option(
+    option(
         "KEY=VALUE,...",
         "Data by key, such as n=6,mean=3,sd=2.6. Each key is also an option of its own, such as "
         "--trials 10; `bothways families` lists them.",
     ),
 ]
-At = Annotated[list[str] | None, _option("X,...", "Outcomes at which to give the predictive.")]
+At = Annotated[list[str] | None, option("X,...", "Outcomes at which to give the predictive.")]
 Future = Annotated[
-    str | None, _option("N", "What the predictive is for: further trials, exposure or predictors.")
+    str | None, option("N", "What the predictive is for: further trials, exposure or predictors.")
 ]
 Notation = Annotated[
     str | None,
-    _option("BOOK", "Also show prior and posterior in a book's symbols, such as gelman."),
+    option("BOOK", "Also show prior and posterior in a book's symbols, such as gelman."),
 ]
 
 Column = Annotated[
-    list[str] | None, _option("NAME", "The column to read, by name or by position from 1.")
+    list[str] | None, option("NAME", "The column to read, by name or by position from 1.")
 ]
-Response = Annotated[str | None, _option("NAME", "A regression's response column.")]
+Response = Annotated[str | None, option("NAME", "A regression's response column.")]
 Predictors = Annotated[
-    list[str] | None, _option("NAME,...", "A regression's predictors. By default, all the others.")
+    list[str] | None, option("NAME,...", "A regression's predictors. By default, all the others.")
 ]
 NoIntercept = Annotated[
     bool, typer.Option("--no-intercept", help="Add no column of ones to the predictors.")
@@ -64,11 +67,11 @@ KeepAll = Annotated[
 ]
 Delimiter = Annotated[
     str | None,
-    _option("CHAR", "Between columns: a character, tab, space or none.", callback=_delimiter),
+    option("CHAR", "Between columns: a character, tab, space or none.", callback=_delimiter),
 ]
-Decimal = Annotated[str | None, _option(".|,", "The decimal mark.")]
-Header = Annotated[int | None, _option("LINE", "The header's line, or 0 if there is none.", min=0)]
-Encoding = Annotated[str | None, _option("NAME", "The file's encoding, if it is not UTF-8.")]
+Decimal = Annotated[str | None, option(".|,", "The decimal mark.")]
+Header = Annotated[int | None, option("LINE", "The header's line, or 0 if there is none.", min=0)]
+Encoding = Annotated[str | None, option("NAME", "The file's encoding, if it is not UTF-8.")]
 
 
 def parse_prior(texts: str | list[str] | None) -> dict[str, Any] | None:

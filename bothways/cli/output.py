@@ -8,6 +8,7 @@ from enum import IntEnum
 from typing import Any
 
 from bothways.comparisons.plain import plain
+from bothways.comparisons.verdict.worst import worst
 from bothways.display.page import COMPILING, Page, TerminalPage, printable
 
 
@@ -22,10 +23,10 @@ class Status(IntEnum):
 
 def exit_status(verdicts: str | Iterable[str]) -> Status:
     """The status for one verdict, or for the worst of several."""
-    given = {verdicts} if isinstance(verdicts, str) else set(verdicts)
-    if given & {"disagree", "wrong", "fragile"}:
-        return Status.DISAGREE
-    return Status.AGREE if given and given <= {"agree", "correct"} else Status.INCONCLUSIVE
+    verdict = worst([verdicts] if isinstance(verdicts, str) else verdicts, "inconclusive")
+    if verdict == "inconclusive":
+        return Status.INCONCLUSIVE
+    return Status.AGREE if verdict in ("agree", "correct") else Status.DISAGREE
 
 
 def show(result: Any, as_json: bool = False) -> None:
@@ -40,7 +41,7 @@ def show(result: Any, as_json: bool = False) -> None:
 
 
 def show_csv(text: str) -> None:
-    """In UTF-8, whatever the console's encoding, since it is bound for a file."""
+    """Print in UTF-8, whatever the console's encoding, since CSV is meant for a file."""
     sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
     sys.stdout.flush()
 
@@ -53,7 +54,7 @@ def show_page(page: Page) -> None:
 
 
 def remark(message: str) -> None:
-    """Say how the input was understood. It is no part of the result, so not on standard output."""
+    """Say how the input was understood. This is not a result, so it goes to standard error."""
     print(f"Note: {printable(message)}", file=sys.stderr)
 
 

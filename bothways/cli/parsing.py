@@ -1,6 +1,6 @@
 """Sort a command's words into options and data, which an ordinary parser cannot do here.
 
-Data may be negative (-3 is no option), each family brings options of its own (--successes), and in
+Data may be negative (-3 is not an option), each family has its own options (--successes), and in
 `normal 2 7 3 --at 1 2` the last 2 must not be taken for a fourth observation.
 """
 
@@ -71,6 +71,7 @@ def refuse_prior_key(family: Family, key: str) -> None:
 
 
 def _sort(rest: list[str], flags: Collection[str], valued: Collection[str]) -> list[str]:
+    """The words in the order that Typer can parse: the options, then "--", then the data."""
     options: list[str] = []
     data: list[str] = []
     while rest:
@@ -111,6 +112,7 @@ def _refuse_clashes(options: list[str], data: list[str]) -> None:
 
 
 def _data_key(word: str, rest: list[str], data: list[str], options: list[str]) -> list[str]:
+    """Read an option that belongs to the family, taking its values from `rest`."""
     name, equals, attached = word.partition("=")
     if not data or is_file(data[0]) or data[0] in (entry.name for entry in examples()):
         raise ValueError(f"{unknown('option', name, options)}. Data options follow a family's name")

@@ -3,21 +3,21 @@
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from bothways.api.examples import examples
-from bothways.cli.observations import accepts, from_words, read_keys
+from bothways.cli.observations import accepts, as_list, from_words, read_keys
 from bothways.cli.options import parse_prior
 from bothways.cli.parsing import TALLY, is_file, names_family, observation_keys, refuse_prior_key
 from bothways.cli.request import Request
+from bothways.closed_form.types import Array
 from bothways.closed_form.validate import unknown
 from bothways.comparisons.catalog import NAMES, Family, find_family
 from bothways.comparisons.problem import Problem
 from bothways.reading.arguments import is_setting, read_value, split_settings, without_repeats
 from bothways.reading.problems import PROBLEM_SUFFIXES, read_problem
-from bothways.reading.text import STDIN, source_name
+from bothways.reading.text import STDIN, EmptyFile, source_name
 
 TABLE_OPTIONS = "column response predictors no_intercept flat keep_all delimiter header"
 
@@ -28,8 +28,8 @@ class Job:
 
     name: str
     problem: Problem
-    at: Any = None
-    future: Any = None
+    at: object = None
+    future: object = None
 
 
 def read_jobs(request: Request) -> list[Job]:
@@ -72,9 +72,10 @@ def _family_problem(family: Family, words: list[str], request: Request) -> Probl
 
         try:
             keys, problem = from_file(family, values, main, settings, request)
-        except ValueError as error:
-            empty = str(error) == f"{source_name(STDIN)} is empty"
-            raise ValueError(f"{error}: {_no_data(family)}") if empty else error from None
+        except EmptyFile as error:
+            if STDIN not in values:
+                raise
+            raise ValueError(f"{error}: {_no_data(family)}") from None
     else:
         request.refuse(f"encoding {TABLE_OPTIONS}", "to data that are not read from a file")
         keys = read_keys(family, settings)
@@ -99,7 +100,9 @@ def _split(
 ) -> tuple[list[str], str | None, dict[str, str]]:
     """The observations, the key that they were said to be for, and the other keys as typed."""
     values, pairs, named = [], [], set()
-    tallied = f"--{TALLY}" in words and TALLY in observation_keys(family)[1:]  # red=3 is no key
+    tallied = (
+        f"--{TALLY}" in words and TALLY in observation_keys(family)[1:]
+    )  # then red=3 is a count
     for word in words:
         key, equals, value = word.removeprefix("--").partition("=")
         if word.startswith("--") and key in family.data_keys:
@@ -152,18 +155,17 @@ def _with_predictions(job: Job, request: Request) -> Job:
         job = replace(job, at=None, future=future)  # an example's outcomes were for its own future
     if not request.at:
         return job
-    groups = [read_value("--at", text) for text in request.at]
-    groups = [group if isinstance(group, list) else [group] for group in groups]
     tallies = TALLY in observation_keys(job.problem.family)[1:] and job.future not in (None, 1)
-    at: list[Any] = []
-    for group in groups:
+    at: list[object] = []
+    for group in (as_list(read_value("--at", text)) for text in request.at):
+        # Where an outcome is itself a vector, --at 1,2 is one outcome and not two.
         is_vector = (form.table == "matrix" or tallies) and not isinstance(group[0], list)
         at += [group] if is_vector else group
     return replace(job, at=at)
 
 
-def _with_intercept(future: Any, design: Any) -> Any:
+def _with_intercept(future: object, design: Array) -> object:
     """The user did not type the design's column of ones, and so need not type its 1 here."""
-    row = future if isinstance(future, list) else [future]
+    row = as_list(future)
     lacks_one = len(row) == np.shape(design)[-1] - 1 and np.all(design[..., 0] == 1)
     return [1, *row] if lacks_one and not isinstance(row[0], list) else future

@@ -33,7 +33,7 @@ class Request:
         return Format(self.delimiter, self.decimal, self.header, self.encoding, self.keep_all)
 
     def refuse(self, names: str, reason: str) -> None:
-        """An option that would have no effect is a misunderstanding, so it is never ignored."""
+        """Raise if any of these options was given, since it would have no effect."""
         for name in names.split():
             if getattr(self, name) is not None and getattr(self, name) is not False:
                 raise ValueError(f"--{name.replace('_', '-')} does not apply {reason}")

@@ -16,7 +16,8 @@ from bothways.cli.parsing import is_file, observation_keys
 from bothways.cli.request import Request
 from bothways.closed_form.data.flips import spelling
 from bothways.closed_form.data.labels import lookalikes
-from bothways.closed_form.validate import Values
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import BadValue
 from bothways.comparisons.catalog import Family
 from bothways.comparisons.problem import Problem
 from bothways.reading.arguments import read_list
@@ -41,6 +42,7 @@ def from_file(
         raise ValueError(f"give one file, or values, not both {both}. To choose, use --column")
     table = in_file = _read_table(family, path, settings, request)
     if len(table) == 1 and not request.column and runs_across(family, table, key):
+        # Turn the row into a column, with the headings as its labels if it has any.
         cells = [[table.names[i], str(table.numbers(i)[0])] for i in table.content()]
         lists = [list(each) for each in zip(*cells, strict=True) if any(each)]
         table = from_lists(table.source, lists, replace(table.given, decimal="."))
@@ -58,8 +60,8 @@ def from_file(
         remark(note)
     try:
         problem = Problem.of(family, family.observe(**keys), parse_prior(request.prior))
-    except ValueError as error:
-        raise ValueError(_locate(str(error), table, columns)) from None
+    except BadValue as error:
+        raise ValueError(_with_line(error, table, columns)) from None
     return keys, replace(problem, source=tuple(in_file.read[i] for i in sorted(in_file.read)))
 
 
@@ -100,7 +102,7 @@ def _plain_list(family: Family, text: str, decimal: str | None) -> list[str]:
 
 
 def _is_header(family: Family, table: DataTable) -> bool:
-    """Whether the words on the first line are a header. If nothing shows which, it asks."""
+    """Whether the words on the first line are a header. Raises if that cannot be told."""
     tops = {i: name for i, name in enumerate(table.names) if name and accepts(family, [name])}
     if not tops or "" in table.names or any(_is_heading(family, name) for name in table.names):
         return True
@@ -153,8 +155,8 @@ def _matrix(family: Family, table: DataTable, indices: list[int], request: Reque
     return keys | {"names": names} if "names" in family.data_keys else keys
 
 
-def _labels(family: Family, table: DataTable, index: int) -> Values:
-    """Whole numbers are far quicker to count than text. But to a coin, 101 is three flips."""
+def _labels(family: Family, table: DataTable, index: int) -> Array:
+    """Labels as integers where possible, for speed. A coin's 101 stays text: it is three flips."""
     any_label = takes_any_label(family)
     if " " in table.cell(index, 0) and not any_label:
         raise ValueError(f"{table.where(index, 0)} has several values. To read all, add --flat")
@@ -174,7 +176,7 @@ def _by_label(table: DataTable, labels: int, counts: int) -> dict[str, float]:
     return dict(zip(words, table.numbers(counts).tolist(), strict=True))
 
 
-def _numbers_or_truths(table: DataTable, index: int) -> Values:
+def _numbers_or_truths(table: DataTable, index: int) -> Array:
     if table.is_numeric(index):
         return table.numbers(index)
     words = np.strings.lower(table.words(index))
@@ -185,12 +187,13 @@ def _numbers_or_truths(table: DataTable, index: int) -> Values:
     return np.isin(words, [word for word, truth in TRUTH.items() if truth])
 
 
-def _locate(message: str, table: DataTable, columns: Columns) -> str:
-    found = re.match(r"(\w+) \(row (\d+)(, entry \d+)?\) = ('.*?'|)", message)
-    if not found or found[1] not in columns:
-        return message
-    row, shown = int(found[2]) - 1, found[4].strip("'").lower()
+def _with_line(error: BadValue, table: DataTable, columns: Columns) -> str:
+    """The error's message, with the file's line in place of the row where that is certain."""
+    row, value = error.row, error.value
+    if row is None or error.key not in columns:
+        return str(error)
     # A cell may hold several observations, such as HHT, and then rows are not the table's.
-    if row >= len(table) or (shown and table.cell(columns[found[1]][0], row).lower() != shown):
-        return f"{table.source}: {message}"
-    return f"{table.source}, {table.place(row)}: {re.sub(r' \(row .*?\)', '', message, count=1)}"
+    cell = table.cell(columns[error.key][0], row) if row < len(table) else None
+    if cell is None or (isinstance(value, str) and value.lower() not in ("", cell.lower())):
+        return f"{table.source}: {error}"
+    return f"{table.source}, {table.place(row)}: {error.without_position()}"

@@ -1,4 +1,4 @@
-"""Data as people type it and save it. A value is read rightly, or the error says why it was not."""
+"""Data as people type it and save it. A value is read correctly, or an error says why not."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

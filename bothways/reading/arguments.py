@@ -25,7 +25,7 @@ def is_setting(text: str) -> bool:
 
 
 def without_repeats[T](pairs: list[tuple[str, T]]) -> dict[str, T]:
-    """A plain dict would keep the last of two equal keys, and lose the first without a word."""
+    """A plain dict would keep the last of two equal keys, and silently lose the first."""
     table: dict[str, T] = {}
     for key, value in pairs:
         if key in table:
@@ -50,7 +50,7 @@ def read_value(name: str, text: str, fractions: bool = False) -> Any:
     if re.search(r"(?<![\d.])[1-9]\d{0,2},0\d\d(?![\d.])", text):
         raise ValueError(f"{name} = {text}: a comma here separates values, so write 1,000 as 1000")
     tokens = _TOKEN.findall(text.replace("(", "[").replace(")", "]"))
-    # JSON matches the brackets, while each value stands in as its place among the tokens.
+    # JSON parses the brackets. Each value is replaced by its index, and looked up in parse_int.
     shape = ",".join(token if token in "[]" else str(i) for i, token in enumerate(tokens))
     try:
         values = json.loads(
@@ -71,7 +71,7 @@ def read_list(name: str, words: list[str], decimal: str | None = None) -> list[s
     if bracketed := re.fullmatch(r"\s*\[([^\[]*)\]\s*", text):
         words = bracketed[1].split(",")
     pieces = [piece.strip().strip(",") for word in words for piece in word.split(";")]
-    if ";" in text:  # where semicolons separate, commas need not
+    if ";" in text:  # with semicolons between the values, a comma may be a decimal mark
         decimal = decimal or decimal_mark(pieces)
     # 170,165,180 could be one number, but nobody offers a single number as their data.
     is_list = len(pieces) == 1 and pieces[0].count(",") > 1 and not re.search(r",0\d", text)
@@ -96,7 +96,7 @@ def _refuse_gaps(name: str, text: str) -> None:
         raise ValueError(f"{name}: a value is missing between two separators")
 
 
-def _number_or_word(token: str, fractions: bool) -> Any:
+def _number_or_word(token: str, fractions: bool) -> float | str:
     if token.lower() in ("inf", "infinity", "∞"):  # as in upper=inf
         return math.inf
     if fractions and (fraction := re.fullmatch(r"(-?\d{1,15})/([1-9]\d{0,14})", token)):

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import reduce
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +14,7 @@ from pyarrow import csv
 
 from bothways.reading.layout import Format, find_delimiter, find_layout, ragged, rows, squeeze
 from bothways.reading.table import DataTable
-from bothways.reading.text import read_text, source_name
+from bothways.reading.text import BadLine, read_text, source_name
 
 
 def read_table(
@@ -49,7 +48,7 @@ def parse_table(
         text = "\n" * (start - 1) + text  # so that errors can name the file's own line
         columns = _read_columns(text, delimiter, width)
     except ValueError as error:
-        raise ValueError(f"{source}{',' if str(error)[:4] == 'line' else ':'} {error}") from None
+        raise ValueError(f"{source}{',' if isinstance(error, BadLine) else ':'} {error}") from None
 
     def place(row: int) -> str:
         return f"line {next(islice(rows(text, delimiter), row, None)).line}"
@@ -95,7 +94,7 @@ def read_array(path: str | Path, given: Format) -> DataTable:
     return DataTable(str(path), names or ("",) * len(arrow), arrow, lambda i: f"row {i + 1}", given)
 
 
-def _read_columns(text: str, delimiter: str, width: int) -> list[Any]:
+def _read_columns(text: str, delimiter: str, width: int) -> list[pa.ChunkedArray]:
     """Every cell as text, without the blank rows. Arrow is faster, but takes regular files only."""
     if next(rows(text, delimiter), None) is None:
         raise ValueError("there is a header, but no data below it")
@@ -107,6 +106,7 @@ def _read_columns(text: str, delimiter: str, width: int) -> list[Any]:
             csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
+        # Arrow accepts an unclosed quote, or one after a space. Python's reader rechecks those.
         doubts = (pc.match_substring_regex(cells, '\n|^ +"') for cells in table.columns)
         if not (quoted and any(pc.any(doubt).as_py() for doubt in doubts)):
             filled = (pc.not_equal(pc.utf8_trim_whitespace(c), "") for c in table.columns)

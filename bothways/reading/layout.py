@@ -11,6 +11,7 @@ from statistics import fmean, multimode
 
 from bothways.closed_form.family import count
 from bothways.reading.notation import is_meant_as_number, marks
+from bothways.reading.text import BadLine
 
 SAMPLE = 200
 ONE_COLUMN = "\x1f"
@@ -56,11 +57,11 @@ class Layout:
     """The header, or else the first row of data."""
     headed: bool
     doubtful: bool = False
-    """Words stand above words, so what is taken as the header might be data."""
+    """Whether the header might be data, because the cells below it are words too."""
 
 
 def same_name(first: str, second: str) -> bool:
-    """Apart from letter case, stray spaces and how accents are stored."""
+    """Whether two names are equal, apart from case, stray spaces and how accents are stored."""
     one, other = (unicodedata.normalize("NFKC", n).casefold().split() for n in (first, second))
     return one == other
 
@@ -78,7 +79,7 @@ def rows(text: str, delimiter: str, line: int = 1, strict: bool = False) -> Iter
                 yield Row(line, last, tuple(map(str.strip, cells)), raw)
             line = last + 1
     except csv.Error:
-        raise ValueError(f"line {line}: a quotation mark is not closed, or is misplaced") from None
+        raise BadLine(line, "a quotation mark is not closed, or is misplaced") from None
 
 
 def squeeze(text: str) -> str:
@@ -90,7 +91,7 @@ def squeeze(text: str) -> str:
 
 
 def find_delimiter(text: str, given: Format, several: bool) -> str:
-    """`several` says that the caller expects several columns, which settles what 2,5 is."""
+    """`several` says that the caller expects several columns, so that 2,5 is two numbers."""
     if declared := re.match(r'"?sep=(.)"?\n', text):
         return declared.group(1)
     for delimiter in "\t;|,":
@@ -110,6 +111,7 @@ def find_layout(text: str, delimiter: str, given: Format, expect: Collection[str
     sample = [_uncommented(row, delimiter) for row in _sample(text, delimiter, given)]
     if not sample or (given.header and sample[0].line != given.header):
         raise ValueError("--header points at a blank line" if sample else "there are no data")
+    # The later rows show how many columns there are, and which of them hold numbers.
     width = max(_widths(sample))
     sample = _above_row_names(sample, width, delimiter)
     body = [row.cells for row in _body(sample) if len(row.cells) == width]
@@ -122,11 +124,12 @@ def find_layout(text: str, delimiter: str, given: Format, expect: Collection[str
         if headed and (any(top.cells[width:]) or wider):
             raise ragged(top if len(top.cells) != width else wider[0], width)
         if headed and width == 1 and re.search(r"\w,\w", top.cells[0]):
-            raise ValueError(f"line {top.line}: the header has more cells than most lines below it")
+            raise BadLine(top.line, "the header has more cells than most lines below it")
         return Layout(width, sample[:start], top, headed, doubtful)
 
     if given.header is not None:
         return layout(0, headed=given.header > 0)
+    # Skip the titles, which stand above both the header and the first row of data.
     start = int(len(sample) > 2 and _is_prose_above_header(*sample[:2]))
     data = (i for i in range(start, len(sample)) if _is_data(sample[i], width, numeric))
     first_data = next(data, None)
@@ -139,9 +142,10 @@ def find_layout(text: str, delimiter: str, given: Format, expect: Collection[str
         start += 1
     top, *below = sample[start:]
     columns = list(zip(*(r.cells for r in (top, *below) if len(r.cells) == width), strict=True))
-    if start != first_data:
+    if start != first_data:  # the top row has no numbers where the data do
         sure = any(all(map(is_meant_as_number, {*columns[i]} - {top.cells[i]})) for i in numeric)
         return layout(start, sure or not any(map(_begins_with_label, columns)), doubtful=not sure)
+    # The top row looks like data. Take it as data, unless something makes that doubtful.
     commas = [row for row in (top, *below) if "," in row.raw and marks(row.cells[0])]
     if delimiter == ONE_COLUMN and commas and not (given.decimal or given.delimiter):
         raise _one_or_two(commas[0])
@@ -155,18 +159,17 @@ def find_layout(text: str, delimiter: str, given: Format, expect: Collection[str
     return layout(start, headed=False)
 
 
-def header_or_data(line: int, text: str) -> ValueError:
-    options = f"--header {line} or --header 0"
-    return ValueError(
-        f"line {line} is {text.strip()[:60]!r}: is this a header, or data? Say {options}"
-    )
+def header_or_data(line: int, text: str) -> BadLine:
+    question = f"is this a header, or data? Say --header {line} or --header 0"
+    return BadLine(line, question, text.strip()[:60])
 
 
-def ragged(row: Row, width: int) -> ValueError:
-    return ValueError(
-        f"line {row.line}: {count(len(row.cells), 'cell')}, where other lines have {width}. "
+def ragged(row: Row, width: int) -> BadLine:
+    return BadLine(
+        row.line,
+        f"{count(len(row.cells), 'cell')}, where other lines have {width}. "
         "Is a value missing, or has a decimal comma split one in two? --delimiter names the "
-        "separator, --header the header's line, and --flat reads all values as one list"
+        "separator, --header the header's line, and --flat reads all values as one list",
     )
 
 
@@ -186,17 +189,17 @@ def _above_row_names(sample: list[Row], width: int, delimiter: str) -> list[Row]
 
 
 def _begins_with_label(cells: tuple[str, ...]) -> bool:
-    """A header may recur too, where files were joined. But it is rare, and has rows below it."""
+    """Whether the first cell recurs too often to be a header that joined files repeat."""
     places = [*(i for i, cell in enumerate(cells) if cell and cell == cells[0]), len(cells)]
     close = any(b - a < (3 if b < len(cells) else 2) for a, b in pairwise(places))
     return len(places) > 2 and (close or len(places) - 1 > Counter(cells).most_common(2)[1][1])
 
 
 def _numbers_as_names(top: Row, below: list[Row]) -> bool:
-    """Years above measurements, or the 0, 1, 2 that pandas writes above unnamed columns."""
+    """Whether the top row is a header of numbers: years, or the 0, 1, 2 that pandas writes."""
     years = [sum(bool(re.fullmatch(r"(19|20)\d\d", c)) for c in r.cells) for r in (top, below[-1])]
     if top.cells == ("0",) and all(row.cells[0].isdecimal() for row in below):
-        counts = [int(row.cells[0]) for row in below]  # 0 is a fair count, unless far from the rest
+        counts = [int(row.cells[0]) for row in below]  # 0 may be data, unless far from the rest
         return min(counts) > max(5, max(counts) / 4)
     names = top.cells[1:] if top.cells[2:] and not marks(top.cells[0]) else top.cells
     return names == tuple(map(str, range(len(names)))) or years[0] > years[1] + 1
@@ -223,6 +226,7 @@ def _is_title(row: Row, below: Row, width: int, numeric: list[int]) -> bool:
         return len(row.cells) != width or 2 * row.filled < below.filled
     if row.raw.lstrip('"').startswith(("# ", "sep=")):
         return True
+    # A title is set apart by a blank line, fills fewer cells, or has more words than a heading.
     apart = below.line > row.last_line + 1
     if width > 1:
         sparse = row.filled + (not row.cells[0]) < below.filled  # row names need no heading
@@ -252,11 +256,9 @@ def _commas_separate(sample: list[Row], width: int, given: Format, several: bool
     return several  # if not, a header of one cell stands above them, or they mark thousands
 
 
-def _one_or_two(row: Row) -> ValueError:
-    return ValueError(
-        f"line {row.line}: is {row.raw.strip()!r} one number or two? "
-        "Say --decimal , if it is one, or choose a column, as in --column 1"
-    )
+def _one_or_two(row: Row) -> BadLine:
+    remedy = "Say --decimal , if it is one, or choose a column, as in --column 1"
+    return BadLine(row.line, f"is {row.raw.strip()!r} one number or two? {remedy}")
 
 
 def _sample(text: str, delimiter: str, given: Format) -> list[Row]:
@@ -264,7 +266,7 @@ def _sample(text: str, delimiter: str, given: Format) -> list[Row]:
 
 
 def _body(sample: list[Row]) -> list[Row]:
-    """The later half, which is clear of titles."""
+    """The later half of the rows, which has no titles in it."""
     return sample[len(sample) // 2 :]
 
 

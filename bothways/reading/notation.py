@@ -1,4 +1,4 @@
-"""How numbers, and the lack of one, are written. The patterns suit both `re` and Arrow."""
+"""How numbers and missing values are written. The patterns suit both `re` and Arrow."""
 
 import re
 from collections.abc import Iterable
@@ -48,7 +48,7 @@ def is_missing(text: str) -> bool:
 
 
 def is_meant_as_number(text: str) -> bool:
-    """True also of "12 cm" and "n/a": spoiled values, which must not pass for a heading."""
+    """True for numbers, and for bad values such as "12 cm" and "n/a", which are not headings."""
     if _DATE_OR_TIME.match(text) and not marks(text):
         return False
     return bool(_MEANT_AS_NUMBER.match(text)) or (text not in ("", "#") and is_missing(text))

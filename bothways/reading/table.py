@@ -5,14 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bothways.closed_form.validate import Values, unknown
+from bothways.closed_form.types import Array
+from bothways.closed_form.validate import unknown
 from bothways.comparisons.source import ColumnRead
 from bothways.reading import notation, summaries
 from bothways.reading.layout import SAMPLE, Format, same_name
@@ -26,14 +26,14 @@ class DataTable:
     source: str
     names: tuple[str, ...]
     """From the header; empty strings where there is none."""
-    columns: list[Any]
-    """Arrow arrays, in which text still has the spaces around it."""
+    columns: list[pa.ChunkedArray]
+    """Text in these still has the spaces around it."""
     place: Callable[[int], str]
-    """A row's index → where the user finds it: "line 7"."""
+    """Says where the row with this index is in the file, as in "line 7"."""
     given: Format
     delimiter: str = ""
     doubtful_header: int | None = None
-    """The header's line, if it might as well be data."""
+    """The header's line, if that line might be data instead."""
     notes: list[str] = field(default_factory=list)
     """What was decided on the user's behalf."""
     read: dict[int, ColumnRead] = field(default_factory=dict)
@@ -74,7 +74,7 @@ class DataTable:
         return [i for i in filled if not named or i >= named[0] or not self.is_numeric(i)]
 
     def counts_rows(self, index: int) -> bool:
-        """Whether it goes up by ones. A first column may also start again, skip or be shuffled."""
+        """Whether a column numbers the rows. In the first, numbers may restart, skip or shuffle."""
         try:
             numbers = self._text(index).cast(pa.float64()).cast(pa.int64()).to_numpy()
         except pa.ArrowInvalid:
@@ -86,13 +86,13 @@ class DataTable:
         return bool(np.ptp(numbers) > 1 and (runs or np.all(np.diff(np.sort(numbers)) == 1)))
 
     def is_numeric(self, column: Column) -> bool:
-        """Whether the column is meant to hold numbers, even if some are spoiled or missing."""
+        """Whether the column is meant to hold numbers, even if some are bad or missing."""
         cells = [cell for cell in self.head(self.find(column)) if not notation.is_missing(cell)]
         meant = sum(map(notation.is_meant_as_number, cells))
         return 2 * meant >= len(cells) or any(map(notation.marks, cells))
 
-    def words(self, column: Column, *, numbered: bool = False) -> Values:
-        """Labels, none of them missing. With `numbered`, whole numbers where all of them are."""
+    def words(self, column: Column, *, numbered: bool = False) -> Array:
+        """The column as labels. With `numbered`, as integers if every label is a whole number."""
         index = self.find(column)
         cells = self._text(index).combine_chunks().dictionary_encode()
         distinct = np.array([normalize("NFC", word) for word in cells.dictionary.to_pylist()])
@@ -108,7 +108,7 @@ class DataTable:
         self.read[index] = ColumnRead(index + 1, self.names[index], len(self), labels=labels)
         return distinct[codes]
 
-    def numbers(self, column: Column) -> Values:
+    def numbers(self, column: Column) -> Array:
         """The column as finite floats."""
         index = self.find(column)
         cells = self._parse(index) if self.columns[index].type == "string" else self.columns[index]
@@ -119,7 +119,7 @@ class DataTable:
         self.read[index] = ColumnRead.of_numbers(index, self.names[index], values)
         return values
 
-    def _parse(self, index: int) -> Any:
+    def _parse(self, index: int) -> pa.ChunkedArray:
         cells = self._text(index)
         if (self.given.decimal or notation.decimal_mark(self.head(index))) == ".":
             with suppress(pa.ArrowInvalid):  # a clean column is read in one pass
@@ -136,8 +136,8 @@ class DataTable:
         cells = pc.replace_substring_regex(cells, f"[{other}{notation.SPACERS}]", "")
         return _to_floats(pc.replace_substring_regex(cells, notation.MINUS, "-"), mark)
 
-    def _decimal_mark(self, index: int, marked: Any) -> str:
-        """As the column shows it. 1,234 shows nothing, and then the other columns may."""
+    def _decimal_mark(self, index: int, marked: pa.ChunkedArray) -> str:
+        """The column's decimal mark. If all its cells are like 1,234, other columns decide."""
         rows = np.flatnonzero(marked.to_numpy())[:SAMPLE]
         cells = [self.cell(index, row) for row in rows.tolist()]
         if mark := notation.decimal_mark(cells):
@@ -160,7 +160,7 @@ class DataTable:
             "Name the decimal mark, with --decimal , or --decimal ."
         )
 
-    def _refuse_summaries(self, index: int, values: Values | None) -> None:
+    def _refuse_summaries(self, index: int, values: Array | None) -> None:
         if self.given.keep_all:
             return
         rows = [summaries.find_named(labels, values) for labels in self._summary_labels]
@@ -201,12 +201,12 @@ class DataTable:
         column = f", column {self.label(index)}" if len(self.names) > 1 else ""
         return f"{self.source}, {self.place(row)}{column}"
 
-    def _text(self, index: int) -> Any:
+    def _text(self, index: int) -> pa.ChunkedArray:
         return pc.utf8_trim_whitespace(self.columns[index].cast(pa.string()))
 
     def head(self, index: int) -> list[str]:
         return [str(cell).strip() for cell in self.columns[index][:SAMPLE].to_pylist()]
 
 
-def _to_floats(cells: Any, mark: str) -> Any:
+def _to_floats(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
     return (cells if mark == "." else pc.replace_substring(cells, ",", ".")).cast(pa.float64())

@@ -1,11 +1,29 @@
-"""The text of a file, or of standard input."""
+"""The text of a file, or of standard input, and the errors in reading it."""
 
 import io
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 STDIN = "-"
 SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
+
+
+@dataclass(eq=False)
+class BadLine(ValueError):
+    """A line that cannot be read. The caller adds the file's name."""
+
+    line: int
+    complaint: str
+    text: str | None = None
+
+    def __str__(self) -> str:
+        quoted = "" if self.text is None else f" is {self.text!r}"
+        return f"line {self.line}{quoted}: {self.complaint}"
+
+
+class EmptyFile(ValueError):
+    """The file, or standard input, holds nothing but white space."""
 
 
 def source_name(path: str | Path) -> str:
@@ -13,7 +31,7 @@ def source_name(path: str | Path) -> str:
 
 
 def read_text(path: str | Path, encoding: str | None = None) -> str:
-    """With any byte-order mark removed, and every kind of line end made a newline."""
+    """The text, without any byte-order mark, and with a newline for every kind of line end."""
     name = source_name(path)
     if Path(path).suffix.lower() in SPREADSHEETS:
         raise ValueError(f"{name} is a spreadsheet: save it as CSV")
@@ -30,5 +48,5 @@ def read_text(path: str | Path, encoding: str | None = None) -> str:
             "as in --encoding cp1252 or --encoding utf-16"
         ) from None
     if not text or text.isspace():
-        raise ValueError(f"{name} is empty")
+        raise EmptyFile(f"{name} is empty")
     return text

@@ -1,17 +1,18 @@
 """`bothways check`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
+from typer.models import OptionInfo
 
-from bothways.cli.options import Json
+from bothways.cli.options import Json, option
 from bothways.cli.output import exit_status, progress, show, show_csv, show_page
 from bothways.comparisons.catalog import NAMES, find_family
 
 
-def _formula(what: str) -> Any:
-    return typer.Option(metavar="FORMULA", help=f"Your formula for {what}.", show_default=False)
+def _formula(what: str) -> OptionInfo:
+    return option("FORMULA", f"Your formula for {what}.")
 
 
 def check(
@@ -89,9 +90,8 @@ def _check_files(targets: list[str], timeout: float, as_csv: bool, as_json: bool
     if (is_word or first in NAMES) and len(targets) > 1:
         family, targets = find_family(first).name, targets[1:]
     elif is_word and first in NAMES:
-        raise ValueError(
-            f"nothing to check for {first}: give a FILE.py, or a formula such as --map"
-        )
+        remedy = "give a FILE.py, or a formula such as --map"
+        raise ValueError(f"nothing to check for {first}: {remedy}")
     paths = gather([Path(target) for target in targets])
     if not paths:
         raise ValueError(f"no Python file in {', '.join(targets)} has a function to check")

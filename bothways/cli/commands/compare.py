@@ -1,18 +1,20 @@
 """`bothways compare`."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 import bothways
 from bothways.api.examples import COURSE
 from bothways.cli import figures
-from bothways.cli.options import Json, Notation, Seed
+from bothways.cli.options import Json, Notation, Plot, Seed, option
 from bothways.cli.output import exit_status, progress, remark, show, show_page
 from bothways.cli.parsing import DataCommand
 from bothways.cli.problems import Job, read_jobs
 from bothways.cli.request import Request, takes_request
+from bothways.comparisons.verdict.worst import worst
 from bothways.display.page import TONES, Text
 
 PARSER = DataCommand
@@ -25,8 +27,8 @@ def compare(
     seed: Seed = None,
     draws: Annotated[int, typer.Option(metavar="N", help="Draws in each chain.")] = 1000,
     chains: Annotated[int, typer.Option(metavar="N", help="Chains to run.")] = 4,
-    plot: figures.Plot = None,
-    report: figures.HtmlReport = None,
+    plot: Plot = None,
+    report: Annotated[Path | None, option("FILE.html", "Save one page with everything.")] = None,
     notation: Notation = None,
 ) -> None:
     """Solve by PyMC and in closed form, and say whether the two agree.
@@ -71,7 +73,7 @@ def compare(
     if as_json:
         show(reports if len(jobs) > 1 else reports[0], as_json)
     elif len(jobs) > 1:
-        show_page([overall(jobs, reports)])
+        show_page([overall(jobs, [each.verdict for each in reports])])
     if paths:
         figures.save((each.plot() for each in reports), paths)
     if page:
@@ -82,11 +84,11 @@ def compare(
     raise typer.Exit(exit_status(each.verdict for each in reports))
 
 
-def overall(jobs: list[Job], reports: list[Any]) -> Text:
+def overall(jobs: list[Job], verdicts: list[str]) -> Text:
     """The worst verdict, and the problems that had it."""
-    for verdict in ("disagree", "inconclusive"):
-        if names := [j.name for j, r in zip(jobs, reports, strict=True) if r.verdict == verdict]:
-            counted = f"{len(names)} of {len(jobs)} problems"
-            return Text(f"Overall: {verdict}, on {counted} ({', '.join(names)}).", TONES[verdict])
+    if (verdict := worst(verdicts)) != "agree":
+        names = [job.name for job, each in zip(jobs, verdicts, strict=True) if each == verdict]
+        counted = f"{len(names)} of {len(jobs)} problems"
+        return Text(f"Overall: {verdict}, on {counted} ({', '.join(names)}).", TONES[verdict])
     every = "both" if len(jobs) == 2 else f"all {len(jobs)}"
     return Text(f"Overall: PyMC and the closed form agree on {every} problems.", TONES["agree"])

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from bothways.api import examples as named
 from bothways.cli.options import Json
 from bothways.cli.output import show
 
@@ -15,7 +16,6 @@ def examples(
     as_json: Json = False,
 ) -> None:
     """List the named examples, with their sources."""
-    from bothways.api import examples as named
 
     if name is None:
         show(named.examples(), as_json)

@@ -7,29 +7,28 @@ from typing import Annotated, Any
 import typer
 
 from bothways.cli import options
+from bothways.cli.options import option
 from bothways.cli.output import exit_status, progress, remark, show, show_csv
 from bothways.closed_form.validate import unknown
-
-
-def _column(text: str) -> Any:
-    return typer.Option(metavar="COLUMN", help=text, show_default=False)
 
 
 def rank(
     file: Annotated[
         str, typer.Argument(help="A table with a row for each item, or - for standard input.")
     ],
-    name: Annotated[str | None, _column("The items' names.")] = None,
-    successes: Annotated[str | None, _column("Sellers: the number of good reviews.")] = None,
-    trials: Annotated[str | None, _column("Sellers: the number of all reviews.")] = None,
-    failures: Annotated[str | None, _column("Sellers: the number of bad reviews.")] = None,
-    rating: Annotated[str | None, _column("Films: the average rating.")] = None,
-    votes: Annotated[str | None, _column("Films: the number of votes.")] = None,
+    name: Annotated[str | None, option("COLUMN", "The items' names.")] = None,
+    successes: Annotated[
+        str | None, option("COLUMN", "Sellers: the number of good reviews.")
+    ] = None,
+    trials: Annotated[str | None, option("COLUMN", "Sellers: the number of all reviews.")] = None,
+    failures: Annotated[str | None, option("COLUMN", "Sellers: the number of bad reviews.")] = None,
+    rating: Annotated[str | None, option("COLUMN", "Films: the average rating.")] = None,
+    votes: Annotated[str | None, option("COLUMN", "Films: the number of votes.")] = None,
     prior: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="KEY=VALUE,...|fit",
-            help="Sellers: a and b (flat by default), or fit. "
+        option(
+            "KEY=VALUE,...|fit",
+            "Sellers: a and b (flat by default), or fit. "
             "Films: any of m, C and sd; the others are fitted.",
         ),
     ] = None,

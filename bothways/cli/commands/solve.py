@@ -2,7 +2,7 @@
 
 from bothways.api import solving
 from bothways.cli import figures
-from bothways.cli.options import Json, Notation
+from bothways.cli.options import Json, Notation, Plot
 from bothways.cli.output import show
 from bothways.cli.parsing import DataCommand
 from bothways.cli.problems import read_jobs
@@ -13,7 +13,7 @@ PARSER = DataCommand
 
 @takes_request
 def solve(
-    request: Request, as_json: Json = False, plot: figures.Plot = None, notation: Notation = None
+    request: Request, as_json: Json = False, plot: Plot = None, notation: Notation = None
 ) -> None:
     """Give ML, MAP and Bayes side by side, in closed form.
 
