@@ -13,7 +13,7 @@ import bothways as bw
 from bothways import models
 from bothways.comparisons.catalog import NAMES, find_family
 from bothways.comparisons.simulation import random_problem
-from bothways.models import coin, tank
+from bothways.models import coin, tank, uniform
 from bothways.models.recipe import Recipe, accepted_by
 from bothways.models.recipes import improper
 from bothways.models.recipes.mixture import mixed
@@ -93,3 +93,7 @@ def test_a_builder_gets_the_textbooks_arguments_and_others_that_it_names():
     ranks = bw.calibrate("tank", fits=3, seed=0, model=builder).ranks
     assert given.keys() == {"serials", "taken", "power", "lower", "upper"}
     assert ranks["PyMC"]["theta"] == pytest.approx(ranks["closed form"]["theta"], abs=0.3)
+
+
+def test_the_textbooks_uniform_can_be_calibrated_as_a_builder():
+    assert bw.calibrate("uniform", fits=100, seed=0, model=uniform.model).verdict == "agree"
