@@ -74,6 +74,7 @@ class LineMixture(Mixture, Univariate):
         margin = 0 if self.discrete else 1e-9 * (high - low) + 4 * np.spacing(abs(high))
         inside = (x >= low + margin) & (x <= high - margin)
         beyond = (x < low - margin) | (x > high + margin)
+        # It is the HDI only if no point beyond it is higher than a point inside it.
         heights = self.logpdf(x)
         lowest = np.where(inside, heights, np.inf).min(axis=0)
         tallest = np.where(beyond, heights, -np.inf).max(axis=0)

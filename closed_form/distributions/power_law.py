@@ -33,7 +33,7 @@ FAR = 1e30
 """Beyond here every weight is a pure power of θ, to the last digit."""
 
 ORDER = 7
-"""Values of the weight on each panel of the integral."""
+"""The number of Gauss–Legendre nodes on each panel of the integral."""
 
 
 @distribution
