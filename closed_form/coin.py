@@ -21,6 +21,7 @@ from bothways.closed_form.types import Count, Real
 
 
 def update(prior: Beta, heads: Count, tails: Count) -> Beta:
+    # Valid counts give a valid Beta, and not checking it again keeps a million coins fast.
     return Beta.unchecked(a=prior.a + heads, b=prior.b + tails)
 
 

@@ -1,5 +1,7 @@
 """Checks on data that several families share: signs, known constants and companion columns."""
 
+from typing import Any
+
 import numpy as np
 
 from bothways.closed_form.family import Data
@@ -16,6 +18,11 @@ from bothways.closed_form.validate import (
 )
 
 TOO_SMALL = f"is below the limit of {1 / MAX_REAL:g}"
+
+
+def length_of(key: str) -> Any:
+    """The property N of a `Data` class: the number of observations under this key."""
+    return property(lambda data: getattr(data, key).shape[-1])
 
 
 def sizes(name: str, values: object, *, zero_ok: bool = False) -> Array:
@@ -60,5 +67,5 @@ def alongside(name: str, column: Array, main_name: str, main: Array) -> Array:
 def count_outcomes(at: object, data: Data, future: object) -> Array:
     counts = whole_numbers("at", at)
     if counts.ndim > 1:
-        raise ValueError(f"at must be a list of counts, but has shape {counts.shape}")
+        raise ValueError(f"at must be a list of whole numbers, but has shape {counts.shape}")
     return counts

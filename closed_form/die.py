@@ -10,6 +10,7 @@ ML is c/N, and MAP is (α + c − 1)/Σ(α + c − 1) if no α_k + c_k is below 
 face k with probability (α_k + c_k)/Σ(α + c): the posterior mean, not the mode.
 """
 
+import numpy as np
 from scipy.special import xlogy
 
 from bothways.closed_form.distributions import Categorical, Dirichlet, DirichletMultinomial
@@ -32,11 +33,13 @@ def log_likelihood(p: Array, counts: Array, ordered: bool = True) -> Real:
 
 
 def log_evidence(prior: Dirichlet, counts: Array, ordered: bool = True) -> Real:
-    return log_polya(counts, prior.alpha, ordered=ordered)  # log B(α + c) − log B(α), if ordered
+    """log B(α + c) − log B(α), plus log[N!/Π c_k!] if the order is not known."""
+    return log_polya(counts, np.asarray(prior.alpha), ordered=ordered)
 
 
 def predictive(belief: Dirichlet, future: int) -> Categorical | DirichletMultinomial:
     """One more roll gives a face, numbered from 1. Several give a count for each face."""
+    alpha = np.asarray(belief.alpha)
     if future == 1:
-        return Categorical(belief.alpha / belief.alpha.sum(axis=-1, keepdims=True))
-    return DirichletMultinomial(future, belief.alpha)
+        return Categorical(alpha / alpha.sum(axis=-1, keepdims=True))
+    return DirichletMultinomial(future, alpha)

@@ -86,11 +86,6 @@ def count(n: Count, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
-def length_of(key: str) -> Any:
-    """The property N of a `Data` class: the number of observations under this key."""
-    return property(lambda data: getattr(data, key).shape[-1])
-
-
 def only_the_next(future: ArrayLike | None, data: Data) -> int:
     if future is not None and not np.array_equal(future, 1):
         raise ValueError(f"future = {future}, but this family predicts one observation at a time")

@@ -32,7 +32,7 @@ def ml(found: Count, drawn: Count, population: int) -> Real:
 def log_likelihood(
     marked: Real, found: Count, drawn: Count, population: int, log_split: Real
 ) -> Real:
-    """`log_split`, free of M, is for how the marked items that were found split among samples."""
+    """That of the totals, times a factor without M for how they split among the samples."""
     return log_hypergeometric(found, drawn, marked, population) + log_split
 
 

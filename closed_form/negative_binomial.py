@@ -23,7 +23,7 @@ def ml(successes: Real, total_failures: Count) -> Real:
 
 
 def log_likelihood(theta: Real, successes: Real, total_failures: Count, log_split: Real) -> Real:
-    """The coin's, for the totals. `log_split`, free of θ, is for how they split into the counts."""
+    """The Binomial of the totals, times a factor without θ for how they split into the counts."""
     return log_binomial(successes, total_failures, theta) + log_split
 
 

@@ -2,7 +2,8 @@
 
 Each has a likelihood proportional to λ^K e^(−λT), for some number of events K and total exposure T.
 A prior λ^(shape − 1) e^(−rate·λ) has that form, so the posterior is Gamma(shape + K, rate + T).
-Up to the same factor, the evidence is Γ(shape + K)/Γ(shape) · rate^shape/(rate + T)^(shape + K).
+The evidence is the likelihood's constant factor times
+Γ(shape + K)/Γ(shape) · rate^shape/(rate + T)^(shape + K).
 
 A family has only to say what its K and T are, and how likely each observation is.
 """

@@ -38,7 +38,7 @@ def fit(prior: MvNormalInverseGamma, root: Array) -> tuple[Array, Array, float]:
     return least_squares(
         np.vstack([root[:, :-1], prior.rows]),
         lambda coef: np.concatenate([residuals(coef, root), prior.rows @ (prior.mu0 - coef)]),
-        start=prior.mu0,
+        start=np.asarray(prior.mu0),
     )
 
 

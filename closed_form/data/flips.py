@@ -66,7 +66,7 @@ def _read_words(words: list[str]) -> Array:
 
 
 def _may_be_counts(words: list[str]) -> bool:
-    """10 and 100 may be, but not 0110, and hardly a number of eight digits that are all 0 or 1."""
+    """Whether the words could be counts: 10 and 100 could, but not 0110 or eight digits."""
     numbers = all(re.fullmatch(r"0|[1-9]\d{0,6}", word.strip()) for word in words)
     return numbers and any(len(word.strip()) > 1 for word in words)
 

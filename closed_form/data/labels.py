@@ -60,7 +60,7 @@ def are_numbered(faces: Array) -> bool:
 
 
 def lookalikes(faces: Array) -> tuple[str, str] | None:
-    """Two labels such as "red" and "Red.". They stay apart, since the alleles A and a differ."""
+    """Two similar labels, such as "red" and "Red". They are not merged, as case may matter."""
     seen: dict[str, str] = {}
     for label in faces.tolist() if faces.dtype.kind == "U" else ():
         key = " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".,;").split())
@@ -87,7 +87,7 @@ def positions(name: str, labels: Array, faces: Array) -> Array:
 
 
 def _items(array: Array) -> list[Any]:
-    """With None as a blank, which the word "None" is not."""
+    """The labels as a list. None becomes a blank, but the word "None" stays a label."""
     if array.dtype.kind == "O":
         return ["" if label is None else label for label in array]
     return list(array.astype(str).tolist())

@@ -54,7 +54,7 @@ def append_rows(name: str, table: Array, names: Names, more: Array, more_names: 
     """Both tables, with the columns matched by name where both have names."""
     if not (table.shape[1] and more.shape[1]):
         return table if table.shape[1] else more
-    if more_names is None:  # the same doubt about numbered columns arises in both directions
+    if more_names is None:  # Numbered columns out of order are ambiguous in either table.
         column_order(f"the earlier {name}", names, None, table.shape[1])
     more = more[:, column_order(f"the new {name}", more_names, names, more.shape[1])]
     if more.shape[1] != table.shape[1]:

@@ -38,7 +38,7 @@ def refuse_tally(name: str, values: Any, *, labels_ok: bool, instead: str | None
     """Raise if the observations are in the index of `values`, or may be."""
     if not (hasattr(values, "iloc") or isinstance(values, Counter)):
         return
-    sizes = labels_ok and are_group_sizes(values)  # a fair list of counts, but never of labels
+    sizes = labels_ok and are_group_sizes(values)  # Group sizes may be data, but not labels.
     counted = is_tally(values) and (labels_ok or not _are_words_or_dates(values.index))
     if not (sizes or counted or isinstance(values, Counter)):
         return

@@ -6,13 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bothways.closed_form.data.tables import (
-    Names,
-    append_rows,
-    name_columns,
-    read_rows,
-    require_in_range,
-)
+from bothways.closed_form.data import tables
 from bothways.closed_form.distributions.multivariate import Multivariate
 from bothways.closed_form.family import Data, count, log_uniform
 from bothways.closed_form.numerics.triangular import cholesky, table_root
@@ -25,7 +19,7 @@ MAX_DIMENSION = 200
 @dataclass(frozen=True, eq=False)
 class Vectors(Data):
     x: Array
-    names: Names
+    names: tables.Names
 
     @property
     def n(self) -> int:
@@ -38,7 +32,7 @@ class Vectors(Data):
     @cached_property
     def root(self) -> Array:
         """R of [1 x] = QR. Its first row is √N (1, x̄), and the rest is the root of the scatter."""
-        return require_in_range(table_root(np.ones((self.n, 1)), self.x))
+        return tables.require_in_range(table_root(np.ones((self.n, 1)), self.x))
 
     @cached_property
     def mean(self) -> Array:
@@ -53,13 +47,13 @@ class Vectors(Data):
         return self.root[1:, 1:]
 
     def followed_by(self, more: Self) -> Self:
-        x = append_rows("x", self.x, self.names, more.x, more.names)
+        x = tables.append_rows("x", self.x, self.names, more.x, more.names)
         return replace(self, x=x, names=self.names or more.names)
 
     def describe(self) -> str:
         return f"{count(self.n, 'observation')} in {count(self.dimension, 'dimension')}"
 
-    def labels(self, parameter: str) -> Names:
+    def labels(self, parameter: str) -> tables.Names:
         return self.names
 
     def with_rows(self, x: Array) -> Self:
@@ -80,7 +74,7 @@ def size_together[P: Multivariate, D: Vectors](prior: P, data: D) -> tuple[P, D]
 
 
 def rows(at: Any, data: Vectors, future: int) -> Array:
-    return read_rows("at", at, data.names, data.dimension)
+    return tables.read_rows("at", at, data.names, data.dimension)
 
 
 def require_rows(prior: Multivariate, data: Vectors, spare: float, for_mean: int = 0) -> None:
@@ -101,10 +95,12 @@ def too_flat(
     prior: Multivariate, data: Vectors, column: int, others: list[int], fixed: str
 ) -> ValueError:
     """The error for data that span too few dimensions to make a singular Ψ definite."""
-    cause = f"is a linear function of {name_columns(others, data.names)}" if others else fixed
+    cause = (
+        f"is a linear function of {tables.name_columns(others, data.names)}" if others else fixed
+    )
     return ValueError(
-        f"{name_columns([column], data.names)} of x {cause}, so under an improper prior such as "
-        f"this, cov has no posterior. Drop that column, or give a proper prior "
+        f"{tables.name_columns([column], data.names)} of x {cause}, so under an improper prior "
+        f"such as this, cov has no posterior. Drop that column, or give a proper prior "
         f"({', '.join(prior.to_dict())})"
     )
 

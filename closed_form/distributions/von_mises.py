@@ -13,6 +13,7 @@ from scipy.special import i0e
 from bothways.closed_form.distributions.base import Interval, distribution, interval_where, where
 from bothways.closed_form.distributions.tabulated import Tabulated
 from bothways.closed_form.numerics.special import LOG_2PI
+from bothways.closed_form.numerics.stable import nearest, versine
 from bothways.closed_form.quadrature.legendre import Area
 from bothways.closed_form.types import Array, Condition, Real
 from bothways.closed_form.validate import non_negative, real, require
@@ -126,16 +127,6 @@ def radians(name: str, value: object) -> Real:
     complaint = "is more than a full turn: angles are in radians (degrees × π/180)"
     require(name, angle, np.abs(angle) <= FULL_TURN, complaint)
     return angle
-
-
-def nearest(angle: Real, centre: Real = 0.0) -> Array:
-    """The same angle, written within π of `centre`."""
-    return angle - 2 * np.pi * np.round(np.subtract(angle, centre) / (2 * np.pi))
-
-
-def versine(angle: Real) -> Array:
-    """1 − cos, with all its digits near 0."""
-    return 2 * np.sin(angle / 2) ** 2
 
 
 def log_peak(kappa: Real) -> Array:

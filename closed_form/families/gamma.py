@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bothways.closed_form import gamma, rate
-from bothways.closed_form.columns import constant, sizes
+from bothways.closed_form.columns import constant, length_of, sizes
 from bothways.closed_form.distributions import Gamma
-from bothways.closed_form.family import formulas_of, length_of, log_uniform
+from bothways.closed_form.family import formulas_of, log_uniform
 from bothways.closed_form.numerics.special import log_gamma_kernel
 from bothways.closed_form.types import Array, Real
 from bothways.closed_form.validate import MAX_WHOLE, positive

@@ -41,7 +41,7 @@ class Samples(Data):
 
     @cached_property
     def log_split(self) -> Real:
-        """The probability that the marked items found fall into the samples as they did."""
+        """The log probability that the marked items found fall into the samples as they did."""
         totals = pair(self.found, self.drawn - self.found)
         shares = totals / np.maximum(self.drawn, 1)[..., None]
         each = pair(self.successes, self.draws - self.successes)

@@ -30,14 +30,15 @@ def conform(prior: NormalInverseWishart, data: Vectors) -> tuple[NormalInverseWi
     pseudo = np.sqrt(prior.nu) * np.r_[1, prior.mu0], np.pad(prior.rows, ((0, 0), (1, 0)))
     flat = not prior.definite and first_dependence(data.root)
     if dependence := flat and first_dependence(stacked_root(data.root, *pseudo)):
-        column, others = dependence[0] - 1, [j - 1 for j in dependence[1] if j]  # past the ones
+        # Column 0 is the column of ones, so those of x are numbered one higher.
+        column, others = dependence[0] - 1, [j - 1 for j in dependence[1] if j]
         raise vectors.too_flat(prior, data, column, others, "is constant")
     return prior, data
 
 
 def random_prior(rng: np.random.Generator, scale: float) -> NormalInverseWishart:
     cov = mvnormal_covariance.random_prior(rng, scale)
-    mu0 = scale * rng.normal(0, 3, len(cov.psi))
+    mu0 = scale * rng.normal(0, 3, len(cov.root))
     return NormalInverseWishart(mu0, log_uniform(rng, 0.05, 50), cov.df, cov.psi)
 
 

@@ -39,8 +39,8 @@ def observe(x: object, cov: object, *, names: object = None) -> WithCovariance:
     """
     x, names = read_table("x", x, names, vectors.MAX_DIMENSION)
     require_order("cov", labels_of(cov), names)
-    cov = positive_definite("cov", cov, x.shape[1] or None)
-    return WithCovariance(x.reshape(len(x), len(cov)) if np.ndim(cov) else x, names, cov)
+    cov = np.asarray(positive_definite("cov", cov, x.shape[1] or None))
+    return WithCovariance(x.reshape(len(x), len(cov)) if np.ndim(cov) else x, names, cov[()])
 
 
 def conform(prior: MvNormal, data: WithCovariance) -> tuple[MvNormal, WithCovariance]:

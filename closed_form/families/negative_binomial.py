@@ -6,17 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from bothways.closed_form import negative_binomial
-from bothways.closed_form.columns import constant, count_outcomes, tallies
+from bothways.closed_form.columns import constant, count_outcomes, length_of, tallies
 from bothways.closed_form.distributions import Beta, NegativeBinomial
-from bothways.closed_form.family import (
-    ClosedForm,
-    Data,
-    Remarks,
-    count,
-    formulas_of,
-    length_of,
-    log_uniform,
-)
+from bothways.closed_form.family import ClosedForm, Data, Remarks, count, formulas_of, log_uniform
 from bothways.closed_form.numerics.special import log_multinomial, pair, quiet
 from bothways.closed_form.priors.improper import require_both
 from bothways.closed_form.types import Array, Real
@@ -40,13 +32,11 @@ class Failures(Data):
     @cached_property
     @quiet
     def log_split(self) -> Real:
-        """The probability of these counts over the binomial one of their totals, at any θ."""
+        """The log of P(these counts)/Binomial(their totals), which is the same at any θ."""
         if not self.n:
             return 0.0
-        each = NegativeBinomial(self.r, self.total_failures[..., None] / self.n).logpdf(
-            self.failures
-        )
         totals = pair(self.successes, self.total_failures)
+        each = NegativeBinomial(self.r, totals[..., 1:] / self.n).logpdf(self.failures)
         return each.sum(axis=-1) - log_multinomial(totals, totals / totals.sum(-1, keepdims=True))
 
     def describe(self) -> str:

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from bothways.closed_form import normal_variance, rate
+from bothways.closed_form.columns import length_of
 from bothways.closed_form.distributions import InverseGamma, Normal
 from bothways.closed_form.families import normal
-from bothways.closed_form.family import ClosedForm, Data, formulas_of, length_of
+from bothways.closed_form.family import ClosedForm, Data, formulas_of
 from bothways.closed_form.priors.improper import fewest, require_enough, too_little
 from bothways.closed_form.types import Array, Real
 from bothways.closed_form.validate import MAX_REAL, measurements, positive, real, require, single

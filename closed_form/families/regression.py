@@ -7,24 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from bothways.closed_form import regression
-from bothways.closed_form.data.tables import (
-    Names,
-    append_rows,
-    name_columns,
-    read_rows,
-    read_table,
-    require_in_range,
-)
+from bothways.closed_form.columns import length_of
+from bothways.closed_form.data import tables
 from bothways.closed_form.distributions import MvNormalInverseGamma, Normal
-from bothways.closed_form.family import (
-    ClosedForm,
-    Data,
-    Remarks,
-    count,
-    formulas_of,
-    length_of,
-    log_uniform,
-)
+from bothways.closed_form.family import ClosedForm, Data, Remarks, count, formulas_of, log_uniform
 from bothways.closed_form.numerics.triangular import first_dependence, stacked_root, table_root
 from bothways.closed_form.priors.improper import fewest
 from bothways.closed_form.types import Array
@@ -38,22 +24,22 @@ OR_A_PRIOR = "or give a proper prior (mu0, precision, alpha, beta)"
 class Design(Data):
     X: Array
     y: Array
-    names: Names
+    names: tables.Names
     n = length_of("y")
 
     @cached_property
     def root(self) -> Array:
         """R of [X y] = QR. Its p + 1 rows have the same |y − Xb|² as the data, for every b."""
-        return require_in_range(table_root(self.X, self.y[:, None]))
+        return tables.require_in_range(table_root(self.X, self.y[:, None]))
 
     def followed_by(self, more: Self) -> Self:
-        X = append_rows("X", self.X, self.names, more.X, more.names)
+        X = tables.append_rows("X", self.X, self.names, more.X, more.names)
         return type(self)(X, np.concatenate([self.y, more.y]), self.names or more.names)
 
     def describe(self) -> str:
         return f"{count(self.n, 'observation')}, {count(self.X.shape[1], 'coefficient')}"
 
-    def labels(self, parameter: str) -> Names:
+    def labels(self, parameter: str) -> tables.Names:
         return self.names if parameter == "coef" else None
 
 
@@ -71,7 +57,7 @@ def observe(X: Any, y: object, *, names: object = None) -> Design:
         X = X.to_frame().T if len(y) == 1 < len(X) else X.to_frame()
     elif not hasattr(X, "columns") and np.ndim(X := real("X", X)) == 1 and len(X):
         X = X[None] if len(y) == 1 else X[:, None]
-    X, names = read_table("X", X, names, MAX_COLUMNS)
+    X, names = tables.read_table("X", X, names, MAX_COLUMNS)
     if len(X) != len(y):
         raise ValueError(f"X has {count(len(X), 'row')}, but y has {count(len(y), 'value')}")
     return Design(X, y, names)
@@ -94,7 +80,7 @@ def predictors(future: object, data: Design) -> Array:
     # A plain 1 is every family's default `future`, and is no row unless X has one column.
     if future is None or (p > 1 and isinstance(future, int | float) and future == 1):
         return data.X.mean(axis=0) if n else np.ones(p)
-    rows = read_rows("future", future, data.names, p)
+    rows = tables.read_rows("future", future, data.names, p)
     if len(rows) != 1:
         raise ValueError(f"future must be one row of predictors, but has {len(rows)}")
     return rows[0]
@@ -138,9 +124,9 @@ def _require_proper_posterior(prior: MvNormalInverseGamma, data: Design) -> None
             f"variance has no posterior. Give data with some scatter, {OR_A_PRIOR}"
         )
     kind = "a linear combination" if len(others) > 1 else "a multiple"
-    cause = f"{kind} of {name_columns(others, data.names)}" if others else "all zeros"
+    cause = f"{kind} of {tables.name_columns(others, data.names)}" if others else "all zeros"
     raise ValueError(
-        f"X is rank-deficient: {name_columns([column], data.names)} is {cause}, so under "
+        f"X is rank-deficient: {tables.name_columns([column], data.names)} is {cause}, so under "
         f"{name} the coefficients have no posterior. Drop that column, {OR_A_PRIOR}"
     )
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from bothways.closed_form import tank
-from bothways.closed_form.columns import count_outcomes, whole_numbers
+from bothways.closed_form.columns import count_outcomes, length_of, whole_numbers
 from bothways.closed_form.distributions import NextSerial, PowerLaw
 from bothways.closed_form.family import ClosedForm, Data, Remarks, count, formulas_of, log_uniform
 from bothways.closed_form.types import Array
@@ -19,10 +19,7 @@ class Serials(Data):
     known = ("replacement",)
     serials: Array
     replacement: bool
-
-    @property
-    def k(self) -> int:
-        return len(self.serials)
+    k = length_of("serials")
 
     @cached_property
     def largest(self) -> int:

@@ -6,16 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from bothways.closed_form import uniform
-from bothways.closed_form.columns import sizes
+from bothways.closed_form.columns import length_of, sizes
 from bothways.closed_form.distributions import Pareto, Uniform
-from bothways.closed_form.family import (
-    ClosedForm,
-    Data,
-    Remarks,
-    formulas_of,
-    length_of,
-    log_uniform,
-)
+from bothways.closed_form.family import ClosedForm, Data, Remarks, formulas_of, log_uniform
 from bothways.closed_form.priors.improper import fewest, require_enough, too_little
 from bothways.closed_form.types import Array, Real
 

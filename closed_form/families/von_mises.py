@@ -8,7 +8,7 @@ import numpy as np
 from bothways.closed_form import von_mises
 from bothways.closed_form.columns import constant
 from bothways.closed_form.distributions import VonMises
-from bothways.closed_form.distributions.von_mises import log_peak, nearest, radians, versine
+from bothways.closed_form.distributions.von_mises import log_peak, radians
 from bothways.closed_form.family import (
     ClosedForm,
     Data,
@@ -17,6 +17,7 @@ from bothways.closed_form.family import (
     log_uniform,
     real_outcomes,
 )
+from bothways.closed_form.numerics.stable import add_vectors, nearest, versine
 from bothways.closed_form.types import Array, Real
 from bothways.closed_form.validate import observations
 
@@ -30,20 +31,12 @@ class Angles(Data):
     @cached_property
     def resultant(self) -> tuple[Array, Array]:
         """The direction and the length of Σe^(ix)."""
-        return von_mises.add_vectors(self.x, np.ones(self.x.shape))
-
-    @property
-    def direction(self) -> Array:
-        return self.resultant[0]
-
-    @property
-    def length(self) -> Array:
-        return self.resultant[1]
+        return add_vectors(self.x, np.ones(self.x.shape))
 
     @cached_property
-    def at_peak(self) -> Real:
+    def at_ml(self) -> Real:
         """The log likelihood in that direction."""
-        misfit = versine(self.x - self.direction[..., None]).sum(axis=-1)
+        misfit = versine(self.x - self.resultant[0][..., None]).sum(axis=-1)
         return self.x.shape[-1] * log_peak(self.kappa) - self.kappa * misfit
 
 
@@ -52,7 +45,7 @@ def observe(x: object, *, kappa: object) -> Angles:
 
     `kappa` is their known concentration: about 1/variance, when it is large.
     """
-    return Angles(radians("x", observations("x", x)), constant("kappa", kappa))
+    return Angles(np.asarray(radians("x", observations("x", x))), constant("kappa", kappa))
 
 
 def remarks(prior: VonMises, data: Angles) -> Remarks:
@@ -60,7 +53,7 @@ def remarks(prior: VonMises, data: Angles) -> Remarks:
         "Angles are in radians, taken within π of the posterior's centre. The densities are in "
         "closed form; the sd, CDFs and intervals come from quadrature."
     ]
-    if von_mises.update(prior, *data.resultant, data.kappa).kappa0 == 0:
+    if von_mises.update(prior, data.resultant, data.kappa).kappa0 == 0:
         notes.append("The posterior is uniform, so its centre, mean and median are arbitrary.")
     return Remarks(notes=tuple(notes))
 
@@ -80,7 +73,7 @@ FAMILY = ClosedForm(
     observe=observe,
     default_prior=lambda data: VonMises(0, 0),
     default_name="uniform on the circle",
-    outcomes=lambda at, data, future: radians("at", real_outcomes(at, data, future)),
+    outcomes=lambda at, data, future: np.asarray(radians("at", real_outcomes(at, data, future))),
     outcome_name=lambda future: "next angle",
     plug_in=lambda data, future, mu: VonMises(mu, data.kappa),
     as_data=lambda data, future, x: observe([nearest(x)], kappa=data.kappa),

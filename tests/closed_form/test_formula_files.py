@@ -5,6 +5,7 @@ import inspect
 import math
 from importlib import import_module
 
+import mpmath
 import numpy as np
 import pytest
 
@@ -79,3 +80,15 @@ def test_a_surplus_parameter_is_not_taken_for_a_statistic():
 def test_arrays_of_two_and_of_three_problems_do_not_combine(combine):
     with pytest.raises(ValueError, match=r"shapes do not match: \(2,\) and \(3,\)"):
         combine(np.arange(1, 13).reshape(3, 4))
+
+
+def test_the_evidence_is_finite_when_the_data_dwarf_the_priors_scale():
+    """S/β overflows a float here. With one observation, the evidence is a Student t density."""
+    x, alpha, beta = mpmath.mpf(1e99), 2, mpmath.mpf(1e-200)
+    gammas = mpmath.gamma(alpha + 0.5) / mpmath.gamma(alpha)
+    density = gammas / mpmath.sqrt(2 * mpmath.pi * beta) * (1 + x**2 / (2 * beta)) ** -(alpha + 0.5)
+    variance = bw.normal_variance([1e99], mu=0, prior=bw.InverseGamma(alpha, 1e-200))
+    assert variance.log_evidence() == pytest.approx(float(mpmath.log(density)), rel=1e-14)
+    # A predictor of 0 leaves only the noise, so this is the same problem.
+    line = bw.regression([[0]], [1e99], prior=bw.MvNormalInverseGamma(0, 1, alpha, 1e-200))
+    assert line.log_evidence() == pytest.approx(float(mpmath.log(density)), rel=1e-14)
