@@ -39,7 +39,7 @@ def map_estim_normal(
     return mu, var
 
 
-def map_estim_categorical(counts: ArrayLike, alpha: ArrayLike) -> Array:
+def map_estim_categorical(counts: ArrayLike, alpha: Array) -> Array:
     """The mode of the Dirichlet posterior. There is none where a count + α is below 1."""
     mode = bw.die(counts=counts, prior=Dirichlet(alpha)).map()
     return _existing(mode, f"MAP estimate: {NO_MODE}")
@@ -54,7 +54,7 @@ def bayes_posterior_params_normal(
     return posterior.mu0, posterior.nu, posterior.alpha, posterior.beta
 
 
-def bayes_posterior_params_categorical(counts: ArrayLike, alphas: ArrayLike) -> Array:
+def bayes_posterior_params_categorical(counts: ArrayLike, alphas: Array) -> Array:
     """The posterior's alphas."""
     return bw.die(counts=counts, prior=Dirichlet(alphas)).posterior.alpha
 
@@ -67,7 +67,7 @@ def bayes_estim_pdf_normal(
     return predictive.pdf(real("x_test", x_test))
 
 
-def bayes_estim_categorical(counts: ArrayLike, alphas: ArrayLike) -> Array:
+def bayes_estim_categorical(counts: ArrayLike, alphas: Array) -> Array:
     """The predictive probability of each face."""
     return bw.die(counts=counts, prior=Dirichlet(alphas)).predictive().p
 

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from bothways.closed_form.types import Array, Count, Real
 
-type Values = Any
-"""A number or a NumPy array of them. Every closed form takes either, and broadcasts."""
+type Values = Real | Count
+"""What the functions here return: a number, or a NumPy array of numbers."""
 
 MAX_WHOLE = 10**15
 """The largest count or serial. Not far above it, floats stop telling neighbours apart."""

@@ -78,7 +78,7 @@ def pseudo_counts() -> Explorer:
 
     def draw(left: Axes, middle: Axes, right: Axes, **values: float) -> str:
         alpha, counts = ([values[f"{key}{face}"] for face in faces] for key in ("alpha", "count"))
-        die = bw.die(counts=counts, prior=Dirichlet(alpha))
+        die = bw.die(counts=counts, prior=Dirichlet(np.array(alpha)))
         draw_simplex(left, die.prior, "prior", points=120)
         draw_simplex(middle, die.posterior, "bayes", points=120)
         draw_fit(right, Scale(1, 3, discrete=True), NextObservation.of(die, None), ALL_METHODS)

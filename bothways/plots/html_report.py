@@ -129,6 +129,7 @@ def _call(report: Report) -> str:
     """The Python code that makes this report again."""
     problem = report.problem
     assert problem is not None
+    assert report.at is not None
     options: dict[str, object] = {"seed": report.seed}
     if not report.own_draws:
         options["chains"], options["draws"] = map(int, report.asked)

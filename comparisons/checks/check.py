@@ -58,9 +58,6 @@ class Test(Enum):
         self.kind, self.json_name, self.title = kind, json_name, title
 
 
-KINDS = tuple(dict.fromkeys(test.kind for test in Test))
-
-
 @dataclass(frozen=True, eq=False)
 class Check:
     """For a vector parameter, `exact`, `estimate` and `error` have an entry for each of its own."""

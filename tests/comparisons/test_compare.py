@@ -11,7 +11,7 @@ import pytest
 import xarray as xr
 
 import bothways as bw
-from bothways.comparisons.checks.check import KINDS
+from bothways.comparisons.checks.check import Test as Tested
 from bothways.comparisons.engine import samplers, target
 from bothways.models import coin
 from bothways.models.recipes.normals import same_moments
@@ -38,7 +38,8 @@ def test_the_course_agrees_in_every_kind(name):
     report = compare(bw.example(name))
     assert report.verdict == "agree"
     agreeing = {check.kind for check in report.checks if check.verdict == "agree"}
-    assert agreeing == set(KINDS) - ({"sd"} if name == "course-tank" else set())  # a heavy tail
+    kinds = {test.kind for test in Tested}
+    assert agreeing == kinds - ({"sd"} if name == "course-tank" else set())  # a heavy tail
     assert report.resolution["log_density"] < 1e-10
     assert "Verdict: agree" in str(report)
 

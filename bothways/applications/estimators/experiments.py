@@ -34,7 +34,7 @@ class Estimator:
 class Experiment:
     """For one of your own, `draw(rng, (repeats, n))` returns that many samples of that size."""
 
-    truth: float
+    truth: Real
     draw: Draw
     estimators: Mapping[str, Estimator] = field(default_factory=dict)
     name: str = "the parameter"
@@ -113,7 +113,7 @@ def tanks(theta: int = 74, replacement: bool = True) -> Experiment:
                 serials[row] = rng.choice(theta, k, replace=False) + 1
         return serials
 
-    def estimator(estimate: Callable[[Array, int], Array]) -> Estimator:
+    def estimator(estimate: Callable[[Array, int], Real]) -> Estimator:
         def moments(k: int) -> Moments:
             # P(largest ≤ m) is the number of ways to draw from 1 … m, over that from 1 … θ.
             m = np.arange(1.0 if replacement else k, theta + 1)
@@ -168,11 +168,11 @@ def _sampler(population: Normal) -> Draw:
     return lambda rng, shape: rng.normal(population.mu0, population.sd(), shape)
 
 
-def _chi_square(var: float, df: int, divisor: float) -> Moments:
+def _chi_square(var: Real, df: int, divisor: float) -> Moments:
     """The moments of S/divisor, where S/σ² is χ² with mean df and variance 2 df."""
     return (var * df / divisor, 2 * df * (var / divisor) ** 2) if divisor else (np.nan, np.nan)
 
 
-def _by_summing(estimates: Array, probabilities: Array) -> Moments:
-    centre = estimates @ probabilities
-    return centre, (estimates - centre) ** 2 @ probabilities
+def _by_summing(estimates: Real, probabilities: Array) -> Moments:
+    centre = np.dot(estimates, probabilities)
+    return centre, np.dot((estimates - centre) ** 2, probabilities)
