@@ -13,7 +13,7 @@ from bothways.comparisons.compare import compare
 from bothways.comparisons.engine.samplers import Run
 from bothways.comparisons.settings import Given, Settings
 from bothways.models.recipe import Recipe
-from bothways.models.recipes.shared import distinct
+from bothways.models.recipes.counts import distinct
 
 COV = np.array([[1.0, 0.5], [0.5, 1.0]])
 EXACT = Exact(("z",), Moments((np.zeros(2),), (np.ones(2),), covariances=COV), Offer.MOMENTS)
