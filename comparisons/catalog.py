@@ -36,7 +36,7 @@ NAMES = (
     "pareto",
     "von-mises",
 )
-"""Each has a file of its name in closed_form/ and in models/, loaded when first needed."""
+"""Each has a file in closed_form/, closed_form/families/ and models/, loaded when first needed."""
 
 
 @dataclass(frozen=True)

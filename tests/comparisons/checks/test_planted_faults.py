@@ -253,7 +253,6 @@ def test_the_summary_counts_the_rows_and_the_method_is_named_in_full(name):
         (bw.Binomial(3, 0.2), stats.binom(3, 0.2)),
         (bw.Poisson(1e5), stats.poisson(1e5)),
     ],
-    ids=str,
 )
 def test_the_bounds_on_moments_hold(ours, theirs):
     grid = CdfGrid.of(ours, ours.quantile(LEVELS), ours.quantile(np.array([0.0, 1.0])))
