@@ -22,7 +22,9 @@ def with_prior(model: pm.Model, declare: Callable[[], object]) -> pm.Model:
         parts = [*model.observed_RVs, *model.deterministics]
         for old, new in zip(parts, substitute(parts, model.free_RVs, free), strict=True):
             if old in model.observed_RVs:
-                edited.register_rv(new, old.name, observed=model.rvs_to_values[old])
+                # PyMC would cut observed integers to 32 bits, but it keeps floats whole.
+                data = model.rvs_to_values[old].astype("float64")
+                edited.register_rv(new, old.name, observed=data)
             else:
                 pm.Deterministic(old.name, new)
     return edited

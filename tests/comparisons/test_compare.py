@@ -189,6 +189,12 @@ def test_infinite_moments_are_named_and_judged_by_rank():
 HARD = {
     "vague coin": lambda: bw.coin("", prior=bw.Beta(1e-8, 1e-8)),
     "counts past 32 bits": lambda: bw.coin(successes=7 * 10**11, trials=10**12),
+    "counts past 32 bits, with an improper prior": lambda: bw.coin(
+        successes=7 * 10**11, trials=10**12, prior=bw.Beta(0, 0)
+    ),
+    "events past 32 bits, with an improper prior": lambda: bw.poisson(
+        [5 * 10**9, 5 * 10**9 + 7], prior=bw.Gamma(1, 0)
+    ),
     "vague die": lambda: bw.die(counts=[9, 0, 0, 2, 0, 0], prior={"alpha": 1e-6}),
     "many sparse faces": lambda: bw.die(counts=[0] * 57 + [9, 30, 1], prior={"alpha": 0.05}),
     "flat die": lambda: bw.die(counts=[0, 0, 0]),

@@ -87,7 +87,7 @@ def test_a_model_with_two_observed_variables(bonus, verdict):
             prior | {"flips": data["flips"][:-1], "last": np.array(bonus)}
         ),
         per_observation=("flips",),
-        compress=distinct("flips"),
+        compress=lambda arguments: distinct(arguments, "flips"),
         unseen=lambda data, heads, future: {"flips": heads},
     )
     coin = bw.coin("HHHT" * 10 + "H", prior=bw.Beta(2, 3))

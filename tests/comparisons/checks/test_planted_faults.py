@@ -34,7 +34,9 @@ def without_draws(problem):
 
 
 def failed(report):
-    return {check.test for check in report.checks if check.verdict == "disagree"}
+    """An outcome that counts as far out gets the check by Bayes' rule in a row of its own."""
+    tests = {check.test for check in report.checks if check.verdict == "disagree"}
+    return {Test.BAYES_RULE if test is Test.FAR_PREDICTIVE else test for test in tests}
 
 
 def moved(problem, values, sds):
