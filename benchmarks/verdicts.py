@@ -1,6 +1,6 @@
 """How often `compare` rejects a correct closed form, and how often it catches a planted fault.
 
-python benchmarks/verdicts.py [--runs 10000] [--repeats 100] [--seed 0]
+python benchmarks/verdicts.py [--runs 5000] [--repeats 100] [--seed 0]
 """
 
 import argparse
@@ -106,7 +106,7 @@ def print_power(results):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=10_000, help="correct problems in all")
+    parser.add_argument("--runs", type=int, default=5000, help="correct problems in all")
     parser.add_argument("--repeats", type=int, default=100, help="of each fault, in each family")
     parser.add_argument("--seed", type=int, default=0, help="the first problem's number")
     parser.add_argument("--families", nargs="+", default=NAMES)
