@@ -17,6 +17,16 @@ _HEADINGS = {
 
 
 def report_page(report: Report) -> Page:
+    return [
+        *findings(report),
+        Text(sampler_line(report), "quiet"),
+        *resolution_note(report),
+        Text(f"Verdict: {report.verdict}. {report.summary}", TONES[report.verdict]),
+    ]
+
+
+def findings(report: Report) -> Page:
+    """The heading, the prior and posterior, the tables of checks, and the notes."""
     page: Page = [Text("Your own family", "heading")]
     if report.problem is not None:
         page = problem_heading(report.problem)
@@ -24,13 +34,7 @@ def report_page(report: Report) -> Page:
         checks = [check for check in report.checks if _uses_draws(check) == on_draws]
         if rows := [row for check in checks for row in _rows(report, check)]:
             page.append(Table(columns, rows, words=(0, 3)))
-    return [
-        *page,
-        *notes(report.notes),
-        Text(sampler_line(report), "quiet"),
-        *([Text(_resolution_line(report), "quiet")] if report.verdict == "agree" else []),
-        Text(f"Verdict: {report.verdict}. {report.summary}", TONES[report.verdict]),
-    ]
+    return page + notes(report.notes)
 
 
 def sampler_line(report: Report) -> str:
@@ -51,7 +55,9 @@ def sampler_line(report: Report) -> str:
     return line
 
 
-def _resolution_line(report: Report) -> str:
+def resolution_note(report: Report) -> Page:
+    if report.verdict != "agree":
+        return []
     phrases = {
         "log_density": "{:.0e} in the log density",
         "map_in_sds": "{:.0e} sd in a MAP",
@@ -61,7 +67,7 @@ def _resolution_line(report: Report) -> str:
     seen = [
         phrases[key].format(size) for key, size in report.resolution.items() if np.isfinite(size)
     ]
-    return f"This run could have seen an error of {', '.join(seen)}."
+    return [Text(f"This run could have seen an error of {', '.join(seen)}.", "quiet")]
 
 
 def _uses_draws(check: Check) -> bool:

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 
 from bothways.comparisons.plain import plain
 from bothways.comparisons.report import Report
-from bothways.display.page import Table, printable, to_html
-from bothways.display.report import report_page, sampler_line
+from bothways.display.page import printable, to_html
+from bothways.display.report import findings, resolution_note, sampler_line
 from bothways.plots.canvas import expect, png
 from bothways.plots.chains import MAX_PANELS, can_rank, plot_ranks, plot_trace
 from bothways.plots.report import VERDICT_COLOURS, plot_report, report_title, selection_note
@@ -78,9 +78,7 @@ def _contents(reports: list[Report]) -> str:
 
 
 def _article(report: Report, position: int) -> str:
-    # The heading, the verdict and the sampler's line have places of their own on this page.
-    said = sampler_line(report), f"Verdict: {report.verdict}. {report.summary}"
-    tables = [b for b in report_page(report)[1:] if isinstance(b, Table) or b.text not in said]
+    tables = findings(report)[1:] + resolution_note(report)  # this page has a heading of its own
     has_draws = report.sampler["draws"]
     shown = "The draws under the exact distributions" if has_draws else "The exact posterior"
     caption = f"{shown}, and each check's gap against its band."
