@@ -64,6 +64,13 @@ class Exact:
         """One array, or a tuple with one for each parameter, as a dict."""
         return dict(zip(self.names, as_tuple(values), strict=True))
 
+    @cached_property
+    def widths(self) -> Draws:
+        """Each parameter's scale, against which the distance between two optima is measured."""
+        if Offer.CDFS not in self.offers:
+            return self.each("sd")
+        return {name: _width(marginal) for name, marginal in self.marginals.items()}
+
     def each(self, method: str, *arguments: Real) -> Draws:
         """One of the posterior's summaries, such as its sd or its interval, by parameter."""
         result = getattr(self.posterior, method)(*arguments)
@@ -84,3 +91,15 @@ class Exact:
         if Offer.CDFS not in self.offers:
             return draws
         return {name: self.marginals[name].wrap(draws[name]) for name in self.names}
+
+
+def _width(marginal: Univariate) -> Array:
+    """The sd; or the like measure from the quartiles, where a heavy tail inflates the sd."""
+    sd = marginal.sd()
+    if marginal.discrete and np.all(np.isfinite(sd)):
+        return sd
+    width = np.fmin(sd, (marginal.quantile(0.75) - marginal.quantile(0.25)) / 1.349 * 1.5)
+    if np.ndim(width) == 2:  # a covariance has no quartiles, but the two variances beside it have
+        roots = np.sqrt(np.diag(width))
+        return np.fmin(width, np.outer(roots, roots))
+    return width

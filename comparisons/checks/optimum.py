@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from bothways.closed_form.distributions import Univariate
 from bothways.closed_form.distributions.base import PerParameter
 from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.types import Array
@@ -64,7 +63,7 @@ def _against_optimiser(
     # An angle has many names, so give the one that was found the same turn as the claimed one.
     turned = {name: claimed[name] - wrapped for name, wrapped in exact.wrap(claimed).items()}
     nearest = {name: wrapped + turned[name] for name, wrapped in exact.wrap(found).items()}
-    for name, width in _widths(exact).items():
+    for name, width in exact.widths.items():
         (mine,), (theirs,) = claimed[name], nearest[name]
         if np.isnan(mine).any():  # collinear coefficients have no ML estimate, but the variance has
             claimed = claimed | {name: found[name]}
@@ -129,21 +128,3 @@ def _as_draw(exact: Exact, estimate: PerParameter[Array]) -> Draws:
 
 def _undefined(test: Test, names: Draws, detail: str) -> list[Check]:
     return [Check(test, name, verdict="undefined", detail=detail) for name in names]
-
-
-def _widths(exact: Exact) -> Draws:
-    if Offer.CDFS not in exact.offers:
-        return exact.each("sd")
-    return {name: _width(marginal) for name, marginal in exact.marginals.items()}
-
-
-def _width(marginal: Univariate) -> Array:
-    """The sd; or the like measure from the quartiles, where a heavy tail inflates the sd."""
-    sd = marginal.sd()
-    if marginal.discrete and np.all(np.isfinite(sd)):
-        return sd
-    width = np.fmin(sd, (marginal.quantile(0.75) - marginal.quantile(0.25)) / 1.349 * 1.5)
-    if np.ndim(width) == 2:  # a covariance has no quartiles, but the two variances beside it have
-        roots = np.sqrt(np.diag(width))
-        return np.fmin(width, np.outer(roots, roots))
-    return width
