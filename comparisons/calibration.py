@@ -24,6 +24,7 @@ from bothways.comparisons.engine.samplers import TransportedSampler
 from bothways.comparisons.plain import plain
 from bothways.comparisons.problem import Problem
 from bothways.comparisons.simulation import simulate
+from bothways.progress import interrupt_handled
 
 SIDES = ("closed form", "PyMC")
 LOG_LIKELIHOOD = "log likelihood"
@@ -197,6 +198,7 @@ def _batch(
             troubled += found[1]
             advance()
     except KeyboardInterrupt:
+        interrupt_handled()
         interrupted = True
     ranks = {
         side: {

@@ -19,6 +19,7 @@ from bothways.comparisons.conflict import in_conflict
 from bothways.comparisons.plain import plain
 from bothways.comparisons.problem import Labels, Prior, Problem
 from bothways.comparisons.source import ColumnRead
+from bothways.progress import waiting
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -228,6 +229,7 @@ class CatalogProblem(Problem):
     def future(self, future: Any = None) -> Array:
         return self.closed_form.future(future, self.data)
 
+    @waiting("building the PyMC model")
     def model(self) -> "pm.Model":
         self.require_single("a PyMC model")
         return self.family.recipe.build(self.prior.to_dict(), self.data.as_given())

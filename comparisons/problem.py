@@ -12,6 +12,7 @@ from bothways.closed_form.types import Array, Real
 from bothways.comparisons.catalog import Family
 from bothways.comparisons.plain import plain
 from bothways.comparisons.source import ColumnRead
+from bothways.progress import waiting
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -70,7 +71,8 @@ class Problem(ABC):
             )
         problem = {k: v for k, v in problem.items() if k != "ask"}  # only `bothways check` reads it
         if "model" in problem:
-            from bothways.comparisons.stated.problem import StatedProblem
+            with waiting("loading SymPy"):
+                from bothways.comparisons.stated.problem import StatedProblem
 
             return StatedProblem.from_dict(problem)
         from bothways.comparisons.catalog_problem import CatalogProblem
@@ -189,6 +191,7 @@ class Problem(ABC):
     def require_single(self, purpose: str) -> None:  # noqa: B027  (most problems are single)
         """Closed forms broadcast over many problems; tables and samplers take one."""
 
+    @waiting("replicating the data")
     def replicate(self, size: int, seed: Any = None, *, prior: bool = False) -> Any:
         """Whole data sets, each from one draw of the posterior, or else of the prior.
 

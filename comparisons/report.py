@@ -10,6 +10,7 @@ from bothways.comparisons.checks.check import Check, Verdict
 from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.plain import plain
 from bothways.comparisons.problem import Problem
+from bothways.progress import waiting
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -62,6 +63,7 @@ class Report:
         return replace(self, verdict="inconclusive", fault=None, summary=summary, checks=checks)
 
     @cached_property
+    @waiting("drawing from the prior and the predictives, for ArviZ")
     def idata(self) -> "xr.DataTree":
         """For ArviZ: the draws that the checks used, the data, the log likelihood, and draws from
         the prior and both predictives. It is built when it is first asked for."""
@@ -69,6 +71,7 @@ class Report:
 
         return inference_data(self)
 
+    @waiting("writing out the result")
     def to_dict(self) -> dict[str, Any]:
         shown = ("verdict", "summary", "fault", "seed", "sampler", "resolution", "notes", "checks")
         about = self.problem.described() if self.problem else {"family": None}

@@ -13,6 +13,7 @@ from bothways.closed_form.validate import real, require, single
 from bothways.comparisons.missing import why_missing
 from bothways.comparisons.plain import plain
 from bothways.comparisons.problem import Labels, NoPredictive, Problem
+from bothways.progress import waiting
 
 if TYPE_CHECKING:
     from bothways.comparisons.quantities import Quantities
@@ -50,6 +51,7 @@ class Solution:
         """How far the parameters' means and sds may be off, in posterior sds."""
         return float(self.problem.how_solved()["error"])
 
+    @waiting("writing out the result")
     def to_dict(self) -> dict[str, Any]:
         shown = "level", "parameters", "quantities", "labels", "predictive", "log_evidence", "notes"
         own = {key: getattr(self, key) for key in shown}

@@ -58,7 +58,8 @@ def is_kept(output: NotebookNode) -> bool:
     """Widgets and progress bars are dead without a kernel; a finished bar may leave a blank."""
     data = output.get("data", {})
     blank = "text/plain" in data and not data["text/plain"].strip() and "image/png" not in data
-    return not (WIDGET in data or blank or output.get("name") == "stderr")
+    emptied = output.get("data") == {}
+    return not (WIDGET in data or blank or emptied or output.get("name") == "stderr")
 
 
 def tidy(notebook: NotebookNode) -> NotebookNode:

@@ -11,6 +11,7 @@ from bothways.comparisons.problem import Problem
 from bothways.comparisons.process import using_pymc
 from bothways.display.approximation import approximation_page
 from bothways.display.page import Page, Shown
+from bothways.progress import waiting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,6 +34,7 @@ class Approximation(Shown, approximation.Approximation):
         return plot_approximation(self)
 
 
+@waiting("approximating the posterior")
 def approximate(
     problem: Problem, method: Any = "laplace", *, scale: str | None = None, seed: int | None = None
 ) -> Approximation:

@@ -1,13 +1,11 @@
 """`bothways.calibrate`."""
 
-import sys
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from bothways.api.examples import COURSE
 from bothways.closed_form.distributions import Distribution
@@ -20,6 +18,7 @@ from bothways.comparisons.problem import Prior, Problem
 from bothways.comparisons.process import using_pymc
 from bothways.display.calibration import calibration_page
 from bothways.display.page import Page, Shown
+from bothways.progress import announce, counted, waiting
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -66,7 +65,7 @@ def calibrate(
     prior     A proper prior to draw the true parameters from; the result shows the default.
     model     Your own model in place of the family's: a function with the same arguments as the one
               in `bothways.models`, which may be given tensors in place of numbers.
-    progress  Show a progress bar. By default, only on a terminal.
+    progress  Show a progress bar, in a terminal or in Jupyter. False hides it.
 
     Ctrl-C stops the run, and returns what there is so far as `inconclusive`.
     """
@@ -92,20 +91,14 @@ def calibrate(
         if not belief.proper:
             raise ValueError(_IMPROPER)
 
-    shown = sys.stderr.isatty() if progress is None else progress
-    columns: tuple[Any, ...] = (*Progress.get_default_columns(), MofNCompleteColumn())
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not shown)
-    with using_pymc(), bar:
+    finished = count()
+
+    def advance() -> None:
+        run, earlier = divmod(next(finished), fits)
+        announce(counted("confirming" if run else "fitting", earlier + 1, fits))
+
+    with waiting("preparing the first fit", shown=progress is None or progress), using_pymc():
         from bothways.comparisons.own.builder import with_builder
-
-        task = bar.add_task("compiling", total=fits)
-
-        def advance() -> None:
-            if bar.finished:
-                bar.reset(task, description="confirming")
-            elif not bar.tasks[0].completed:
-                bar.update(task, description="fitting")
-            bar.advance(task)
 
         if stated:
             from bothways.comparisons.stated.calibrating import Rounds

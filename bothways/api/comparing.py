@@ -18,6 +18,7 @@ from bothways.comparisons.process import using_pymc
 from bothways.comparisons.solution import choose_prediction, quantities_of
 from bothways.display.page import COMPILING, Page, Shown
 from bothways.display.report import full_page, report_page
+from bothways.progress import announcer, waiting
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -60,6 +61,7 @@ class Report(Shown, report.Report):
         write_html_report(self, path)
 
 
+@waiting("finding the exact answer")
 def compare(
     problem: Problem | None = None,
     *,
@@ -91,7 +93,7 @@ def compare(
                 list: {"mu": "m", "var": lambda sigma: sigma**2, "coef": ["a", "b"]}.
     posterior   Your own closed form, in place of the problem's: {"theta": scipy.stats.beta(3, 2)},
                 or {("mu", "var"): a joint distribution}. `log_evidence` may go with it.
-    progress    Called with a short phrase as each step begins.
+    progress    Called with a short phrase as each step begins. A long wait shows them anyway.
     once        Has no effect, and may be left out.
     """
     seed = choose_seed(seed)
@@ -136,7 +138,7 @@ def compare(
         raise ValueError("quantities= needs a problem, and does not go with posterior=")
 
     # Only now, with the input known to be good, is the user made to wait for PyMC.
-    say = progress or (lambda phrase: None)
+    say = announcer(progress)
     say("loading PyMC")
     with using_pymc():
         from bothways.comparisons.engine.announce import on_compiling

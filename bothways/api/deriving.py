@@ -11,11 +11,13 @@ from bothways.display.derivation import Derivation
 from bothways.notation.expressions import names_in
 from bothways.notation.reading import read_statement
 from bothways.notation.statement import Statement
+from bothways.progress import waiting
 
 if TYPE_CHECKING:
     import pymc as pm
 
 
+@waiting("deriving the posterior")
 def derive(
     problem: "Problem | str | pm.Model",
     *,
@@ -47,6 +49,7 @@ def derive(
     return Derivation.of_problem(problem)
 
 
+@waiting("deriving the posterior")
 def from_text(
     text: str, observed: object, notation: str | None, sizes: Mapping[str, int] | None
 ) -> Derivation:

@@ -15,6 +15,7 @@ from bothways.comparisons.process import using_pymc
 from bothways.display.numbers import MISSING, number, with_error
 from bothways.display.page import Page, Shown, Table, Text
 from bothways.display.solution import notes
+from bothways.progress import announce, waiting
 
 STRENGTHS = ((150, "very strong"), (20, "strong"), (3, "positive"), (0, "slight"))
 """Kass and Raftery's words (1995), each from this factor up."""
@@ -52,6 +53,7 @@ class BayesFactor(Shown, evidence.BayesFactor):
         return f"Bayes factor {factor}, first over second: {strength} evidence for the {winner}."
 
 
+@waiting("finding the evidence")
 def bayes_factor(
     problem: Problem,
     against: Any = None,
@@ -80,6 +82,7 @@ def bayes_factor(
         return BayesFactor(problem, (first, second), None, remarks)
     seed = choose_seed(seed)
     rng = np.random.default_rng(seed)
+    announce("estimating the evidence by SMC")
     with using_pymc():
         sampled = evidence.with_smc(first, rng), evidence.with_smc(second, rng)
     return BayesFactor(problem, sampled, seed, remarks)

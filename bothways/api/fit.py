@@ -19,6 +19,7 @@ from bothways.comparisons.stated.answers import Stated
 from bothways.comparisons.stated.problem import StatedProblem
 from bothways.display.fit import fit_page
 from bothways.display.page import Page, Shown
+from bothways.progress import announce, waiting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,6 +44,7 @@ class FitCheck(Shown, fit.FitCheck):
         return plot_fit(self)
 
 
+@waiting("replicating the data from exact draws")
 def check_fit(
     problem: Problem | Report,
     statistic: Callable[..., Any],
@@ -85,6 +87,7 @@ def check_fit(
             function, data, experiment, one_chain, replicates.by_our_own, ours
         )
 
+    announce("replicating the data with PyMC")
     with using_pymc():
         if prior:
             draws, remarks = _from_prior(problem, size, theirs)

@@ -17,6 +17,7 @@ from bothways.comparisons.process import using_pymc
 from bothways.comparisons.report import Report
 from bothways.display.page import Page, Shown
 from bothways.display.samplers import samplers_page
+from bothways.progress import announcer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -81,7 +82,7 @@ def _with_plain_sampler(name: str, compare: "partial[Any]") -> Report:
     model, draws, chains = options["model"], options["draws"], options["chains"]
     if model is None or problem is not None:
         _require_suitable(name, require_problem(problem), draws * chains)
-    say = options["progress"] or (lambda phrase: None)
+    say = announcer(options["progress"])
     say("loading PyMC")
     with using_pymc():
         from bothways.comparisons.methods.by_sampler import judge_plain

@@ -6,6 +6,7 @@ from bothways.comparisons import solution
 from bothways.comparisons.problem import Problem
 from bothways.display.page import Page, Shown
 from bothways.display.solution import solution_page
+from bothways.progress import waiting
 
 
 class Solution(Shown, solution.Solution):
@@ -15,6 +16,7 @@ class Solution(Shown, solution.Solution):
         return solution_page(self)
 
 
+@waiting("summarising the posterior")
 def solve(
     problem: Problem,
     *,

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from bothways.comparisons.stated.data import split_table
 from bothways.comparisons.stated.problem import StatedProblem
+from bothways.progress import waiting
 
 if TYPE_CHECKING:
     import pymc as pm
 
 
+@waiting("reading the model and its data")
 def problem(
     model: "str | pm.Model | None" = None,
     /,

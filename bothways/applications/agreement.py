@@ -14,6 +14,7 @@ from bothways.comparisons.report import Report
 from bothways.display.numbers import number, with_error
 from bothways.display.page import TONES, Page, Table, Text
 from bothways.display.solution import MAX_ROWS, notes
+from bothways.progress import announce
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -71,7 +72,9 @@ def compare_model(
         PlainSampler(target, 0.9),
         PlainSampler(target, 0.99, name="pm.sample, small steps"),
     ]
-    return compare(exact, Settings(seed, draws), Given(target, samplers=samplers))
+    return compare(
+        exact, Settings(seed, draws, progress=announce), Given(target, samplers=samplers)
+    )
 
 
 def entry_checks(report: Report, label: Callable[[Check, Index], str]) -> list[Check]:

@@ -17,6 +17,7 @@ import typer
 from bothways import __version__
 from bothways.cli import commands
 from bothways.cli.output import Status, complain
+from bothways.progress import waiting
 
 FIRST = ("compare", "solve", "derive", "check")
 """Listed first in the help; the other commands follow by name."""
@@ -37,15 +38,15 @@ def main() -> None:
     # Typer would answer a closed pipe, as in `| head`, with status 1, which means "disagree".
     if sys.platform != "win32":
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    # Samplers catch KeyboardInterrupt and return what they have, which would then be judged.
-    signal.signal(signal.SIGINT, lambda *_: sys.exit(Status.INTERRUPTED))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console has σ
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     # Searching PyMC's modules for garbage, as they load and again at exit, would take a second.
     gc.set_threshold(100_000)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     status = run()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the work is done, and a traceback is no use
     gc.freeze()
     sys.exit(status)
 
@@ -53,7 +54,8 @@ def main() -> None:
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
     try:
-        build_app()(args=arguments, prog_name="bothways")
+        with waiting("working", ends_process=True):
+            build_app()(args=arguments, prog_name="bothways")
     except SystemExit as stop:
         return int(stop.code or 0)
     except KeyboardInterrupt:

@@ -2,14 +2,14 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import Any
 
 from bothways.comparisons.plain import plain
 from bothways.comparisons.verdict.worst import worst
 from bothways.display.page import COMPILING, Page, TerminalPage, printable
+from bothways.progress import make_way
 
 
 class Status(IntEnum):
@@ -42,6 +42,7 @@ def show(result: Any, as_json: bool = False) -> None:
 
 def show_csv(text: str) -> None:
     """Print in UTF-8, whatever the console's encoding, since CSV is meant for a file."""
+    make_way()
     sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
     sys.stdout.flush()
 
@@ -62,17 +63,7 @@ def complain(message: str) -> None:
     print(f"Error: {printable(message)}", file=sys.stderr)
 
 
-@contextmanager
-def progress(title: str = "") -> Iterator[Callable[[str], None]]:
-    """A function to call with each phase. A terminal shows them all; a log, only the compiling."""
-    if not sys.stderr.isatty():
-        yield lambda phase: remark(f"{phase}.") if phase == COMPILING else None
-        return
-    from rich.console import Console
-    from rich.text import Text
-
-    def line(phase: str) -> Text:
-        return Text(printable(": ".join(filter(None, (title, phase)))))
-
-    with Console(stderr=True).status(line("")) as status:
-        yield lambda phase: status.update(line(phase))
+def note_compiling(phase: str) -> None:
+    """A terminal shows every phase of a comparison. A log is told only of the compiling."""
+    if phase == COMPILING and not sys.stderr.isatty():
+        remark(f"{phase}.")

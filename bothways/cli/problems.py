@@ -17,6 +17,7 @@ from bothways.closed_form.validate import unknown
 from bothways.comparisons.catalog import NAMES, Family, find_family
 from bothways.comparisons.catalog_problem import CatalogProblem
 from bothways.comparisons.problem import Problem
+from bothways.progress import waiting
 from bothways.reading.arguments import is_setting, read_value, split_settings, without_repeats
 from bothways.reading.problems import PROBLEM_SUFFIXES, read_problem
 from bothways.reading.text import STDIN, EmptyFile, source_name
@@ -34,6 +35,7 @@ class Job:
     future: object = None
 
 
+@waiting("reading the data")
 def read_jobs(request: Request) -> list[Job]:
     """One job for a family and its data; otherwise one for each problem file or example."""
     if not request.words:

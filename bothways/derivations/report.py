@@ -11,6 +11,7 @@ from bothways.derivations.checker import ASKED, Checker
 from bothways.derivations.pages import findings_page
 from bothways.derivations.result import Checked, Finding
 from bothways.display.page import TONES, Page, Shown, Table, Text
+from bothways.progress import waiting
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -79,6 +80,7 @@ class DerivationReport(Shown):
         ]
 
 
+@waiting("checking your derivation")
 def check_derivation(
     problem: "str | Family | Problem | pm.Model | None" = None,
     *,

@@ -22,6 +22,7 @@ from bothways.notation.statement import Inputs, Statement
 from bothways.notation.typeset.letters import Letters
 from bothways.notation.typeset.terminal import spelled_out
 from bothways.notation.writing import to_text as in_our_notation
+from bothways.progress import waiting
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
@@ -69,28 +70,34 @@ class Derivation:
         return self.derived.workings.letters
 
     @cached_property
+    @waiting("deriving the full conditionals")
     def conditionals(self) -> dict[str, str | None]:
         """Each parameter's full conditional in our notation; None where it is not standard."""
         statement, terms = self.statement, log_joint(self.statement)
         names = [each.name for each in (*statement.constants, *statement.lines)]
         return {v.name: _as_text(conditional(terms, v), names) for v in statement.parameters}
 
+    @waiting("writing out the derivation")
     def latex(self) -> str:
         """Paragraphs and displays to paste into a document that uses amsmath."""
         return mathematics.to_latex(self.steps, self.letters)
 
+    @waiting("writing out the derivation")
     def markdown(self) -> str:
         return mathematics.to_markdown(self.steps, self.letters)
 
+    @waiting("writing out the derivation")
     def html(self) -> str:
         """With MathML, which needs no network."""
         return mathml.to_mathml(self.steps, self.letters)
 
+    @waiting("writing out the derivation")
     def page(self, width: int = WIDTH, encoding: str = "utf-8") -> Page:
         page = mathematics.terminal_page(self.steps, self.letters, width)
         is_unicode = encoding.lower().startswith("utf")
         return [text if is_unicode else replace(text, text=spelled_out(text.text)) for text in page]
 
+    @waiting("writing out the derivation")
     def to_dict(self) -> dict[str, Any]:
         steps = [
             {

@@ -8,6 +8,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from bothways.progress import waiting
+
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
 
@@ -73,12 +75,15 @@ class Shown(ABC):
     @abstractmethod
     def page(self) -> Page: ...
 
+    @waiting("writing out the result")
     def __rich__(self) -> "TerminalPage":
         return TerminalPage(self.page())
 
+    @waiting("writing out the result")
     def _repr_html_(self) -> str:
         return to_html(self.page())
 
+    @waiting("writing out the result")
     def __repr__(self) -> str:
         return to_text(self.page())
 

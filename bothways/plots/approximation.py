@@ -16,11 +16,13 @@ from bothways.plots import canvas
 from bothways.plots.canvas import COLOURS, INK, LARGE, LINES, literal
 from bothways.plots.elements import curve, set_top, top_entries
 from bothways.plots.scale import Entry, Scale, pick, symbol
+from bothways.progress import waiting
 
 MAX_PANELS = 8
 MASSES = (0.95, 0.5)
 
 
+@waiting("drawing the figure")
 def plot_approximation(result: Approximation) -> Figure:
     """Both distributions of each parameter, and both joint densities if there are two."""
     canvas.expect(result, Approximation, "the result of approximate")

@@ -24,6 +24,7 @@ from bothways.plots.canvas import COLOURS, LINES, WIDE, Picture, literal
 from bothways.plots.elements import FINE, curve, density_axes, point_beyond, top_entries
 from bothways.plots.predictive import plot_predictive
 from bothways.plots.scale import Entry, Scale, symbol
+from bothways.progress import waiting
 
 MAX_PANELS = 8
 ESTIMATES = {"ml": ("v", "ML"), "map": ("D", "MAP"), "bayes": ("o", "Bayes (mean)")}
@@ -35,6 +36,7 @@ _THIN: dict[str, dict[str, Any]] = {
 """The estimates' lines, which must not be taken for the curves of the same colours."""
 
 
+@waiting("drawing the figure")
 def plot_update(problem: Problem, *, quantiles: ArrayLike = (), ax: Axes | None = None) -> Figure:
     """Prior, likelihood and posterior, with the three estimates.
 
@@ -57,6 +59,7 @@ def plot_update(problem: Problem, *, quantiles: ArrayLike = (), ax: Axes | None 
     return figure
 
 
+@waiting("drawing the figure")
 def plot_solution(problem: Problem, future: object = None) -> Figure:
     """The closed form at a glance: `plot_update` above `plot_predictive`."""
     heights = [0.8 + 2.3 * math.ceil(len(_entries(problem)[0]) / 4)]
@@ -73,6 +76,7 @@ def plot_solution(problem: Problem, future: object = None) -> Figure:
     return figure
 
 
+@waiting("drawing the figure")
 def plot_distributions(
     distributions: Mapping[str, Univariate] | Sequence[Univariate] | Univariate,
     name: str = "theta",

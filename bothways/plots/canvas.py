@@ -15,6 +15,7 @@ from PIL import Image
 
 from bothways.comparisons.problem import Problem
 from bothways.display.page import printable
+from bothways.progress import waiting
 
 COLOURS = {
     "ml": "#D55E00",
@@ -50,6 +51,7 @@ class Picture(Figure):
         self.get_layout_engine().set(w_pad=0.09, h_pad=0.07)  # type: ignore[union-attr, call-arg]
         FigureCanvasAgg(self)
 
+    @waiting("drawing the figure")
     def savefig(self, *args: Any, **options: Any) -> None:
         with any_script():
             super().savefig(*args, **options)

@@ -14,6 +14,7 @@ from bothways.plots import canvas
 from bothways.plots.canvas import COLOURS, FAINT, GREY, OTHERS, literal
 from bothways.plots.report import entry_symbol, shown_entries
 from bothways.plots.scale import Scale, pick, sample_quantiles, symbol
+from bothways.progress import waiting
 
 if TYPE_CHECKING:
     from bothways.comparisons.calibration import Calibration
@@ -22,6 +23,7 @@ MAX_PANELS = 4
 CHAINS = ("#56B4E9", "#E69F00", "#7B5EA7", "#4A535E")
 
 
+@waiting("drawing the figure")
 def plot_trace(report: Report) -> Figure:
     """Each chain's path. Chains that have mixed overlap like one band of noise."""
     figure, axes = _through_arviz(report, "plot_trace", "trace", {"linewidth": 0.5, "alpha": 0.75})
@@ -30,6 +32,7 @@ def plot_trace(report: Report) -> Figure:
     return figure
 
 
+@waiting("drawing the figure")
 def plot_ranks(report: Report) -> Figure:
     """Each chain's ranks among all draws, as an ECDF minus the uniform one. Flat is good."""
     canvas.expect(report, Report, "the result of compare")

@@ -13,11 +13,13 @@ from bothways.plots import canvas
 from bothways.plots.canvas import COLOURS, INK, LINES, literal
 from bothways.plots.elements import BINS, highest, histogram, point_beyond, set_top
 from bothways.plots.scale import Scale, sample_quantiles
+from bothways.progress import waiting
 
 FAR = 4
 """In widths of the histogram. Data further off than this get an arrow, or it would be a spike."""
 
 
+@waiting("drawing the figure")
 def plot_fit(check: FitCheck, *, ax: Axes | None = None) -> Figure:
     """The statistic's histogram, both ways, and where the data lie."""
     canvas.expect(check, FitCheck, "the result of check_fit")

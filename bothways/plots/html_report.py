@@ -21,6 +21,7 @@ from bothways.display.solution import notes
 from bothways.plots.canvas import expect, png
 from bothways.plots.chains import MAX_PANELS, can_rank, plot_ranks, plot_trace
 from bothways.plots.report import plot_report, report_title, selection_note
+from bothways.progress import waiting
 
 PACKAGES = ("bothways", "pymc", "pytensor", "nutpie", "numba", "arviz", "numpy", "scipy")
 MAX_SHOWN, MAX_ATTACHED = 4000, 5 * 10**6
@@ -65,6 +66,7 @@ a { color: var(--link) }
 """
 
 
+@waiting("writing the HTML report")
 def write_html_report(reports: Report | Sequence[Report], path: str | Path) -> None:
     """Write one self-contained page for a report, or for several."""
     several = list(reports) if isinstance(reports, Sequence) else [reports]

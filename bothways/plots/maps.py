@@ -19,6 +19,7 @@ from bothways.plots.beliefs import ESTIMATES, relative_to_peak
 from bothways.plots.canvas import COLOURS
 from bothways.plots.elements import point_beyond
 from bothways.plots.scale import Entry, Scale
+from bothways.progress import waiting
 
 TITLES = {"likelihood": "Likelihood", "prior": "× prior", "posterior": "∝ posterior"}
 ROLES = {"likelihood": "ml", "prior": "prior", "posterior": "bayes"}
@@ -28,6 +29,7 @@ BANDS = np.array([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9, 1.0001])
 """Contours, as shares of the highest value in view."""
 
 
+@waiting("drawing the figure")
 def plot_maps(problem: CatalogProblem) -> Figure:
     """Likelihood × prior ∝ posterior over (μ, σ²), with the ML and the MAP estimate."""
     scale, top = _limits(problem, list(TITLES))
@@ -41,6 +43,7 @@ def plot_maps(problem: CatalogProblem) -> Figure:
     return figure
 
 
+@waiting("drawing the figure")
 def plot_map(
     problem: CatalogProblem, which: str = "posterior", *, ax: Axes | None = None
 ) -> Figure:

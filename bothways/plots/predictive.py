@@ -22,6 +22,7 @@ from bothways.plots.canvas import COLOURS, GREY, LINES, literal
 from bothways.plots.elements import curve, name_ticks, rug, set_top
 from bothways.plots.scale import Entry, Scale, pick
 from bothways.plots.tails import log_heights, shade_tails
+from bothways.progress import waiting
 
 MAX_NAMED = 24
 MAX_GROUPED = 16
@@ -65,6 +66,7 @@ class NextObservation:
             name_ticks(ax, faces)
 
 
+@waiting("drawing the figure")
 def plot_predictive(
     problem: Problem,
     future: object = None,
@@ -93,6 +95,7 @@ def plot_predictive(
     return figure
 
 
+@waiting("drawing the figure")
 def plot_predictives(
     problems: dict[str, Problem],
     future: object = None,

@@ -21,6 +21,7 @@ from bothways.plots.checks import checks_height, draw_checks
 from bothways.plots.elements import draws_under, top_entries
 from bothways.plots.predictive import NextObservation
 from bothways.plots.scale import Entry, Scale, pick, sample_quantiles, symbol
+from bothways.progress import waiting
 
 MAX_PANELS = 7
 MAX_QUANTITIES = 4
@@ -28,6 +29,7 @@ REFERENCE_DRAWS = 20_000
 VERDICT_COLOURS = {"agree": "#008060", "disagree": "#C2410C", "inconclusive": "#9A6700"}
 
 
+@waiting("drawing the figure")
 def plot_report(report: Report, *, banner: bool = True) -> Figure:
     """The draws under the exact posterior, the two predictives, and each check's error."""
     shown, _ = shown_entries(report)
@@ -55,6 +57,7 @@ def plot_report(report: Report, *, banner: bool = True) -> Figure:
     return figure
 
 
+@waiting("drawing the figure")
 def plot_draws(
     report: Report, parameter: str | None = None, index: ArrayLike = (), *, ax: Axes | None = None
 ) -> Figure:

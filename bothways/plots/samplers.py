@@ -13,10 +13,12 @@ from bothways.plots.canvas import GREY, LARGE, SMALL, WIDE, Picture
 from bothways.plots.elements import draws_under, top_entries
 from bothways.plots.report import VERDICT_COLOURS
 from bothways.plots.scale import Entry, Scale, pick, sample_quantiles, symbol
+from bothways.progress import waiting
 
 MAX_COLUMNS = 3
 
 
+@waiting("drawing the figure")
 def plot_samplers(result: SamplerComparison) -> Figure:
     """A row for each sampler. The columns are the entries that the samplers miss most."""
     canvas.expect(result, SamplerComparison, "the result of compare with several samplers")

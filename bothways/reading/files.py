@@ -12,11 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from bothways.progress import waiting
 from bothways.reading.layout import Format, find_delimiter, find_layout, ragged, rows, squeeze
 from bothways.reading.table import DataTable
 from bothways.reading.text import BadLine, read_text, source_name
 
 
+@waiting("reading the table")
 def read_table(
     path: str | Path, given: Format | None = None, *, expect: Collection[str] = ()
 ) -> DataTable:

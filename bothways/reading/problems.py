@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bothways.comparisons.problem import Problem
+from bothways.progress import waiting
 from bothways.reading.arguments import without_repeats
 from bothways.reading.layout import Format
 from bothways.reading.text import read_text, source_name
@@ -14,6 +15,7 @@ from bothways.reading.text import read_text, source_name
 PROBLEM_SUFFIXES = (".toml", ".json")
 
 
+@waiting("reading the problem")
 def read_problem(path: str | Path, *, encoding: str | None = None) -> Problem:
     """Read a TOML or JSON file that holds `data`, and `model` or else `family` and `prior`."""
     file, table = read_contents(path, encoding), None

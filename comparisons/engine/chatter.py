@@ -7,17 +7,15 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from bothways.comparisons.process import interruptible
-
 
 @contextmanager
 def no_chatter() -> Iterator[None]:
-    """For every call of a PyMC sampler, inside `using_pymc`. Ctrl-C stops the call."""
+    """For every call of a PyMC sampler, inside `using_pymc`."""
     logger = logging.getLogger("pymc")
     level = logger.level
     logger.setLevel(logging.CRITICAL)
     try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), interruptible():
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             yield
     finally:
         logger.setLevel(level)

@@ -34,6 +34,7 @@ from bothways.notation.expressions import names_in
 from bothways.notation.groups import Column
 from bothways.notation.statement import Inputs, Statement
 from bothways.notation.typeset.lines import model_rows
+from bothways.progress import waiting
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -57,6 +58,7 @@ class StatedProblem(Problem):
     own_model: "pm.Model | None" = None
 
     @classmethod
+    @waiting("reading the model and its data")
     def of_text(
         cls,
         text: str,
@@ -82,6 +84,7 @@ class StatedProblem(Problem):
         return cls(read, text, data, sizes, labels, notation=notation)
 
     @classmethod
+    @waiting("reading the PyMC model")
     def of_model(cls, model: "pm.Model") -> Self:
         with using_pymc():
             from bothways.models.stated.read import read
@@ -147,6 +150,7 @@ class StatedProblem(Problem):
         return tuple(variable.name for variable in self.statement.parameters)
 
     @cached_property
+    @waiting("finding the exact posterior")
     def posterior(self) -> Any:
         """Derived when it is first needed, as a model may have no exact answer."""
         return solve_stated(*self.read)
@@ -169,6 +173,7 @@ class StatedProblem(Problem):
     def labels(self, name: str) -> Labels:
         return labels_of(self.statement[name].symbol, self.inputs)
 
+    @waiting("summarising the posterior")
     def remarks(self) -> Remarks:
         unseen = "The data have no value for any random variable, so the posterior is the prior."
         notes = (*self.notes, *[unseen] * (not self.statement.observed), *self.posterior.notes)
@@ -240,6 +245,7 @@ class StatedProblem(Problem):
 
         return future if isinstance(future, Future) else Future.of(future, *self.read, self.data)
 
+    @waiting("finding the predictive")
     def predictive(self, future: Any = None) -> Any:
         future = self.future(future)
         key = repr(future.to_dict())
@@ -275,6 +281,7 @@ class StatedProblem(Problem):
     def outcome_name(self, future: "Future") -> str:
         return str(future)
 
+    @waiting("building the PyMC model")
     def model(self) -> "pm.Model":
         if self.own_model is not None:
             return self.own_model

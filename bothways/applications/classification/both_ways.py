@@ -18,6 +18,7 @@ from bothways.comparisons.checks.arrays import Draws
 from bothways.comparisons.verdict.worst import worst
 from bothways.display.page import Page, Table, Text
 from bothways.display.solution import notes
+from bothways.progress import waiting
 
 MAX_PROBLEMS = 40
 MAX_POINTS = 20_000
@@ -64,6 +65,7 @@ class Decisions(Result):
         ]
 
 
+@waiting("comparing the classifiers")
 def compare_classifier(
     classifier: Any, x: Any = None, *, seed: int | None = None, draws: int = 1000
 ) -> Decisions:

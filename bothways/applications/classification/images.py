@@ -14,6 +14,7 @@ from bothways.closed_form.types import Array
 from bothways.closed_form.validate import choose_seed, real, require, whole
 from bothways.display.page import Page, Table, Text
 from bothways.display.solution import METHODS
+from bothways.progress import waiting
 
 MAX_TEST = 10_000
 """Each split is tested on at most this many of the examples left over."""
@@ -44,6 +45,7 @@ def left_minus_right(images: ArrayLike, axis: int | None = None) -> Array:
     return (columns[:, :half].sum(axis=1) - columns[:, half:].sum(axis=1))[:, None]
 
 
+@waiting("loading the digits")
 def digits(*wanted: int) -> tuple[Array, Array]:
     """The 8 × 8 images and the labels of some of scikit-learn's digits; by default 3 and 5."""
     chosen = whole("digit", wanted or (3, 5))
@@ -84,6 +86,7 @@ class LearningCurve(Result):
         ]
 
 
+@waiting("training on samples of each size")
 def learning_curve(
     x: ArrayLike | None = None,
     labels: ArrayLike | None = None,

@@ -19,6 +19,7 @@ from bothways.comparisons.problem import Prior
 from bothways.display.numbers import with_error
 from bothways.display.page import Page, Table, Text
 from bothways.display.solution import METHODS, notes
+from bothways.progress import waiting
 
 FITS = METHODS | {"parzen": "Parzen"}
 FOLDS = 5
@@ -48,6 +49,7 @@ class DensityFits(Result):
 
 
 @quiet
+@waiting("fitting the densities")
 def fit_densities(
     x: ArrayLike,
     *,

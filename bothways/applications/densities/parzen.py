@@ -20,6 +20,7 @@ from bothways.closed_form.validate import MAX_REAL, real
 from bothways.display.numbers import number
 from bothways.display.page import Page, Text
 from bothways.display.solution import notes
+from bothways.progress import waiting
 
 KERNELS: dict[str, Callable[[Real], Real]] = {
     "gaussian": Normal(0, 1).logpdf,
@@ -60,6 +61,7 @@ class Parzen(Result):
         ]
 
 
+@waiting("choosing the window's width")
 def parzen(x: ArrayLike, width: float | None = None, kernel: str = "gaussian") -> Parzen:
     """A kernel density with `pdf` and `logpdf`.
 

@@ -18,6 +18,7 @@ from bothways.closed_form.validate import choose_seed, real, single, unknown
 from bothways.display.numbers import number, with_error
 from bothways.display.page import Page, Table, Text
 from bothways.display.solution import notes
+from bothways.progress import waiting
 
 MAX_DRAWS = 5 * 10**8
 BLOCK = 2**20
@@ -77,6 +78,7 @@ class Consistency(Result):
         ]
 
 
+@waiting("repeating the experiment")
 def repeat_experiment(
     experiment: str | Experiment,
     n: int = 5,
@@ -117,6 +119,7 @@ def repeat_experiment(
     return Repeated(experiment.name, truth, n, repeats, simulated, errors, exact, estimates, failed)
 
 
+@waiting("repeating the experiment at each size")
 def consistency(
     experiment: str | Experiment,
     sizes: ArrayLike = (2, 5, 10, 20, 50),

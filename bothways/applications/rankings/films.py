@@ -13,8 +13,10 @@ from bothways.applications.rankings.ranking import ORDERS, Ranking, best_strengt
 from bothways.closed_form.distributions import Normal
 from bothways.closed_form.types import Array
 from bothways.closed_form.validate import positive, real, single
+from bothways.progress import waiting
 
 
+@waiting("ranking the films")
 def rank_films(
     ratings: ArrayLike,
     votes: ArrayLike,

@@ -32,6 +32,7 @@ from bothways.display.numbers import number
 from bothways.display.page import Page, Table, Text
 from bothways.display.solution import MAX_ROWS, notes
 from bothways.display.spreadsheet import to_csv
+from bothways.progress import waiting
 
 MAX_SELLERS = 1000
 MAX_TRIALS = 10**9
@@ -93,6 +94,7 @@ class Hierarchical(Agreement):
         ]
 
 
+@waiting("integrating over the sellers' prior")
 def hierarchical_sellers(
     successes: Any,
     trials: Any,

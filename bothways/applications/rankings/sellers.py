@@ -18,8 +18,10 @@ from bothways.closed_form.distributions import Beta
 from bothways.closed_form.types import Array, Real
 from bothways.closed_form.validate import require, single
 from bothways.comparisons.problem import Prior
+from bothways.progress import waiting
 
 
+@waiting("ranking the sellers")
 def rank_sellers(
     successes: ArrayLike,
     trials: ArrayLike,

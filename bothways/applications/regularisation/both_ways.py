@@ -13,10 +13,12 @@ from bothways.comparisons.checks.check import Check, Index
 from bothways.comparisons.checks.exact import Exact, Offer
 from bothways.comparisons.checks.moments import Moments
 from bothways.comparisons.process import using_pymc
+from bothways.progress import waiting
 
 MAX_EXAMPLES = 50_000
 
 
+@waiting("integrating over the weights")
 def compare_logistic(
     X: ArrayLike,
     y: ArrayLike,

@@ -19,6 +19,7 @@ from bothways.closed_form.data.alignment import Names, column_names, same_rows
 from bothways.closed_form.types import Array
 from bothways.display.numbers import number
 from bothways.display.page import Page, Table, Text
+from bothways.progress import waiting
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,6 +130,7 @@ class Logistic:
         return np.r_[np.zeros(int(self.intercept)), self.prior_sd**-2]
 
 
+@waiting("finding the MAP weights")
 def logistic_map(
     X: ArrayLike, y: ArrayLike, penalty: float = 1, *, intercept: bool = True
 ) -> Penalised:

@@ -22,6 +22,7 @@ from bothways.closed_form.validate import whole
 from bothways.display.numbers import number
 from bothways.display.page import Page, Table, Text
 from bothways.display.solution import METHODS
+from bothways.progress import waiting
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,6 +119,7 @@ class NaiveBayes(Result):
         return matrix
 
 
+@waiting("counting the words")
 def naive_bayes(documents: object, labels: ArrayLike, alpha: float = 1) -> NaiveBayes:
     """Fit to texts, lists of words, or a (sparse) matrix of counts with a row for each document.
 

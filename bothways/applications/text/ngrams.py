@@ -23,6 +23,7 @@ from bothways.comparisons.problem import Problem
 from bothways.display.numbers import number
 from bothways.display.page import Page, Shown, Text
 from bothways.display.solution import METHODS
+from bothways.progress import waiting
 
 type Gram = tuple[str | None, ...]
 """A context and then a word. None pads the start of a document."""
@@ -112,6 +113,7 @@ class NGramModel(Shown):
         return list(_read_grams(text, self.n, self.unit))
 
 
+@waiting("counting the n-grams")
 def ngram_model(text: object, n: int = 2, alpha: float = 1, unit: str = "word") -> NGramModel:
     """Count the n-grams of a text, or of a list of documents. `unit` is "word" or "character".
 

@@ -5,11 +5,12 @@ from typing import Annotated
 import bothways
 from bothways.cli import figures
 from bothways.cli.options import Json, Plot, Seed, option
-from bothways.cli.output import progress, show
+from bothways.cli.output import show
 from bothways.cli.parsing import DataCommand
 from bothways.cli.problems import read_jobs
 from bothways.cli.request import Request, takes_request
 from bothways.closed_form.validate import choose_seed
+from bothways.progress import waiting
 
 PARSER = DataCommand
 
@@ -39,8 +40,7 @@ def approximate(
     jobs, seed, results = read_jobs(request), choose_seed(seed), []
     paths = figures.plot_paths(plot, len(jobs))
     for job in jobs:
-        with progress(job.name) as phase:
-            phase("approximating")
+        with waiting("approximating", title=job.name):
             results.append(bothways.approximate(job.problem, method, scale=scale, seed=seed))
     show(results if len(results) > 1 else results[0], as_json)
     if paths:

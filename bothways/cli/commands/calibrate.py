@@ -1,6 +1,5 @@
 """`bothways calibrate`."""
 
-import signal
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -52,7 +51,6 @@ def calibrate(
         if job is None or others:
             raise ValueError("calibrate takes one family, which needs no data, or one problem")
         subject = job.problem
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # so that the fits so far are shown
     result = bothways.calibrate(
         subject, prior=parse_prior(prior), fits=fits, observations=observations, seed=seed
     )

@@ -7,7 +7,7 @@ import typer
 from typer.models import OptionInfo
 
 from bothways.cli.options import Json, option, parse_prior
-from bothways.cli.output import exit_status, progress, show, show_csv, show_page
+from bothways.cli.output import exit_status, show, show_csv, show_page
 from bothways.comparisons.catalog import NAMES, find_family
 from bothways.reading.problems import PROBLEM_SUFFIXES
 
@@ -134,11 +134,8 @@ def _check_files(
     found = {path: runs for path, runs in gather(paths).items() if path.resolve() != own}
     if not found:
         raise ValueError(f"there is no file in {', '.join(map(str, paths))}")
-    with progress("checking") as report:
-        run = [path for path, runs in found.items() if runs]
-        marked = dict(
-            zip(run, mark_files(run, assignment, seconds=timeout, progress=report), strict=True)
-        )
+    run = [path for path, runs in found.items() if runs]
+    marked = dict(zip(run, mark_files(run, assignment, seconds=timeout), strict=True))
     files = [marked.get(path) or MarkedFile(str(path), error=NOTHING) for path in found]
     if not assignment.ask:
         mark_unanswered(files)

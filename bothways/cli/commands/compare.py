@@ -12,12 +12,13 @@ from bothways.api.examples import COURSE
 from bothways.api.sampling import SamplerComparison, read_samplers
 from bothways.cli import figures
 from bothways.cli.options import Json, Plot, Seed, option
-from bothways.cli.output import exit_status, progress, remark, show, show_page
+from bothways.cli.output import exit_status, note_compiling, remark, show, show_page
 from bothways.cli.parsing import DataCommand
 from bothways.cli.problems import Job, read_jobs
 from bothways.cli.request import Request, takes_request
 from bothways.comparisons.verdict.worst import worst
 from bothways.display.page import TONES, Shown, Text
+from bothways.progress import waiting
 
 PARSER = DataCommand
 
@@ -65,7 +66,7 @@ def compare(
         raise ValueError("--report takes one sampler. For several side by side, use --plot")
     reports = []
     for job in jobs:
-        with progress(job.name) as phase:
+        with waiting("comparing", title=job.name):
             reports.append(
                 bothways.compare(
                     job.problem,
@@ -76,7 +77,7 @@ def compare(
                     at=job.at,
                     future=job.future,
                     quantities=request.quantity,
-                    progress=phase,
+                    progress=note_compiling,
                 )
             )
         seed = reports[0].seed  # so that one --seed repeats the whole run

@@ -8,7 +8,7 @@ import typer
 
 from bothways.cli import options
 from bothways.cli.options import option
-from bothways.cli.output import exit_status, progress, remark, show, show_csv
+from bothways.cli.output import exit_status, remark, show, show_csv
 from bothways.closed_form.validate import unknown
 
 
@@ -84,9 +84,7 @@ def rank(
         if "ratings" in data or by != "mean":
             raise ValueError("--hierarchical ranks sellers only, and by their mean")
         hyperprior = _only(settings, "strength", "spread")
-        with progress("hierarchical model") as phase:
-            phase("sampling")
-            result = applications.hierarchical_sellers(**data, **hyperprior, seed=seed)
+        result = applications.hierarchical_sellers(**data, **hyperprior, seed=seed)
     elif "ratings" in data:
         result = applications.rank_films(**data, **_only(settings, "m", "C", "sd"), by=by)
     else:

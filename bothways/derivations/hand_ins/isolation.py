@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -25,6 +25,7 @@ from bothways.derivations.hand_ins import files, functions
 from bothways.derivations.hand_ins.assignment import Assignment
 from bothways.derivations.hand_ins.dependencies import Unavailable
 from bothways.derivations.hand_ins.marks import Mark, MarkedFile
+from bothways.progress import announce, counted, waiting
 
 START_UP = 120
 """Seconds for a child to import NumPy and SciPy, which is not counted against the file."""
@@ -49,33 +50,34 @@ class _Child:
     """The functions still to come, once the file has been run."""
 
 
+@waiting("preparing to check the files")
 def mark_files(
     paths: Collection[Path],
     assignment: Assignment = UNSTATED,
     *,
     seconds: float = 10,
     fork: bool = sys.platform == "linux",
-    progress: Callable[[str], None] = lambda phase: None,
 ) -> list[MarkedFile]:
     """Execute each file and check its functions, allowing each function so many seconds."""
     context: Any = multiprocessing.get_context("fork" if fork else "spawn")
     if fork and len(paths) > 1:
         _warm_up(paths, assignment)
     results = [MarkedFile(str(path)) for path in paths]
-    waiting, children = deque(results), list[_Child]()
+    queue, children = deque(results), list[_Child]()
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     try:
-        while waiting or children:
-            while waiting and len(children) < cores:
-                children.append(_start(context, waiting.popleft(), assignment))
-            progress(f"{len(results) - len(waiting) - len(children)} of {len(results)} files")
+        while queue or children:
+            while queue and len(children) < cores:
+                children.append(_start(context, queue.popleft(), assignment))
+            done = len(results) - len(queue) - len(children)
+            announce(counted("checking files", done, len(results)))
             soonest = min(child.deadline for child in children) - time.monotonic()
             wait([end for c in children for end in (c.pipe, c.process.sentinel)], max(soonest, 0))
             for child in [child for child in children if not _listen(child, seconds)]:
                 children.remove(child)
                 _stop(child)
                 if child.left:
-                    waiting.appendleft(child.result)
+                    queue.appendleft(child.result)
     finally:
         for child in children:
             _stop(child)
