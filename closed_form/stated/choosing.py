@@ -6,6 +6,7 @@ from bothways.closed_form.stated.conjugates.pieces import NotStandard
 from bothways.closed_form.stated.marginals.roughness import SMOOTH, cdf_errors
 from bothways.closed_form.stated.parts import Part
 from bothways.closed_form.stated.plan import Planner
+from bothways.progress import announce
 
 WORTH_THREE_AXES = 1e-2
 """A third axis of quadrature is slow, and is added only to mend an error this large in a CDF."""
@@ -33,6 +34,7 @@ def _integrated(planner: Planner, names: tuple[str, ...]) -> Part:
     joint = planner.joint
     while True:
         part = Part(joint, names, planner.plan(names))
+        announce(f"integrating over {', '.join(part.plan.left or names)}")
         try:
             if np.isfinite(part.log_normaliser):
                 part.require_room(sum(joint.size(name) for p in part.pieces for name in p.names))

@@ -29,11 +29,13 @@ from bothways.notation.expressions import Index
 from bothways.notation.statement import Inputs, Statement
 from bothways.notation.typeset.latex import Latex
 from bothways.notation.typeset.letters import Letters
+from bothways.progress import waiting
 
 __all__ = ["NoExactAnswer", "StatedPosterior", "solve_stated"]
 
 
 @quiet
+@waiting("finding the exact posterior")
 def solve_stated(statement: Statement, inputs: Inputs) -> "StatedPosterior":
     """Raises `NoExactAnswer` past the limits, and a plain ValueError if the model is at fault."""
     require_possible(statement, inputs)
@@ -59,6 +61,7 @@ class StatedPosterior(Distribution):
     def names(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.joint.statement.parameters)
 
+    @waiting("summarising the posterior")
     def _repr_latex_(self) -> str | None:
         """Each parameter's marginal distribution."""
         statement = self.joint.statement
@@ -103,6 +106,7 @@ class StatedPosterior(Distribution):
         return np.nan if self.no_evidence else self.log_normaliser
 
     @cached_property
+    @waiting("summarising the posterior")
     def notes(self) -> tuple[str, ...]:
         """Why the evidence, a mean or an sd is missing, and what is less accurate than usual."""
         notes = [f"There is no evidence: {reason}." for reason in self.no_evidence[:1]]
@@ -122,6 +126,7 @@ class StatedPosterior(Distribution):
         merged = {name: value for values in each for name, value in values.items()}
         return tuple(merged[name] for name in self.names)
 
+    @waiting("summarising the posterior")
     def marginals(self) -> tuple[Univariate, ...]:
         return self._in_order(part.marginals for part in self.parts)
 
@@ -140,6 +145,7 @@ class StatedPosterior(Distribution):
         return (logs - self.log_normaliser).reshape(batch)[()]
 
     @cached_property
+    @waiting("finding the posterior's mode")
     def _mode(self) -> tuple[Array, ...]:
         return self._wrapped(self._in_order(joint_mode(part, *part.nodes) for part in self.parts))
 
@@ -149,11 +155,13 @@ class StatedPosterior(Distribution):
     def mode(self) -> PerParameter[Array]:
         return from_tuple(self._mode)
 
+    @waiting("drawing from the exact posterior")
     def _draw(self, rng: np.random.Generator, size: int) -> PerParameter[Array]:
         return from_tuple(self._in_order(part.draw(rng, size) for part in self.parts))
 
     @cached_property
     @quiet
+    @waiting("finding the maximum likelihood")
     def _ml(self) -> tuple[Array, ...]:
         return self._wrapped(self._in_order(map(maximum_likelihood, self.parts)))
 
