@@ -54,6 +54,8 @@ CSS = {
 class Text:
     text: str
     tone: Tone = "plain"
+    label_width: int = 0
+    """The characters at the start of each line that hold a label, or the spaces under it."""
 
 
 @dataclass(frozen=True)
@@ -171,11 +173,20 @@ def to_html(page: Page) -> str:
         elements = (element(tag, *cell) for cell in zip(cells, styles, strict=True))
         return f"<tr>{''.join(elements)}</tr>"
 
+    def labelled(text: Text, style: str) -> str:
+        """Spaces would not line up in a proportional font."""
+        width = text.label_width
+        label = element("span", text.text[:width], f"flex:0 0 {width}ch;white-space:pre;")
+        rest = "\n".join(line[width:] for line in text.text.split("\n"))
+        return f'<p style="display:flex;{style}">{label}{element("span", rest, "min-width:0;")}</p>'
+
     parts = []
     for block in page:
         if isinstance(block, Text):
             style = f"margin:.3em 0;white-space:pre-wrap;{CSS[block.tone]}"
-            parts.append(element("p", block.text, style))
+            parts.append(
+                labelled(block, style) if block.label_width else element("p", block.text, style)
+            )
         else:
             head = row("th", block.columns, block.words)
             body = "".join(row("td", cells, block.words) for cells in block.rows)

@@ -23,7 +23,7 @@ def problem_heading(problem: Problem, solved: bool = True) -> Page:
     page: Page = [Text(problem.title, "heading")]
     if problem.default_prior_note:
         page.append(Text(problem.default_prior_note))
-    page += [Text(f"{'Read':11}{column}") for column in problem.source]
+    page += [labelled("Read", str(column)) for column in problem.source]
     if not isinstance(problem, CatalogProblem):
         observed = ", ".join(variable.name for variable in problem.statement.observed)
         page += [
@@ -33,14 +33,14 @@ def problem_heading(problem: Problem, solved: bool = True) -> Page:
         return page + ([labelled("Method", _method(problem.how_solved()))] if solved else [])
     written = problem.as_written()
     for name, belief in (("prior", problem.prior), ("posterior", problem.posterior)):
-        page.append(Text(f"{name.capitalize():11}{in_text(belief)}"))
+        page.append(labelled(name.capitalize(), in_text(belief)))
         if written.get(name):
-            page.append(Text(f"{'':11}{problem.notation}: {_symbols(written[name])}"))
+            page.append(labelled("", f"{problem.notation}: {_symbols(written[name])}"))
     return page
 
 
 def labelled(label: str, lines: str) -> Text:
-    return Text(f"{label:11}" + lines.replace("\n", "\n" + " " * 11))
+    return Text(f"{label:11}" + lines.replace("\n", "\n" + " " * 11), label_width=11)
 
 
 def notes(sentences: tuple[str, ...], problem: Problem | None = None) -> Page:

@@ -1,6 +1,7 @@
 """`solve`: its JSON, its notes and its page."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -131,3 +132,8 @@ def test_a_large_die_shows_its_largest_faces_and_keeps_them_all():
 def test_the_page_resolves_a_narrow_posterior_and_escapes_labels():
     assert "1000000000.002" in repr(bw.solve(bw.normal(1e9 + np.array([1, 2, 3, 2, 2]) / 1000)))
     assert "&lt;b&gt;" in bw.solve(bw.die(["<b>", "x"]))._repr_html_()
+
+
+def test_labels_have_a_column_of_their_own_in_jupyter():
+    cells = re.findall(r"<span[^>]*>([^<]*)</span>", bw.solve(bw.coin("HHT"))._repr_html_())
+    assert [cell.strip() for cell in cells[2:]] == ["Posterior", "Beta(a=3, b=2)"]
