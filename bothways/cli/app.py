@@ -46,7 +46,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     status = run()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the work is done, and a traceback is no use
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the work is done, and a traceback is no use
     gc.freeze()
     sys.exit(status)
 

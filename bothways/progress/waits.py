@@ -57,7 +57,7 @@ class _Wait:
             phrase = f"stopping after {phrase}"
         words = ": ".join([*(s.options.title for s in steps if s.options.title), phrase])
         words = "".join(c if c.isprintable() else " " for c in words)
-        return f"{words} ({int(now - steps[0].began)} s)"
+        return f"{words}... {int(now - steps[0].began)} s"
 
     def close(self) -> None:
         try:

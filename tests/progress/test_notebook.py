@@ -58,7 +58,9 @@ def test_the_line_is_live_and_a_saved_notebook_keeps_only_the_cells_own_outputs(
         return {name: [summary(output) for output in cell.outputs] for name, cell in cells}
 
     for index in range(len(CELLS) - 2):
-        assert any(d and "<b>working</b> (" in d.get("text/plain", "") for d in client.live[index])
+        assert any(
+            d and "<b>working</b>... " in d.get("text/plain", "") for d in client.live[index]
+        )
     expected = {
         "importing": ["first\n", ""],
         "alone": [],

@@ -78,12 +78,12 @@ def on_screen(monkeypatch):
 def test_nested_calls_share_one_line_which_is_erased(on_screen):
     with on_screen() as screen:
         with waiting("reading", title="[red]a\x1b[2J\nb"):
-            screen.wait_for(r"^  \[red\]a \[2J b: reading \(\d+ s\)$")
+            screen.wait_for(r"^  \[red\]a \[2J b: reading\.\.\. \d+ s$")
             with waiting("integrating"):
-                screen.wait_for(r"^.*: integrating \(\d+ s\)$")
+                screen.wait_for(r"^.*: integrating\.\.\. \d+ s$")
                 announce("summing")
-                screen.wait_for(r"^.*: summing \(\d+ s\)$")
-            screen.wait_for(r"^.*: reading \(\d+ s\)$")
+                screen.wait_for(r"^.*: summing\.\.\. \d+ s$")
+            screen.wait_for(r"^.*: reading\.\.\. \d+ s$")
         assert screen.read() == ""
 
 
@@ -180,4 +180,4 @@ def test_the_command_line_names_the_problem_and_leaves_only_its_result(on_screen
     with on_screen() as screen:
         assert cli.run(["compare", "course-coin", "--seed", "1"]) == 0
         assert "agree" in screen.read()
-        assert " s)" not in screen.read()
+        assert "course-coin: " not in screen.read()
