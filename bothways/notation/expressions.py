@@ -8,6 +8,7 @@ exact: 0.1 is 1/10. Γ(x) is `exp(LogGamma(x))`, and likewise B, the factorial a
 
 import operator
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import sympy as sp
@@ -28,14 +29,16 @@ class _Shaped(sp.Symbol):
     """A symbol that carries lengths with it. Two with other lengths are not equal."""
 
     lengths: Shape
+    _content: tuple[Any, ...]
 
     def __new__(cls, name: str, lengths: Shape = ()) -> Self:
         symbol = sp.Symbol.__xnew__(cls, name, real=True)
         symbol.lengths = tuple(map(sp.sympify, lengths))
+        symbol._content = (*sp.Symbol._hashable_content(symbol), sp.Tuple(*symbol.lengths))
         return symbol
 
     def _hashable_content(self) -> tuple[Any, ...]:
-        return (*super()._hashable_content(), sp.Tuple(*self.lengths))
+        return self._content
 
     def __getnewargs_ex__(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         return (self.name, self.lengths), {}
@@ -201,6 +204,7 @@ class MinOver(Binder):
     """The least value of the body."""
 
 
+@lru_cache(maxsize=4096)
 def shape(formula: Expr) -> Shape:
     """The axes that no index has taken: () for x[i], but (d,) if x is a matrix with d columns."""
     if isinstance(formula, Name):
@@ -300,4 +304,9 @@ def over(binder: type[Binder], body: Expr, indices: tuple[Index, ...]) -> Expr:
 
 
 def names_in(*formulas: Expr) -> set[Name]:
-    return {name for formula in formulas for name in formula.atoms(Name)}
+    return set().union(*map(_names_in, formulas))
+
+
+@lru_cache(maxsize=4096)
+def _names_in(formula: Expr) -> frozenset[Name]:
+    return frozenset([formula] if isinstance(formula, Name) else names_in(*formula.args))

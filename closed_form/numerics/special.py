@@ -28,6 +28,8 @@ def stirling_error(x: Real) -> Array:
 def log1p_ratio(top: Real, bottom: Real) -> Array:
     """log(1 + top/bottom), even where the ratio overflows."""
     ratio = np.divide(top, bottom)
+    if (ratio < 1e300).all():
+        return np.log1p(ratio)
     return np.where(ratio < 1e300, np.log1p(ratio), np.log(top) - np.log(bottom))[()]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +20,8 @@ type Reweighted = Callable[[Function], tuple[Nodes, float]]
 ACCURACY = 1e-5
 """What is aimed at, in posterior sds."""
 MAX_RETRIES = 8
+AT_ONCE = 200_000
+"""So many values stay in the cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,20 +34,29 @@ class Average:
     """Why some value is not a number."""
 
 
-def columns(f: Function, points: Array) -> Array:
+def columns(f: Function, points: Array, width: int) -> Array:
     """A row of f's values for each point."""
-    blocks = [points[start : start + BLOCK] for start in range(0, len(points), BLOCK)]
-    return np.concatenate([np.reshape(f(block), (len(block), -1)) for block in blocks], dtype=float)
+    values = np.empty((len(points), width))
+    step = int(np.clip(AT_ONCE // width, 64, BLOCK))
+    for start in range(0, len(points), step):
+        block = points[start : start + step]
+        values[start : start + step] = np.reshape(f(block), (len(block), width))
+    return values
 
 
 def on_nodes(nodes: Nodes, values: Array) -> tuple[Array, Array, Array]:
     """Each column's mean, the error of that, and its mean distance from the mean."""
-    weights = nodes.weights[:, None]
-    # A formula may overflow at a node of no weight. The tails are judged apart from this.
-    values = np.where(np.isfinite(values) | (weights > 1e-13), values, 0)
-    mean = nodes.weights @ values
-    terms = weights * (values - mean)
-    return mean, nodes.roughness(terms), abs(terms).sum(axis=0)
+    weights, found = nodes.weights[:, None], []
+    step = max(AT_ONCE // len(weights), 8)
+    for start in range(0, values.shape[1], step):
+        some = values[:, start : start + step]
+        # A formula may overflow at a node of no weight. The tails are judged apart from this.
+        some = np.where(np.isfinite(some) | (weights > 1e-13), some, 0)
+        mean = nodes.weights @ some
+        terms = weights * (some - mean)
+        found.append((mean, nodes.roughness(terms), np.ones(len(terms)) @ abs(terms)))
+    mean, error, spread = np.concatenate(found, axis=1)
+    return mean, error, spread
 
 
 def average(
@@ -52,10 +64,11 @@ def average(
 ) -> Average:
     """On the posterior's own nodes, unless they turn out not to suit f."""
     shape = np.shape(f(nodes.points[:1]))[1:]
-    value, error, spread = on_nodes(nodes, columns(f, nodes.points))
+    rows = partial(columns, f, width=int(np.prod(shape)))
+    value, error, spread = on_nodes(nodes, rows(nodes.points))
     signs, reason = np.zeros((len(value), 0)), ""
     for each in (each for each in outskirts if len(each.points)):
-        missing, found = each.judge(columns(f, each.points))
+        missing, found = each.judge(rows(each.points))
         error, signs = error + missing, np.c_[signs, found]
         if len(sides := np.flatnonzero((abs(found) == 1).any(axis=0))) and not reason:
             directions = map(each.lines.rule.coordinate.direction, sides.tolist())
@@ -68,7 +81,7 @@ def average(
     groups, retries = [np.flatnonzero(unsure & ~(up | down | broken))], 0
     while groups and len(chosen := groups.pop()):
         try:
-            value[chosen], error[chosen] = _tilted(f, chosen, value[chosen], size[chosen], again)
+            value[chosen], error[chosen] = _tilted(rows, chosen, value[chosen], size[chosen], again)
         except QuadratureFailure as failure:
             if len(chosen) > 1 and (retries := retries + 2) <= MAX_RETRIES:
                 groups += np.array_split(chosen, 2)  # one entry may be to blame
@@ -81,7 +94,7 @@ def average(
 
 
 def _tilted(
-    f: Function, chosen: Array, guess: Array, size: Array, again: Reweighted
+    rows: Function, chosen: Array, guess: Array, size: Array, again: Reweighted
 ) -> tuple[Array, Array]:
     """Integrate again, with the density scaled up wherever f is large or changes quickly."""
     size = np.where(size > 0, size, 1)
@@ -91,8 +104,8 @@ def _tilted(
         z = (values - guess) / size
         return (2 * np.hypot(1, z) + z) @ mix
 
-    nodes, error = again(lambda points: factor(columns(f, points)[:, chosen]))
-    values = columns(f, nodes.points)[:, chosen]
+    nodes, error = again(lambda points: factor(rows(points)[:, chosen]))
+    values = rows(nodes.points)[:, chosen]
     weights = np.nan_to_num(nodes.weights / factor(values))
     values, weights = np.where(weights[:, None] > 0, values, 0), weights / weights.sum()
     mean = weights @ values

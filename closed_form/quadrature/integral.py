@@ -22,6 +22,7 @@ from bothways.closed_form.quadrature.marginal import WORST_ERROR, LineMarginal, 
 from bothways.closed_form.quadrature.nested import Nested
 from bothways.closed_form.quadrature.nodes import Nodes
 from bothways.closed_form.quadrature.outskirts import Outskirts
+from bothways.closed_form.quadrature.rejection import UNCOVERED, Envelope
 from bothways.closed_form.quadrature.search import Peaks, find_peaks
 from bothways.closed_form.types import Array
 
@@ -90,12 +91,20 @@ class Integral:
         """Independent draws from the density itself, one to a row."""
         nested, first = self.orders[self._main], self.marginals[self._main]
         rng, points = np.random.default_rng(seed), np.empty((0, len(self.axes)))
+        if self._envelope:
+            return self._envelope.draw(size, rng)
         for _ in range(4):  # a draw fails only in a sliver where an inner integral is noise
             found = draw(nested, first, size - len(points), rng)
             points = np.concatenate([points, found[~np.isnan(found).any(axis=1)]])
             if len(points) == size:
                 return points
         raise unsettled(self.axes[self._main].name, "no draws could be made in part of its range")
+
+    @cached_property
+    def _envelope(self) -> Envelope | None:
+        if sum(marginal.lines.beyond.sum() for marginal in self.marginals) > UNCOVERED / 10:
+            return None  # only an inverse CDF reaches past the last usable float
+        return Envelope.of(self.orders[0], *self.pruned(), self.log_normaliser)
 
     @cached_property
     def _outskirts(self) -> tuple[Outskirts, ...]:

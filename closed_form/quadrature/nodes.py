@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
 from bothways.closed_form.quadrature.lines import Lines
 from bothways.closed_form.quadrature.nested import Nested
@@ -25,9 +26,9 @@ class Layer:
     """Its place among the panels' nodes, or −1 if it stands for a whole tail."""
 
     def roughness(self, terms: Array) -> Array:
-        masses, inside = np.zeros((terms.shape[1], len(self.left) * SIZE)), self.slot >= 0
-        masses[:, self.slot[inside]] = terms[inside].T
-        by_panel = masses.reshape(len(masses), -1, SIZE)
+        masses = np.zeros((len(self.left) * SIZE + 1, terms.shape[1]))
+        masses[self.slot] = terms  # the tails go to the spare row at the end
+        by_panel = np.ascontiguousarray(masses[:-1].T).reshape(terms.shape[1], -1, SIZE)
         return self.rule.roughness(self.left, self.right, by_panel).sum(axis=1)
 
 
@@ -117,7 +118,8 @@ class Nodes:
 
 def sums(group: Array, terms: Array, count: int) -> Array:
     """Each column's sum over the rows of each group."""
-    return np.stack([np.bincount(group, column, count) for column in terms.T], axis=1)
+    members = np.ones(len(group)), group, np.arange(len(group) + 1)
+    return np.asarray(sparse.csc_array(members, (count, len(group))) @ terms)
 
 
 def _layer(

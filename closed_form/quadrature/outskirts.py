@@ -1,13 +1,13 @@
 """Whether the mean of a function depends on the far tails, where a rule has no nodes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from bothways.closed_form.quadrature.lines import Lines
 from bothways.closed_form.quadrature.nested import Nested
-from bothways.closed_form.quadrature.nodes import patches
+from bothways.closed_form.quadrature.nodes import patches, sums
 from bothways.closed_form.quadrature.scan import DEEP, Scan
 from bothways.closed_form.quadrature.tails import Tails, last_points
 from bothways.closed_form.types import Array
@@ -44,37 +44,38 @@ class Outskirts:
     def judge(self, values: Array) -> tuple[Array, Array]:
         """From a function's values at the points: what each column's mean may be missing, and the
         sign of its divergence on each side."""
-        width = values.shape[1]
-        missing, signs = np.zeros(width), np.zeros((width, 2))
-        lines, each, count = self.lines, self.lines.rule.coordinate, len(self.scan.u)
+        lines, width, count = self.lines, values.shape[1], len(self.scan.u)
         terms = self.weights[:, None] * values
-        ends, panels = lines.rule.position(self.scan.u), lines.ordered
-        sides = ends <= panels.left[0], ends >= panels.right[-1]
-        for column, term in enumerate(terms.T):
-            size, signed = (np.bincount(self.source, v, count) for v in (abs(term), term))
-            known = np.isfinite(size) & (np.bincount(self.source, minlength=count) > 0)
-            scan, logs = self.scan[known], np.log(size[known])
-            if not known.any():
+        size, signed = (sums(self.source, each, count).T for each in (abs(terms), terms))
+        known = np.isfinite(size) & (np.bincount(self.source, minlength=count) > 0)
+        missing, signs = np.zeros(width), np.zeros((width, 2))
+        if not known.any():
+            return missing, signs
+        # Each column is a line of its own, through the points at which it is known.
+        (column, point), size, signed = np.nonzero(known), size[known], signed[known]
+        scan, logs = replace(self.scan[point], count=width, line=column), np.log(size)
+        tails = Tails.of(scan, lines.rule.coordinate, logs)
+        mass = np.exp(scan.value + logs - lines.log_total[0])
+        strips = np.diff(scan.u) * (mass[1:] + mass[:-1]) / 2
+        ends, bounds = lines.rule.position(scan.u), np.searchsorted(column, np.arange(width + 1))
+        sides = ends <= lines.ordered.left[0], ends >= lines.ordered.right[-1]
+        for side, outside in enumerate(sides):
+            counted = scan.joined & outside[1:] & outside[:-1]
+            missing += np.bincount(column[1:][counted], strips[counted], width)
+            if not self._reaches(side):
                 continue
-            mass = np.exp(scan.value + logs - lines.log_total[0])
-            for side, outside in enumerate(sides):
-                missing[column] += np.trapezoid(mass[outside[known]], scan.u[outside[known]])
-                rows = np.arange(len(scan.u))[:3] if side == 0 else np.arange(len(scan.u))[-3:]
-                if len(rows) < 3 or not self._reaches(side):
-                    continue
-                if scan.u[-side] != lines.scan.u[-side] and not outside[known][rows].all():
-                    continue
-                tail = Tails.of(scan, each, logs)
-                if tail.endless[0, side] and logs[rows].min() > -np.inf:
-                    last = rows[-side]
-                    clear = (
-                        tail.steady[0, side] and abs(signed[known][last]) > size[known][last] / 2
-                    )
-                    signs[column, side] = np.sign(signed[known][last]) if clear else np.nan
-                elif lines.beyond[0, side] > 0:  # the nodes take f to be constant along the tail
-                    change = abs(1 - tail.decay[0, side] / lines.tails.decay[0, side])
-                    beyond = np.exp(tail.log_mass[0, side] - lines.log_total[0])
-                    missing[column] += np.nan_to_num(beyond * change)
+            rows = bounds[1:, None] - [1, 2, 3] if side else bounds[:-1, None] + [0, 1, 2]
+            rows = np.clip(rows, 0, len(column) - 1)
+            last = rows[:, 0]
+            judged = (scan.u[last] == lines.scan.u[-side]) | outside[rows].all(axis=1)
+            judged &= np.diff(bounds) >= 3
+            endless = judged & tails.endless[:, side] & (logs[rows].min(axis=1) > -np.inf)
+            clear = tails.steady[:, side] & (abs(signed[last]) > size[last] / 2)
+            signs[endless, side] = np.where(clear, np.sign(signed[last]), np.nan)[endless]
+            if lines.beyond[0, side] > 0:  # the nodes take f to be constant along the tail
+                change = abs(1 - tails.decay[:, side] / lines.tails.decay[0, side])
+                beyond = np.exp(tails.log_mass[:, side] - lines.log_total[0])
+                missing += np.where(judged & ~endless, np.nan_to_num(beyond * change), 0)
         return missing, signs
 
     def _reaches(self, side: int) -> bool:

@@ -17,6 +17,7 @@ NODES = np.concatenate([[-1], np.sort(_LAST.deriv().roots().real), [1]])
 WEIGHTS = 2 / (SIZE * (SIZE - 1) * _LAST(NODES) ** 2)
 TO_SERIES = np.linalg.inv(legendre.legvander(NODES, SIZE - 1)).T
 """Turns a row of values at the nodes into the Legendre series of the polynomial through them."""
+_FROM_MASSES = TO_SERIES / WEIGHTS[:, None]
 INTEGRAL = legendre.legint(np.eye(SIZE), lbnd=-1).T
 SPARSE = 160
 """The fewest integers among which the nodes can be spread."""
@@ -48,7 +49,7 @@ class Lobatto:
 
     def series(self, left: Array, right: Array, masses: Array) -> Array:
         """The density on [−1, 1] that gives the nodes these masses, which lie on the last axis."""
-        return masses @ (TO_SERIES / WEIGHTS[:, None])
+        return masses @ _FROM_MASSES
 
     def roughness(self, left: Array, right: Array, masses: Array) -> Array:
         """Each panel's error, from the last terms of its series. A jump's error is about this."""

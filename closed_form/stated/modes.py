@@ -165,6 +165,17 @@ def _stencil(dimension: int) -> tuple[Array, Array, Array]:
     return grid, slope, fit[: dimension**2].reshape(dimension, dimension, -1)
 
 
+def _frame(terrain: _Terrain, x: Array, usual: Array) -> Array:
+    """A first step along each axis. It is shorter than usual at a spike beside a bound."""
+    steps = np.multiply.outer(4.0 ** -np.arange(24), usual)
+    wanted = x + np.multiply.outer([-1, 0, 1], steps)
+    points = np.clip(wanted, terrain.lower, terrain.upper)
+    below, here, above = terrain.height(points.reshape(-1, len(x))).reshape(wanted.shape[:-1])
+    bend = 2 * here - below - above
+    suits = (points == wanted).all(axis=(0, -1)) & (bend > 3e-3) & (bend < 0.3)
+    return steps[suits.argmax(axis=0), np.arange(len(usual))]
+
+
 def _peak(terrain: _Terrain, x: Array) -> _Peak:
     """Newton's method where the density is smooth, and a shrinking grid at an edge or a kink."""
     free = np.flatnonzero(~terrain.whole)
@@ -172,7 +183,7 @@ def _peak(terrain: _Terrain, x: Array) -> _Peak:
         return x, float(terrain.height(x[None])[0]), True
     grid, slope, curvature = _stencil(len(free))
     widths = np.maximum(terrain.widths, 1e-12 * abs(x) + 1e-300)
-    frame, best, top, failures = np.diag(widths)[free] / 4, x, -np.inf, 0
+    frame, best, top, failures = _frame(terrain, x, np.diag(widths)[free] / 4), x, -np.inf, 0
     rng = np.random.default_rng(0)
     for _ in range(150):
         wanted = x + grid @ frame
@@ -236,5 +247,7 @@ def _nested_search(terrain: _Terrain, starts: Array, axes: Array) -> tuple[Array
         tried = np.clip(tried, terrain.lower, terrain.upper)
         points, heights = _nested_search(terrain, tried.reshape(-1, starts.shape[1]), axes[1:])
         best = heights.reshape(len(starts), -1).argmax(axis=1)
-        centres = tried[rows, best]
+        centres, spans = tried[rows, best], np.ptp(heights.reshape(len(starts), -1), axis=1)
+        if (spans <= 4e-16 * abs(heights[:: len(steps)])).all() and np.isfinite(heights).all():
+            break  # only rounding error is left to choose by
     return points[rows * len(steps) + best], heights[rows * len(steps) + best]

@@ -75,30 +75,30 @@ class Part:
 
     def _log_density(self, points: Array) -> Array:
         named = self.remaining(points)
-        value, size = self.direct(named, len(points))
+        value, error = self.direct(named, len(points))
         for piece in self.pieces:
             solved, possible = piece.at(named), value > -np.inf
             logs = solved.log_integral
             if (infinite := possible & (logs == np.inf)).any():
                 piece.at(self.remaining(points[infinite])).require_proper()
             value = np.where(possible, value + np.where(logs < np.inf, logs, np.nan), -np.inf)
-            size = size + abs(logs) + solved.magnitude
-        return np.array([value, np.where(np.isfinite(value), EPSILON * size, 0)])
+            error = error + EPSILON * (abs(logs) + solved.magnitude)
+        return np.array([value, np.where(np.isfinite(value), error, 0)])
 
     def direct(self, named: Points, count: int) -> tuple[Array, Array]:
-        """The sum of the terms that no piece accounts for, and the sum of their sizes."""
-        value, size = np.zeros((2, count))
+        """The sum of the terms that no piece accounts for, and its rounding error."""
+        value, error = np.zeros((2, count))
         for summand in self.plan.direct:
-            rows = summand.values(named)
-            value, size = value + rows @ summand.weights, size + abs(rows) @ abs(summand.weights)
-        return np.where(np.isnan(value), -np.inf, value), size
+            more, doubt = summand.quick_total(named)
+            value, error = value + more, error + doubt
+        return np.where(np.isnan(value), -np.inf, value), error
 
     @cached_property
     @quiet
     def integral(self) -> Integral | None:
         axes = self.left.axes
         if self.plan.width * USUAL_POINTS[len(axes)] > MAX_WORK:
-            raise self._too_much_work()
+            raise self.too_much_work()
         starts = self.left.guesses() if axes else NO_POINTS
         allowed = starts[self.direct(self.remaining(starts), len(starts))[0] > -np.inf]
         if len(allowed):
@@ -106,14 +106,7 @@ class Part:
                 piece.at(self.remaining(allowed[: self._step])).require_proper()
         if not axes:
             return None
-        budget = min(MAX_WORK / max(self.plan.width, 1), MAX_POINTS)
-
-        def counted(points: Array) -> tuple[Array, Array]:
-            nonlocal budget
-            if (budget := budget - len(points)) < 0:
-                raise self._too_much_work()
-            return self.log_density(points)
-
+        counted = _Counted(self)
         try:
             integral = integrate(counted, axes, starts)
         except QuadratureFailure as failure:
@@ -123,10 +116,12 @@ class Part:
                 if failure.name in [a.name for a in axes[at]]
             )
             raise type(failure)(name, str(self.joint.statement[name].error(str(failure)))) from None
-        budget = np.inf  # draws and averages come back for more, and have limits of their own
+        counted.limited = (
+            False  # draws and averages come back for more, and have limits of their own
+        )
         return integral
 
-    def _too_much_work(self) -> NoExactAnswer:
+    def too_much_work(self) -> NoExactAnswer:
         return NoExactAnswer(
             "this model has no exact answer within the limit on work: the quadrature over "
             f"{', '.join(self.plan.left)} needs too many points of {self.plan.width:,} numbers"
@@ -232,3 +227,20 @@ class Part:
             draws = (piece.at(named).draw(rng, len(block)) for piece in self.pieces)
             found.append(named | {name: x for each in draws for name, x in each.items()})
         return {name: np.concatenate([each[name] for each in found]) for name in self.names}
+
+
+@dataclass(eq=False)
+class _Counted:
+    """A part's log density, within the limit on work."""
+
+    part: Part
+    limited: bool = True
+    points: int = 0
+
+    def __call__(self, points: Array) -> tuple[Array, Array]:
+        self.points += len(points)
+        plan = self.part.plan
+        work = max(self.points * plan.width, sum(s.cells.work for s in plan.direct if s.cells))
+        if self.limited and (work > MAX_WORK or self.points > MAX_POINTS):
+            raise self.part.too_much_work()
+        return self.part.log_density(points)

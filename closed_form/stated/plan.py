@@ -36,7 +36,7 @@ class Plan:
 
     @property
     def width(self) -> int:
-        return sum(p.width for p in self.pieces) + sum(len(s.weights) for s in self.direct)
+        return sum(p.width for p in self.pieces) + sum(s.width for s in self.direct)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
 import sympy as sp
 from sympy import Expr, S, oo, pi
@@ -100,6 +101,7 @@ def natural_support(law: Law) -> tuple[Expr, Expr]:
     return (S.Zero if law.name in _NOT_NEGATIVE else -oo), oo
 
 
+@lru_cache(maxsize=1024)
 def tighter(pick: type[ex.Greatest | ex.Least], *bounds: Expr) -> Expr:
     """The greatest of several lower bounds, or the least of several upper ones."""
     best, loosest = (max, -oo) if pick is ex.Greatest else (min, oo)

@@ -4,9 +4,10 @@ Every array here has an axis for the points, then one for each open index, and t
 own axes. An axis has length 1 wherever the value does not vary along it.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
+from operator import attrgetter
 
 import numpy as np
 import sympy as sp
@@ -25,17 +26,41 @@ from bothways.notation.statement import Inputs
 
 @quiet
 def evaluate(
-    formula: Expr, inputs: Inputs, point: Mapping[str, Array] = {}, indices: tuple[Index, ...] = ()
+    formula: Expr,
+    inputs: Inputs,
+    point: Mapping[str, Array] = {},
+    indices: tuple[Index, ...] = (),
+    settled: Mapping[Expr, Array] = {},
 ) -> Array:
     """An array shaped (points, *indices, *the formula's own shape), which may be a read-only view.
 
     `point` gives further names their values, each with a leading axis for the points.
+    `settled` is from `settled_parts`, for a formula that is needed again and again.
     """
-    state = _State(inputs, point, indices)
+    state = _State(inputs, point, indices, dict(settled))
     value = state.value(sp.sympify(formula))
-    points = max((len(each) for each in point.values()), default=1)
+    points = max(map(len, point.values()), default=1)
     lengths = (points, *(state.length(index.size) for index in indices))
-    return np.broadcast_to(value, (*lengths, *value.shape[len(lengths) :]))
+    if value.shape[: len(lengths)] != lengths:
+        return np.broadcast_to(value, (*lengths, *value.shape[len(lengths) :]))
+    value = value.view()
+    value.flags.writeable = False
+    return value
+
+
+@quiet
+def settled_parts(formula: Expr, inputs: Inputs, indices: tuple[Index, ...]) -> dict[Expr, Array]:
+    """The values of the indices' lengths, and of the largest parts that no point can change."""
+
+    def parts(whole: Expr) -> Iterator[Expr]:
+        if all(name.name in inputs.values for name in ex.names_in(whole)):
+            yield whole
+        elif not isinstance(whole, ex.Binder):
+            for part in whole.args:
+                yield from parts(part)
+
+    state = _State(inputs, {}, indices)
+    return {part: state.value(part) for part in (*parts(formula), *(i.size for i in indices))}
 
 
 def _inner_product(left: Array, right: Array) -> Array:
@@ -60,8 +85,9 @@ def _log_choose(n: Array, k: Array) -> Array:
     return np.where((k > -1) & (n - k > -1), inside, -np.inf)
 
 
+_SIZE = attrgetter("size")
 _ENTRYWISE: dict[type, Callable[..., Array]] = {
-    sp.Add: lambda *terms: reduce(np.add, sorted(terms, key=np.size)),
+    sp.Add: lambda *terms: reduce(np.add, sorted(terms, key=_SIZE)),
     sp.Pow: np.power,
     sp.exp: np.exp,
     sp.log: np.log,
@@ -86,6 +112,7 @@ _ENTRYWISE: dict[type, Callable[..., Array]] = {
     ex.LogChoose: _log_choose,
     ex.LogBessel: lambda x: np.log(special.i0e(x)) + np.abs(x),
 }
+_POWERS = {sp.S.NegativeOne: np.reciprocal, sp.S.Half: np.sqrt, sp.Integer(2): np.square}
 _LOGS: dict[type, Callable[[Array], Array]] = {
     sp.exp: lambda x: x,
     ex.Logistic: lambda x: np.minimum(x, 0) - np.log1p(np.exp(-abs(x))),  # quicker than SciPy's
@@ -128,9 +155,9 @@ class _State:
         return int(self.value(size).item())
 
     def value(self, formula: Expr) -> Array:
-        if formula not in self.known:
-            self.known[formula] = self._compute(formula)
-        return self.known[formula]
+        if (value := self.known.get(formula)) is None:
+            value = self.known[formula] = self._compute(formula)
+        return value
 
     def _compute(self, formula: Expr) -> Array:
         kind, parts = type(formula), formula.args
@@ -144,6 +171,8 @@ class _State:
             return np.log1p(self.value(parts[0] - 1))
         if kind is LogMass:
             return log_mass(formula.law_name, *self._aligned(parts[1:]))
+        if kind is sp.Pow and parts[1] in _POWERS:
+            return _POWERS[parts[1]](self.value(parts[0]))
         if kind in _ENTRYWISE:
             return _ENTRYWISE[kind](*self._aligned(parts))
         if kind in _MATRICES:
@@ -166,7 +195,9 @@ class _State:
             axis = len(self.open) - self.open[::-1].index(atom)  # the innermost of that name
             lengths = [-1 if place == axis else 1 for place in range(self.leading)]
             return np.arange(1.0, self.length(atom.size) + 1).reshape(lengths)
-        if atom.is_number:
+        if atom.is_Rational and max(abs(atom.p), atom.q) < 2**53:  # SymPy's own way is slow
+            value = np.array([atom.p / atom.q])
+        elif atom.is_number:
             value = np.full(1, float(atom) if atom.is_extended_real else np.nan)
         elif isinstance(atom, ex.Size):
             value = np.full(1, float(self.inputs.sizes[atom]))
@@ -179,7 +210,9 @@ class _State:
     def _aligned(self, parts: tuple[Expr, ...]) -> list[Array]:
         """The values with as many axes each, so that their own axes broadcast as in NumPy."""
         values = [self.value(part) for part in parts]
-        most, lead = max(value.ndim for value in values), self.leading
+        most, lead = max([value.ndim for value in values]), self.leading
+        if most == lead:
+            return values
         return [x.reshape(x.shape[:lead] + (1,) * (most - x.ndim) + x.shape[lead:]) for x in values]
 
     def _product(self, factors: tuple[Expr, ...]) -> Array:
@@ -196,7 +229,7 @@ class _State:
             rest = [factor for k, factor in enumerate(factors) if k not in powers]
             careful = self._product((*rest, sp.exp(logs, evaluate=False)))
             return np.where(np.isnan(careful), reduce(np.multiply, values), careful)
-        product = reduce(np.multiply, sorted(values, key=np.size))
+        product = reduce(np.multiply, sorted(values, key=_SIZE))
         if not np.isnan(product).any():
             return product
         # In a density, 0 log 0 is 0. A condition that fails also hides what is undefined.

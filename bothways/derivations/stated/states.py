@@ -4,6 +4,7 @@ A conditional must be right at every such state, so they need not be likely. Sma
 keep all their digits, and make a counterexample that can be worked by hand.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from functools import cached_property
 import numpy as np
 import sympy as sp
 
+from bothways.closed_form.stated.density.points import blocks
 from bothways.closed_form.symbolic.densities import Term, support
 from bothways.closed_form.symbolic.evaluate import evaluate
 from bothways.closed_form.types import Array
@@ -51,9 +53,13 @@ def log_density(
     """The sum of the terms at each point, and of their sizes, from which its rounding follows."""
     total, size = np.zeros(1), np.zeros(1)
     for term in terms:
-        values = evaluate(term.body, inputs, point, term.indices)
-        values = values.reshape(len(values), -1)
-        total, size = total + values.sum(axis=1), size + np.abs(values).sum(axis=1)
+        rows, sums = math.prod(inputs.shape(tuple(index.size for index in term.indices))), []
+        for block in blocks(point, rows):
+            values = evaluate(term.body, inputs, block, term.indices)
+            values = values.reshape(len(values), -1)
+            sums.append((values.sum(axis=1), np.abs(values).sum(axis=1)))
+        more, sizes = np.concatenate(sums, axis=1)
+        total, size = total + more, size + sizes
     return np.where(np.isnan(total), -np.inf, total), size
 
 

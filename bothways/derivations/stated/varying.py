@@ -122,7 +122,7 @@ def _like(own: Array, rng: np.random.Generator, digits: int) -> Array:
     if own.ndim == 2:  # a design matrix keeps its intercept
         columns = (x if np.all(x == 1) else _like(x, rng, digits) for x in own.T)
         return np.stack(list(columns), axis=-1)
-    if set(np.unique(own)) == {0, 1}:
+    if np.isin(own, (0, 1)).all() and own.min() < own.max():
         return rng.permutation(own)
     if own.min() >= 0 and own.max() < 1:
         return np.round(rng.uniform(0.1, 0.9, own.shape), digits + 1)

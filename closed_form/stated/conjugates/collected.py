@@ -78,6 +78,13 @@ class Touch:
         return self.summand.by_row(self.slope)
 
     def places(self, points: Points) -> Array:
+        return self._places(points) if any(p.unknown for p in self._positions) else self._fixed
+
+    @cached_property
+    def _fixed(self) -> Array:
+        return self._places({})
+
+    def _places(self, points: Points) -> Array:
         name = self.x.args[0].name if self._positions else ""
         places = flat_places(name, [position(points) for position in self._positions], self.shape)
         return np.broadcast_to(places, (len(places), len(self.summand.weights)))

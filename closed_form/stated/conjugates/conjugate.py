@@ -203,16 +203,14 @@ class Standard(Solved):
 
     @cached_property
     @quiet
-    def _log_integrals(self) -> Array:
-        logs = np.where(self.kernel.proper, self.kernel.log_integral(), np.inf)
-        if isinstance(self._law, Truncated):  # its integral may be finite, but there is no formula
-            mass = self._law.mass
-            logs = np.where(self.kernel.proper & (mass > 1e-290), logs + np.log(mass), np.nan)
-        return np.where(self.possible, logs, -np.inf)
-
-    @property
     def log_integral(self) -> Array:
-        return per_point(self._log_integrals)
+        proper = self.kernel.proper.all(axis=1)
+        logs = np.where(proper, self.kernel.log_integral(), np.inf)
+        if self.piece.is_truncated:  # its integral may be finite, but there is no formula
+            assert isinstance(self._law, Truncated)
+            mass = np.where(self._law.mass > 1e-290, self._law.mass, np.nan)
+            logs = np.where(proper, logs + per_point(np.log(mass)), np.nan)
+        return np.where(np.atleast_2d(self.possible).all(axis=1), logs, -np.inf)
 
     @property
     def magnitude(self) -> Array | float:
@@ -228,7 +226,7 @@ class Standard(Solved):
         variable = self.piece.variable
         if self.piece.is_truncated and np.isnan(self.log_integral).all():
             raise NotStandard(variable.name)
-        if np.isposinf(self._log_integrals).any():
+        if np.isposinf(self.log_integral).any():
             which = "one of its entries" if variable.indices else "it"
             raise improper(variable, f"the density has an infinite integral over {which}")
 

@@ -21,7 +21,8 @@ from bothways.closed_form.distributions import (
 )
 from bothways.closed_form.distributions.von_mises import log_peak
 from bothways.closed_form.numerics.special import LOG_2PI, log1p_ratio
-from bothways.closed_form.types import Array
+from bothways.closed_form.stated.density.points import per_point
+from bothways.closed_form.types import Array, Real
 
 type Pair = tuple[Array, Array]
 
@@ -37,7 +38,8 @@ class Kernel(ABC):
         """Whether the integral over the distribution's whole support is finite."""
 
     @abstractmethod
-    def log_integral(self) -> Array: ...
+    def log_integral(self) -> Array:
+        """At each point, the sum over the entries."""
 
     @abstractmethod
     def log_height(self, x: Array) -> Array: ...
@@ -56,16 +58,29 @@ class Kernel(ABC):
 
 def quick_log_rising(x: Array, n: Array) -> Array:
     """log Γ(x + n) − log Γ(x)."""
-    if x.ndim == n.ndim == 2 and len(n) == x.shape[1] == 1 and len(x) > 1:
-        counts, places = np.unique(n, return_inverse=True)  # many groups share a count
-        if len(counts) < n.size:
-            return quick_log_rising(x, counts[None]).take(places.ravel(), axis=1)
     if not (large := x > 1e4).any():
         return gammaln(x + n) - gammaln(x)
+    if x.shape[1:] == (1,) == n.shape[:1] and not large.all():  # each row needs one formula only
+        result = np.empty((len(x), n.size))
+        for rows in large[:, 0], ~large[:, 0]:
+            result[rows] = quick_log_rising(x[rows], n)
+        return result
     # Stirling's formula cancels the large parts on paper, and what it leaves out is below 1e-14.
     total = x + n
     result = (x - 0.5) * np.log1p(n / x) + n * (np.log(total) - 1 - 1 / (12 * x * total))
     return result if large.all() else np.where(large, result, gammaln(total) - gammaln(x))
+
+
+def total_log_rising(x: Array, n: Array) -> Array:
+    """Its sum over the entries. Many groups share a prior and a count."""
+    if not (len(n) == x.shape[1] == 1 < len(x)):
+        return quick_log_rising(x, n).sum(axis=1)
+    counts, times = np.unique(n, return_counts=True)
+    return quick_log_rising(x, counts[None]) @ times.astype(float)
+
+
+def _both_positive(start: tuple[Real, Real], added: Pair) -> Array:
+    return (start[0] > -added[0]) & (start[1] > -added[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,15 +99,14 @@ class GammaKernel(Kernel):
 
     @property
     def proper(self) -> Array:
-        shape, rate = self.parameters
-        return (shape > 0) & (rate > 0)
+        return _both_positive(self.prior or (1 / self.power, 0.0), self.added)
 
     def log_integral(self) -> Array:
-        shape, rate = self.parameters
         if self.prior is None:
-            return gammaln(shape) - shape * np.log(rate) - np.log(abs(self.power))
+            shape, rate = self.parameters
+            return per_point(gammaln(shape) - shape * np.log(rate) - np.log(abs(self.power)))
         (a, b), (k, t) = self.prior, self.added
-        return quick_log_rising(a, k) - a * log1p_ratio(t, b) - k * np.log(rate)
+        return total_log_rising(a, k) - per_point(a * log1p_ratio(t, b) + k * np.log(b + t))
 
     def log_height(self, x: Array) -> Array:
         shape, rate = self.parameters
@@ -133,25 +147,28 @@ class BetaKernel(Kernel):
 
     @property
     def proper(self) -> Array:
-        return np.minimum(*self.parameters) > 0
+        return _both_positive(self.prior or (1.0, 1.0), self.added)
 
     def log_integral(self) -> Array:
         if self.prior is None:
-            return betaln(*self.parameters)
+            return per_point(betaln(*self.parameters))
         (a, b), (h, t) = self.prior, self.added
-        from_prior = (
-            quick_log_rising(a, h) + quick_log_rising(b, t) - quick_log_rising(a + b, h + t)
-        )
-        if not (many := self.has_many_trials).any():
+        many = self.has_many_trials
+        rising = quick_log_rising if many.any() else total_log_rising
+        from_prior = rising(a, h) + rising(b, t) - rising(a + b, h + t)
+        if not many.any():
             return from_prior
         # The three terms above then cancel. From Beta(h + 1, t + 1) instead, the steps are short.
         steps = quick_log_rising(h + 1, a - 1) + quick_log_rising(t + 1, b - 1)
         steps -= quick_log_rising(h + t + 2, a + b - 2) + betaln(a, b)
-        return np.where(many, betaln(h + 1, t + 1) + steps, from_prior)
+        return per_point(np.where(many, betaln(h + 1, t + 1) + steps, from_prior))
 
     @property
     def has_many_trials(self) -> Array:
-        return sum(self.added) > np.maximum(sum(self.prior or (np.inf,)), 1e5)
+        trials = self.added[0] + self.added[1]
+        if self.prior is None or not (trials > 1e5).any():
+            return np.zeros((1, 1), bool)
+        return trials > np.maximum(sum(self.prior), 1e5)
 
     def log_height(self, x: Array) -> Array:
         a, b = self.parameters
@@ -186,7 +203,7 @@ class ParetoKernel(Kernel):
         return (self.shape > 0) & (self.minimum > 0)
 
     def log_integral(self) -> Array:
-        return -np.log(self.shape) - self.shape * np.log(self.minimum)
+        return per_point(-np.log(self.shape) - self.shape * np.log(self.minimum))
 
     def log_height(self, x: Array) -> Array:
         return xlogy(-self.shape - 1, x)
@@ -220,7 +237,7 @@ class NormalKernel(Kernel):
         return self.precision > 0
 
     def log_integral(self) -> Array:
-        return self.top + (LOG_2PI - np.log(self.precision)) / 2
+        return per_point(self.top + (LOG_2PI - np.log(self.precision)) / 2)
 
     def log_height(self, x: Array) -> Array:
         return self.top - self.precision * (x - self.mean) ** 2 / 2
@@ -253,7 +270,7 @@ class VonMisesKernel(Kernel):
         return self.kappa >= 0
 
     def log_integral(self) -> Array:
-        return self.kappa - log_peak(self.kappa)
+        return per_point(self.kappa - log_peak(self.kappa))
 
     def log_height(self, x: Array) -> Array:
         return self.kappa * np.cos(x - self.mean)

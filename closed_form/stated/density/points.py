@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from sympy import Expr
 
-from bothways.closed_form.symbolic.evaluate import evaluate
+from bothways.closed_form.symbolic.evaluate import evaluate, settled_parts
 from bothways.closed_form.types import Array
 from bothways.notation.expressions import Index, names_in
 from bothways.notation.statement import Inputs
@@ -40,11 +40,15 @@ def in_blocks(f: Callable[[Points], Array], points: Points, width: int) -> Array
 
 def repeated(values: Array, times: int) -> Array:
     """With a value for each point, even if they all share one."""
+    if np.shape(values)[:1] == (times,):
+        return values
     return np.broadcast_to(values, (times, *np.shape(values)[1:]))
 
 
 def per_point(values: Array) -> Array:
     """The sum over every axis but the first."""
+    if values.ndim == 2 and values.dtype == float and 0 < values.shape[1] <= 64:
+        return values @ np.ones(values.shape[1])  # NumPy's own sum is slow over short rows
     return values.sum(axis=tuple(range(1, values.ndim)))
 
 
@@ -68,11 +72,15 @@ class Evaluator:
     def _fixed(self) -> Array:
         return evaluate(self.formula, self.inputs, {}, self.indices)
 
+    @cached_property
+    def _settled(self) -> dict[Expr, Array]:
+        return settled_parts(self.formula, self.inputs, self.indices)
+
     def __call__(self, points: Points) -> Array:
         if not self.unknown:
             return self._fixed
         needed = {name: points[name] for name in self.unknown}
-        return evaluate(self.formula, self.inputs, needed, self.indices)
+        return evaluate(self.formula, self.inputs, needed, self.indices, self._settled)
 
 
 def add_up(values: Array, places: Array, size: int) -> Array:
@@ -80,7 +88,7 @@ def add_up(values: Array, places: Array, size: int) -> Array:
     if places.shape == (1, size) and (places == np.arange(size)).all():
         return values
     if size == 1:
-        return values.sum(axis=1, keepdims=True)
+        return per_point(values)[:, None]
     points = max(len(values), len(places))
     values, places = np.broadcast_arrays(values, places + size * np.arange(points)[:, None])
     return np.bincount(places.ravel(), values.ravel(), points * size).reshape(points, size)

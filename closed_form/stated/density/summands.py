@@ -15,7 +15,10 @@ import sympy as sp
 from sympy import Expr
 
 from bothways.closed_form.numerics.special import quiet
-from bothways.closed_form.stated.density.points import Evaluator, Points, mentioned
+from bothways.closed_form.quadrature.axes import EPSILON
+from bothways.closed_form.quadrature.rules import SIZE
+from bothways.closed_form.stated.density.cells import Cells, shows_its_shape
+from bothways.closed_form.stated.density.points import Evaluator, Points, count, mentioned, select
 from bothways.closed_form.symbolic.densities import Term
 from bothways.closed_form.symbolic.evaluate import evaluate
 from bothways.closed_form.types import Array
@@ -26,6 +29,8 @@ from bothways.notation.statement import Inputs
 # The spaces keep these apart from any name that a user can write.
 ROWS = Size("number of rows")
 ROW = Index("the row", (ROWS,))
+MANY_ROWS, CELL_WIDTH = 1500, 300
+"""From so many rows on, cells are quicker; and they need about so many values at each point."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +61,45 @@ class Summand:
 
     def total(self, points: Points) -> Array:
         return self.values(points) @ self.weights
+
+    @cached_property
+    def _column(self) -> Expr | None:
+        """The one way in which the body mentions the row, if its sum can be found by cells."""
+        if (
+            len(self.weights) < MANY_ROWS
+            or self.body.count(ROW) != 1
+            or not _one_sign(self.weights)
+        ):
+            return None
+        x = next((x for x in self.body.atoms(ex.At) if x.args[1:] == (ROW,)), None)
+        if x is None or ex.rank(x) or not shows_its_shape(self.body, x):
+            return None
+        return x if np.isfinite(self.by_row(x)({})).all() else None
+
+    @cached_property
+    def cells(self) -> Cells | None:
+        if self._column is None:
+            return None
+        return Cells.of(self.by_row(self._column)({})[0], self.weights)
+
+    @property
+    def width(self) -> int:
+        """About how many numbers `quick_total` works on at each point."""
+        return len(self.weights) if self._column is None else CELL_WIDTH
+
+    def quick_total(self, points: Points) -> tuple[Array, Array]:
+        """The sum, and its error."""
+        if self.cells is None or self._column is None:
+            rows = self.values(points)
+            return np.dot(rows, self.weights), EPSILON * np.dot(abs(rows), abs(self.weights))
+        name, needed = self._column.args[0].name, {name: points[name] for name in self.unknown}
+        inputs = Inputs(self.inputs.values, {**self.inputs.sizes, ROWS: SIZE})
+
+        def f(which: Array, x: Array) -> Array:
+            return evaluate(self.body, inputs, {**select(needed, which), name: x}, (ROW,))
+
+        value, size, error = self.cells.total(f, count(needed))
+        return value, EPSILON * size + error
 
 
 @quiet
@@ -166,7 +210,7 @@ def _merged(body: Expr, weights: Array, columns: dict[str, Array]) -> Iterator[_
 
 def _summarised(body: Expr, weights: Array) -> tuple[str | None, Expr | None]:
     """A column that a mean or an extreme can stand for; and for a mean, the square it is in."""
-    if not ((weights > 0).all() or (weights < 0).all()):
+    if not _one_sign(weights):
         return None, None
     places = [(side, None) for side in _inequality(body) or ()]
     for factor in sp.Mul.make_args(body):
@@ -176,6 +220,10 @@ def _summarised(body: Expr, weights: Array) -> tuple[str | None, Expr | None]:
         if isinstance(place, ex.At) and place.args[1:] == (ROW,) and body.count(place) == 1:
             return place.args[0].name, square
     return None, None
+
+
+def _one_sign(weights: Array) -> bool:
+    return bool((weights > 0).all() or (weights < 0).all())
 
 
 def _inequality(body: Expr) -> tuple[Expr, Expr] | None:
@@ -202,9 +250,9 @@ def distinct_rows(columns: list[Array], rows: int) -> tuple[Array, Array]:
     for column in (x for table in columns for x in table.reshape(rows, -1).T):
         if len(first) == rows:
             break
-        _, where, codes = np.unique(column, return_index=True, return_inverse=True)
+        values, codes = np.unique(column, return_inverse=True)
         if len(first) > 1:
-            pairs = kinds * len(where) + codes
-            _, where, codes = np.unique(pairs, return_index=True, return_inverse=True)
-        first, kinds = where, codes
+            values, codes = np.unique(kinds * len(values) + codes, return_inverse=True)
+        first, kinds = np.full(len(values), rows), codes
+        np.minimum.at(first, kinds, np.arange(rows))  # asking `unique` would need a slower sort
     return first, kinds

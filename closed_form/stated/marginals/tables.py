@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -9,7 +11,6 @@ from scipy.special import betaln, gammaln, log_expit
 
 from bothways.closed_form.distributions import Beta, Gamma, InverseGamma, Normal, Univariate
 from bothways.closed_form.numerics.special import LOG_2PI, quiet
-from bothways.closed_form.stated.density.points import BLOCK
 from bothways.closed_form.stated.marginals.batches import mapped, taken
 from bothways.closed_form.stated.marginals.panels import Panels
 from bothways.closed_form.stated.marginals.stretch import Stretch
@@ -22,6 +23,8 @@ TAIL = 1e-8
 ACCEPTED = 1e-5
 """A table that may be further off than this is made again, in a slower way."""
 
+AT_ONCE = 50_000
+"""So many values stay in the cache."""
 _STEPS = np.array([0, 1, 2, 3, 4.5, 6, 8, 11, 15, 20, 30, 50, 100, 200])
 
 
@@ -38,9 +41,9 @@ class CdfTable:
         typical = np.searchsorted(np.cumsum(weights), (np.arange(15) + 0.5) / 15)
         stretch = _stretch(taken(components, typical), components)
 
-        weights, components = _fewer_nodes(weights, components, stretch)
+        density = _Density(weights, components, stretch).thinned()
 
-        density = _density(weights, components, stretch)
+        weights, components = density.weights, density.law
 
         def edges(side: int) -> Array:
             """Out to where the tail is slight, or else too heavy for floating point."""
@@ -104,63 +107,70 @@ def _stretch(typical: Univariate, components: Univariate) -> Stretch:
     )
 
 
-def _fewer_nodes(weights: Array, law: Univariate, stretch: Stretch) -> tuple[Array, Univariate]:
-    """Nodes that suit a few of many entries usually suit them all, and that is then tested."""
-    entries = len(stretch.lower)
-    if entries < 32 or len(weights) < 2 * FEW or entries * len(weights) < 1e6:
-        return weights, law
-    places, tests = (
-        np.linspace(-2.8, 2.8, 15)[:, None],
-        np.array([-2.5, -1.7, -0.9, 0.1, 0.7, 1.5, 2.3]),
-    )
-    exact, rows = _density(weights, law, stretch)(tests), [weights[None]]
-    chosen = np.argsort(stretch.centre)[np.linspace(0, entries - 1, 6).astype(int)]
-    for _ in range(4):
-        x, slopes = stretch.x(places)[:, chosen], stretch.slope(places)[:, chosen]
-        heights = np.nan_to_num(mapped(lambda array: array[:, None, chosen], law).pdf(x) * slopes)  # noqa: B023
-        rows.append(heights.reshape(len(weights), -1).T * weights)
-        nodes, share = matching(np.vstack(rows), weights)
-        errors = abs(_density(share, taken(law, nodes), stretch)(tests) - exact).max(axis=0)
-        if errors.max() < 2e-7:
-            return share, taken(law, nodes)
-        chosen = np.argsort(errors)[-4:]
-    return weights, law
-
-
-def _density(weights: Array, law: Univariate, stretch: Stretch) -> Callable[[Array], Array]:
+@dataclass(frozen=True, eq=False)
+class _Density:
     """The mixture's density in t."""
-    natural = _natural(law, stretch)
-    if natural is None:
-        step = max(BLOCK // len(weights) // len(stretch.lower), 1)
-        spread = mapped(lambda array: array[:, None], law)
 
-        def slowly(t: Array) -> Array:
-            x = stretch.x(t[:, None])
-            parts = [
-                np.tensordot(weights, spread.pdf(x[k : k + step]), 1)
-                for k in range(0, len(t), step)
-            ]
-            return np.nan_to_num(np.concatenate(parts) * stretch.slope(t[:, None]), posinf=0)
+    weights: Array
+    law: Univariate
+    stretch: Stretch
 
-        return slowly
-    statistics, (first, second, constant) = natural
-    # In an exponential family, the logs at all nodes and places are one matrix product.
-    coefficients = np.stack([first.T, second.T, constant.T + np.log(weights)], axis=1)
+    @cached_property
+    def _natural(self) -> tuple["_Statistics", Array] | None:
+        if (natural := _natural(self.law, self.stretch)) is None:
+            return None
+        return natural[0], np.stack([coefficient.T for coefficient in natural[1]], axis=1)
 
-    def quickly(t: Array) -> Array:
-        u = stretch.u(t[:, None])
-        places = np.clip(np.stack([*statistics(u), np.ones(u.shape)], axis=-1), -1e200, 1e200)
-        sums, step = np.empty(u.shape), max(BLOCK // 8 // len(weights), 1)
-        for entry, each in enumerate(coefficients):
-            for k in range(0, len(t), step):
-                logs = places[k : k + step, entry] @ each
-                # Numbers that underflow are slow, and the floor costs nothing that matters.
-                sums[k : k + step, entry] = np.exp(np.maximum(logs, -600, out=logs), out=logs).sum(
-                    axis=1
-                )
-        return sums * stretch.width * np.cosh(t[:, None])
+    def parts(self, t: Array) -> Callable[[slice, slice | Array], Array]:
+        """From some places and entries, the density of u at each node, along the last axis."""
+        stretch, t = self.stretch, t[:, None]
+        if self._natural is None:
+            x, slope = stretch.x(t), stretch.slope(t) / (stretch.width * np.cosh(t))
 
-    return quickly
+            def slowly(at: slice, entries: slice | Array) -> Array:
+                law = mapped(lambda array: array.T[entries, None], self.law)
+                heights = law.pdf(x[at, entries].T[..., None]) * slope[at, entries].T[..., None]
+                return np.nan_to_num(heights, posinf=0)
+
+            return slowly
+        # In an exponential family, the logs at all nodes and places are one matrix product.
+        (statistics, coefficients), u = self._natural, stretch.u(t)
+        places = np.clip(np.stack([*statistics(u), np.ones(u.shape)]).T, -1e200, 1e200)
+
+        def quickly(at: slice, entries: slice | Array) -> Array:
+            logs = places[entries, at] @ coefficients[entries]
+            # Numbers that underflow are slow, and the floor costs nothing that matters.
+            return np.exp(np.maximum(logs, -600, out=logs), out=logs)
+
+        return quickly
+
+    def __call__(self, t: Array) -> Array:
+        parts, sums = self.parts(t), np.empty((len(self.stretch.lower), len(t)))
+        rows = max(AT_ONCE // len(self.weights), 1)
+        step = max(rows // len(t), 1)
+        for entry, k in product(range(0, len(sums), step), range(0, len(t), rows)):
+            entries, at = slice(entry, entry + step), slice(k, k + rows)
+            sums[entries, at] = parts(at, entries) @ self.weights
+        return sums.T * self.stretch.width * np.cosh(t[:, None])
+
+    def thinned(self) -> "_Density":
+        """Nodes that suit a few of many entries usually suit them all, and that is then tested."""
+        weights, entries = self.weights, len(self.stretch.lower)
+        if entries < 32 or len(weights) < 2 * FEW or entries * len(weights) < 2e5:
+            return self
+        parts, rows = self.parts(np.linspace(-2.8, 2.8, 15)), [weights[None]]
+        tests = np.array([-2.5, -1.7, -0.9, 0.1, 0.7, 1.5, 2.3])
+        chosen = np.argsort(self.stretch.centre)[np.linspace(0, entries - 1, 6).astype(int)]
+        exact = self(tests)
+        for _ in range(4):
+            rows.append(parts(slice(None), chosen).reshape(-1, len(weights)) * weights)
+            nodes, share = matching(np.vstack(rows), weights)
+            fewer = _Density(share, taken(self.law, nodes), self.stretch)
+            errors = abs(fewer(tests) - exact).max(axis=0)
+            if errors.max() < 2e-7:
+                return fewer
+            chosen = np.argsort(errors)[-4:]
+        return self
 
 
 type _Statistics = Callable[[Array], tuple[Array, Array]]

@@ -68,9 +68,9 @@ def test_a_model_beyond_reach_says_what_remains():
 
 
 def test_too_much_work_is_refused_before_it_starts():
-    model = "m ~ Normal(0, sd=9); s ~ HalfNormal(sd=5); y[i] ~ StudentT(4, m, scale=s)"
+    model = "m ~ Normal(0, sd=9); s ~ HalfNormal(sd=5); y[i] ~ StudentT(4, m*x[i], scale=s)"
     with pytest.raises(NoExactAnswer, match="limit on work"):
-        solve(model, y=np.arange(300_000))
+        solve(model, y=np.arange(300_000), x=np.sqrt(np.arange(300_000)))
 
 
 def test_probit_is_the_integral_of_normal_cdfs():
