@@ -18,7 +18,8 @@ _SMALL = [sp.Rational(halves, 2) for halves in range(1, 7)]
 
 def is_negative(term: Expr) -> bool:
     """Whether it is written with a minus sign in front."""
-    return bool(term.as_coeff_Mul()[0].is_extended_negative)
+    number = term.as_coeff_Mul()[0]
+    return bool(number.p < 0 if number.is_Rational else number.is_extended_negative)
 
 
 def terms(total: Expr) -> list[Expr]:
@@ -51,9 +52,12 @@ def _over_one_denominator(parts: tuple[Expr, ...]) -> list[Expr]:
         groups[number.q if is_simple else 1].append(part)
     result = groups.pop(1, [])
     for q, group in groups.items():
+        if len(group) == 1:
+            result += group
+            continue
         is_count = any(part.as_coeff_Mul()[1].is_integer and not part.is_Number for part in group)
         limit = 9 if is_count else 1  # (N + 3)/2, but a prior's 1.5 + S/2
-        if len(group) == 1 or any(abs(part.as_coeff_Mul()[0].p) > limit for part in group):
+        if any(abs(part.as_coeff_Mul()[0].p) > limit for part in group):
             result += group
             continue
         sign = -1 if all(map(is_negative, group)) else 1

@@ -32,9 +32,15 @@ class _Shaped(sp.Symbol):
     _content: tuple[Any, ...]
 
     def __new__(cls, name: str, lengths: Shape = ()) -> Self:
+        return cls._only(name, tuple(map(sp.sympify, lengths)))
+
+    @classmethod
+    @lru_cache(maxsize=4096)
+    def _only(cls, name: str, lengths: Shape) -> Self:
+        """Equal symbols are then mostly one object, which is far quicker to compare."""
         symbol = sp.Symbol.__xnew__(cls, name, real=True)
-        symbol.lengths = tuple(map(sp.sympify, lengths))
-        symbol._content = (*sp.Symbol._hashable_content(symbol), sp.Tuple(*symbol.lengths))
+        symbol.lengths = lengths
+        symbol._content = (*sp.Symbol._hashable_content(symbol), sp.Tuple(*lengths))
         return symbol
 
     def _hashable_content(self) -> tuple[Any, ...]:
@@ -277,7 +283,7 @@ def substitute(formula: Expr, values: dict[Any, Expr]) -> Expr:
     """
     if formula in values:
         return values[formula]
-    if formula.is_Atom or formula.free_symbols.isdisjoint(values):
+    if formula.is_Atom or free_in(formula).isdisjoint(values):
         return formula
     if isinstance(formula, Binder):
         index = formula.index
@@ -301,6 +307,16 @@ def over(binder: type[Binder], body: Expr, indices: tuple[Index, ...]) -> Expr:
     for index in reversed(indices):
         body = binder(body, index)
     return body
+
+
+@lru_cache(maxsize=4096)
+def free_in(formula: Expr) -> frozenset[sp.Symbol]:
+    """SymPy's `free_symbols`, which it would work out afresh each time."""
+    if formula.is_Atom:
+        return frozenset(formula.free_symbols)
+    if isinstance(formula, Binder):
+        return free_in(formula.body) - {formula.index}
+    return frozenset().union(*map(free_in, formula.args))
 
 
 def names_in(*formulas: Expr) -> set[Name]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 
 GREEK = dict(
     zip(
@@ -44,5 +45,6 @@ def squares_of(name: str) -> list[str]:
     return list(dict.fromkeys([*usual, *(square + bar + label for square in squares)]))
 
 
+@lru_cache(maxsize=1024)
 def _key(name: str) -> str:
     return re.sub("_(?=[0-9]|bar|hat|sq)", "", in_ascii(name)).replace("lambda", "lam")

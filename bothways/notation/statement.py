@@ -109,11 +109,11 @@ class Statement:
         """Every random variable, parents first. Their laws mention no helper."""
         return tuple(line for line in self.written_out if isinstance(line, Variable))
 
-    @property
+    @cached_property
     def parameters(self) -> tuple[Variable, ...]:
         return tuple(variable for variable in self.variables if not variable.observed)
 
-    @property
+    @cached_property
     def observed(self) -> tuple[Variable, ...]:
         return tuple(variable for variable in self.variables if variable.observed)
 
@@ -130,8 +130,12 @@ class Statement:
         used = names_in(*self.potentials, *(f for line in self.lines for f in formulas_of(line)))
         return tuple(sorted(used - {line.symbol for line in self.lines}, key=str))
 
+    @cached_property
+    def _by_name(self) -> dict[str, Variable]:
+        return {variable.name: variable for variable in self.variables}
+
     def __getitem__(self, name: str) -> Variable:
-        return {variable.name: variable for variable in self.variables}[name]
+        return self._by_name[name]
 
     def __repr__(self) -> str:
         from bothways.notation.writing import to_text

@@ -1,5 +1,7 @@
 """The few rewritings that a derivation needs. Unlike SymPy's `simplify`, they always end soon."""
 
+from functools import lru_cache
+
 import sympy as sp
 from sympy import Expr
 
@@ -59,6 +61,7 @@ def complement(p: Expr) -> Expr:
     return 1 - p
 
 
+@lru_cache(maxsize=4096)
 def is_indicator(x: Expr) -> bool:
     """Whether the formula is always 0 or 1."""
     return all(

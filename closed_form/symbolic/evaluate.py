@@ -6,7 +6,7 @@ own axes. An axis has length 1 wherever the value does not vary along it.
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import attrgetter
 
 import numpy as np
@@ -50,7 +50,7 @@ def evaluate(
 
 @quiet
 def settled_parts(formula: Expr, inputs: Inputs, indices: tuple[Index, ...]) -> dict[Expr, Array]:
-    """The values of the indices' lengths, and of the largest parts that no point can change."""
+    """The values of the largest parts that no point can change."""
 
     def parts(whole: Expr) -> Iterator[Expr]:
         if all(name.name in inputs.values for name in ex.names_in(whole)):
@@ -60,7 +60,12 @@ def settled_parts(formula: Expr, inputs: Inputs, indices: tuple[Index, ...]) -> 
                 yield from parts(part)
 
     state = _State(inputs, {}, indices)
-    return {part: state.value(part) for part in (*parts(formula), *(i.size for i in indices))}
+    return {part: state.value(part) for part in parts(formula)}
+
+
+@lru_cache(maxsize=1024)
+def _as_float(number: Expr) -> float:
+    return float(number) if number.is_extended_real else np.nan
 
 
 def _inner_product(left: Array, right: Array) -> Array:
@@ -152,7 +157,7 @@ class _State:
         return 1 + len(self.open)
 
     def length(self, size: Expr) -> int:
-        return int(self.value(size).item())
+        return int(self.inputs.sizes.get(size) or self.value(size).item())
 
     def value(self, formula: Expr) -> Array:
         if (value := self.known.get(formula)) is None:
@@ -195,12 +200,10 @@ class _State:
             axis = len(self.open) - self.open[::-1].index(atom)  # the innermost of that name
             lengths = [-1 if place == axis else 1 for place in range(self.leading)]
             return np.arange(1.0, self.length(atom.size) + 1).reshape(lengths)
-        if atom.is_Rational and max(abs(atom.p), atom.q) < 2**53:  # SymPy's own way is slow
-            value = np.array([atom.p / atom.q])
-        elif atom.is_number:
-            value = np.full(1, float(atom) if atom.is_extended_real else np.nan)
+        if atom.is_number:
+            value = np.array([_as_float(atom)])
         elif isinstance(atom, ex.Size):
-            value = np.full(1, float(self.inputs.sizes[atom]))
+            value = np.array([float(self.inputs.sizes[atom])])
         elif atom.name in self.point:
             value = np.asarray(self.point[atom.name], dtype=float)
         else:

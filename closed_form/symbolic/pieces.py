@@ -38,7 +38,7 @@ class Piece:
 
 
 def mentions(formula: Expr, symbol: Expr) -> bool:
-    return symbol in formula.free_symbols
+    return symbol in ex.free_in(formula)
 
 
 def separated(term: Term | Piece, symbol: Expr, splits: int = MAX_BRANCHES) -> Iterator[Piece]:

@@ -17,7 +17,7 @@ from bothways.derivations.stated.identity import Miss, attempts
 from bothways.derivations.stated.laws import NoValue, is_rounded
 from bothways.derivations.stated.states import Trial, log_density, with_an_empty_group
 from bothways.derivations.stated.subject import Subject, Target
-from bothways.notation.expressions import Size, names_in
+from bothways.notation.expressions import Size
 
 TOLERANCE = 1e-8
 IN_CODE = 1e-6
@@ -95,8 +95,7 @@ def _varied(subject: Subject, claim: Claim) -> frozenset[str]:
 
     A formula that names none of the observations that it needs has had their numbers put in.
     """
-    own = (term.body for term in subject.terms if term.body.has(claim.variable.symbol))
-    needed = {v.name for v in subject.statement.observed} & {s.name for s in names_in(*own)}
+    needed = {v.name for v in subject.statement.observed} & subject.beside[claim.variable.name]
     is_general = isinstance(claim, TypedClaim) and not _is_numeric(subject, claim)
     if is_general and (not needed or needed & claim.names):
         return frozenset(subject.given_names)
@@ -107,8 +106,7 @@ def _is_numeric(subject: Subject, claim: Claim) -> bool:
     """Whether the problem's own numbers have been put in for all of its names."""
     if not isinstance(claim, TypedClaim):
         return False
-    own = (term.body for term in subject.terms if term.body.has(claim.variable.symbol))
-    if subject.given_names.isdisjoint(symbol.name for symbol in names_in(*own)):
+    if subject.given_names.isdisjoint(subject.beside[claim.variable.name]):
         return False  # there is nothing that it should have named
     symbols = {symbol for f in claim.law.arguments.values() for symbol in f.free_symbols}
     return not any(isinstance(s, Size) or s.name in subject.given_names for s in symbols)

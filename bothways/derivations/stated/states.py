@@ -66,8 +66,14 @@ def log_density(
 def bounds(variable: Variable, inputs: Inputs) -> tuple[Array, Array]:
     """The lowest and highest value of each entry, given the variable's parents."""
     shape, events = inputs.shape(variable.symbol.lengths), (1,) * variable.law.signature.rank
-    ends = (evaluate(end, inputs, {}, variable.indices)[0] for end in support(variable.law))
-    low, high = (np.broadcast_to(end.reshape(end.shape + events), shape) for end in ends)
+
+    def values(end: sp.Expr) -> Array:
+        if end.is_Number:
+            return np.full(shape, float(end))
+        found = evaluate(end, inputs, {}, variable.indices)[0]
+        return np.broadcast_to(found.reshape(found.shape + events), shape)
+
+    low, high = map(values, support(variable.law))
     return low, high
 
 

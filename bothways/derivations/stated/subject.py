@@ -1,5 +1,6 @@
 """The model that work is checked against, and the trials that are made of it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ from bothways.comparisons.plain import plain
 from bothways.derivations.stated import states
 from bothways.derivations.stated.states import Trial
 from bothways.derivations.stated.varying import Roles, resized, with_other_constants
+from bothways.notation.expressions import names_in
 from bothways.notation.statement import Inputs, Statement, Variable
 
 DIGITS = (0, 2, 2, 2)
@@ -75,6 +77,16 @@ class Subject:
     @cached_property
     def _joined(self) -> list[Term]:
         return states.joined(self.terms)
+
+    @cached_property
+    def beside(self) -> dict[str, set[str]]:
+        """For each name, the names that share a term of the log joint density with it."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for term in self.terms:
+            names = {symbol.name for symbol in names_in(term.body)}
+            for name in names:
+                found[name] |= names
+        return found
 
     @property
     def given_names(self) -> set[str]:

@@ -89,10 +89,11 @@ class Letters:
 
     def unused(self, wanted: Iterable[Glyph]) -> Glyph:
         """The first that is free, or else the last with primes."""
+        taken = set(self.glyphs.values())
         for glyph in wanted:
-            if self.is_free(glyph):
+            if glyph not in taken:
                 return glyph
-        while not self.is_free(glyph):
+        while glyph in taken:
             glyph = replace(glyph, primes=glyph.primes + 1)
         return glyph
 
