@@ -17,7 +17,7 @@ type LogDensity = Callable[[Array], Array | tuple[Array, Array]]
 −∞ says that the density is 0, and `nan` that it could not be computed.
 """
 
-BLOCK = 4096
+BLOCK = 16_384
 MAX_EVALUATIONS = 60_000_000
 
 

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 from numpy.polynomial import legendre
+from scipy.special import legendre_p_all
 
-from bothways.closed_form.quadrature.panels import Measure, Panels, Tilt, cover, refine
+from bothways.closed_form.quadrature.panels import Measure, Panels, Tilt, cover, highest, refine
 from bothways.closed_form.quadrature.rules import INTEGRAL, NODES, SIZE, Lobatto
 from bothways.closed_form.quadrature.scan import Along, Scan, greatest
 from bothways.closed_form.quadrature.tails import Tails
@@ -32,7 +33,7 @@ class Lines:
         if tilt:
             tails = Tails.of(self.scan, self.rule.coordinate, tilt(self.scan.u))
             logs = logs + tilt(panels.u)
-        unit = greatest(panels.line, logs.max(axis=1), count)
+        unit = greatest(panels.line, highest(logs), count)
         unit = np.maximum(unit, tails.log_mass.max(axis=1))
         unit[unit == -np.inf] = 0
         measure, beyond = Measure.of(panels, self.rule, unit, tilt), np.exp(tails.log_mass.T - unit)
@@ -98,12 +99,17 @@ class Lines:
         share = np.clip(np.nan_to_num((mass - below) / (at_nodes[at, node] - below)), 0, 1)
         t, density, area = low + (high - low) * share, density[:, at], area[:, at]
         for _ in range(4):
-            basis = legendre.legvander(t, SIZE).T
+            basis = _basis(t)
             excess = np.einsum("np,np->p", basis, area) - mass
             low, high = np.where(excess < 0, t, low), np.where(excess < 0, high, t)
             t = t - excess / np.einsum("np,np->p", basis[:-1], density)
             t = np.where((t >= low) & (t <= high), t, (low + high) / 2)
         return t
+
+
+def _basis(t: Array) -> Array:
+    """The Legendre polynomials at t, a row for each. For a few values SciPy's is the quicker."""
+    return legendre_p_all(SIZE, t)[0] if len(t) < 200 else legendre.legvander(t, SIZE).T
 
 
 def integrate_lines(

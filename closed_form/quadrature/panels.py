@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 
 from bothways.closed_form.quadrature.rules import SIZE, Lobatto
 from bothways.closed_form.quadrature.scan import Along, Scan, greatest, least_mass
 from bothways.closed_form.types import Array
+
+ONES = np.ones(SIZE)
+"""A product with these sums short rows sooner than `sum` does."""
 
 type Tilt = Callable[[Array], Array]
 """The log of a function of u, such as (x − c)², whose average is to be settled as well."""
@@ -31,8 +34,11 @@ class Panels:
     def on(cls, f: Along, rule: Lobatto, ends: Sequence[Array], best: Array) -> Self:
         line, left, right = rule.fit(*ends)
         u, weights = rule.nodes(left, right)
-        value, error, used = np.full(u.shape, -np.inf), np.zeros(u.shape), weights > 0
-        value[used], error[used] = f(np.repeat(line, SIZE)[used.ravel()], u[used])
+        if (used := weights > 0).all():
+            value, error = (x.reshape(u.shape) for x in f(np.repeat(line, SIZE), u.ravel()))
+        else:
+            value, error = np.full(u.shape, -np.inf), np.zeros(u.shape)
+            value[used], error[used] = f(np.repeat(line, SIZE)[used.ravel()], u[used])
         log_weights = np.log(weights)
         log_doubt = value + np.log(error)
         if (vague := ~(error < 0.1) | ~(value < np.inf)).any():
@@ -41,8 +47,13 @@ class Panels:
             value[vague] = -np.inf
         return cls(line, left, right, u, value + log_weights, log_doubt + log_weights)
 
+    @cached_property
+    def highest(self) -> Array:
+        return highest(self.log_mass)
+
     def __getitem__(self, rows: Array) -> "Panels":
-        return Panels(*(getattr(self, field.name)[rows] for field in fields(self)))
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Panels(*(getattr(self, field.name).take(rows, axis=0) for field in fields(self)))
 
     @classmethod
     def join(cls, parts: Sequence["Panels"]) -> Self:
@@ -63,8 +74,13 @@ class Measure:
     def of(cls, panels: Panels, rule: Lobatto, log_unit: Array, tilt: Tilt | None = None) -> Self:
         shift = (tilt(panels.u) if tilt else 0) - log_unit[panels.line, None]
         masses = np.exp(np.minimum(panels.log_mass + shift, 600))
-        noise = np.exp(np.minimum(panels.log_doubt + shift, 600)).sum(axis=1)
-        return cls(masses.sum(axis=1), rule.roughness(panels.left, panels.right, masses), noise)
+        noise = np.exp(np.minimum(panels.log_doubt + shift, 600)) @ ONES
+        return cls(masses @ ONES, rule.roughness(panels.left, panels.right, masses), noise)
+
+
+def highest(logs: Array) -> Array:
+    """Of each panel's nodes. NumPy's `max` is slow along short rows."""
+    return np.ascontiguousarray(logs.T).max(axis=0)
 
 
 def cover(scan: Scan, rule: Lobatto, tilts: Sequence[Tilt], slight: float) -> tuple[Array, ...]:
@@ -131,7 +147,8 @@ def _with_noise(f: Along, rule: Lobatto, halves: Panels, parents: Panels) -> Pan
         return halves
 
     def relative(panels: Panels) -> Array:
-        return rule.roughness(panels.left, panels.right, softmax(panels.log_mass, axis=1))
+        masses = np.exp(panels.log_mass - panels.highest[:, None])
+        return rule.roughness(panels.left, panels.right, masses) / (masses @ ONES)
 
     rough = relative(halves)
     stuck = rough.reshape(2, -1).min(axis=0) > 0.3 * relative(parents)
@@ -149,8 +166,8 @@ def _with_noise(f: Along, rule: Lobatto, halves: Panels, parents: Panels) -> Pan
 
 def _need(panels: Panels, rule: Lobatto, tolerance: Array, tilt: Tilt | None) -> Array:
     """Each panel's error, as a multiple of what is allowed."""
-    logs = panels.log_mass + tilt(panels.u) if tilt else panels.log_mass
-    log_unit = greatest(panels.line, logs.max(axis=1), len(tolerance))
+    tops = highest(panels.log_mass + tilt(panels.u)) if tilt else panels.highest
+    log_unit = greatest(panels.line, tops, len(tolerance))
     measure = Measure.of(panels, rule, log_unit, tilt)
     total = np.bincount(panels.line, measure.mass, len(tolerance))[panels.line]
     # Moments and tail probabilities lean on the light panels, so these are allowed less.

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy.special import logsumexp
 
 from bothways.closed_form.quadrature.scan import DEEP
 from bothways.closed_form.types import Array
@@ -91,13 +90,17 @@ def integrate_planes(
         z, log_slope = BEND * np.sinh(t / BEND), np.log(np.cosh(t / BEND))
 
         def located(row: Array, i: Array, j: Array, z: Array = z, busy: Array = busy) -> Array:
-            return centre[busy[row]] + np.matvec(axes[busy[row]], np.c_[z[i], z[j]])
+            counts, first, second = np.bincount(row, minlength=len(busy)), z[i], z[j]
+            at, turn = (x[busy].T.repeat(counts, axis=-1) for x in (centre, axes))
+            return (at + turn[0] * first + turn[1] * second).T
 
         row, i, j = np.nonzero(wanted)
         value, doubt = f(busy[row], located(row, i, j))
         logs[row, i, j] = value + log_slope[i] + log_slope[j]
-        total = logsumexp(logs, axis=(1, 2))
-        shares = np.exp(logs - total[:, None, None])
+        highest = np.nan_to_num(logs.max(axis=(1, 2)), neginf=0)
+        shares = np.exp(logs - highest[:, None, None])
+        total = highest + np.log(area := shares.sum(axis=(1, 2)))
+        shares /= area[:, None, None]
         noise = noise / 4 + np.bincount(row, shares[row, i, j] * doubt, len(busy))
         change, before = _change(shares), _change(4 * shares[:, ::2, ::2])
         ratio = np.clip(2 * change / before, 0.02, 1)

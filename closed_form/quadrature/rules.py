@@ -19,6 +19,7 @@ TO_SERIES = np.linalg.inv(legendre.legvander(NODES, SIZE - 1)).T
 """Turns a row of values at the nodes into the Legendre series of the polynomial through them."""
 _FROM_MASSES = TO_SERIES / WEIGHTS[:, None]
 INTEGRAL = legendre.legint(np.eye(SIZE), lbnd=-1).T
+ALL = slice(None)
 SPARSE = 160
 """The fewest integers among which the nodes can be spread."""
 
@@ -47,13 +48,14 @@ class Lobatto:
         u[:, -1] = right
         return u, half * WEIGHTS
 
-    def series(self, left: Array, right: Array, masses: Array) -> Array:
+    def series(self, left: Array, right: Array, masses: Array, terms: slice = ALL) -> Array:
         """The density on [−1, 1] that gives the nodes these masses, which lie on the last axis."""
-        return masses @ _FROM_MASSES
+        series = masses.reshape(-1, SIZE) @ _FROM_MASSES[:, terms]
+        return series.reshape(*masses.shape[:-1], series.shape[1])
 
     def roughness(self, left: Array, right: Array, masses: Array) -> Array:
         """Each panel's error, from the last terms of its series. A jump's error is about this."""
-        last = abs(self.series(left, right, masses)[..., -3:])
+        last = abs(self.series(left, right, masses, slice(-3, None)))
         return 0.3 * np.maximum(np.maximum(last[..., 0] / 2, last[..., 1]), last[..., 2])
 
     def partial(self, left: Array, right: Array, masses: Array, position: Array) -> Array:
@@ -90,12 +92,12 @@ class Summation(Lobatto):
         x[long], _, weights[long] = _spread(left[long], right[long])
         return self.coordinate.to_u(x), weights / self.coordinate.slope(x)
 
-    def series(self, left: Array, right: Array, masses: Array) -> Array:
+    def series(self, left: Array, right: Array, masses: Array, terms: slice = ALL) -> Array:
         series, long = np.zeros(masses.shape), right - left > SIZE
         _, to_series, weights = _spread(left[long], right[long])
         values = masses[..., long, :] / weights * (right - left)[long, None] / 2
         series[..., long, :] = np.einsum("pnk,...pk->...pn", to_series, values)
-        return series
+        return series[..., terms]
 
     def partial(self, left: Array, right: Array, masses: Array, position: Array) -> Array:
         t = 2 * (position + 1 - left) / (right - left) - 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from bothways.closed_form.quadrature.failures import QuadratureFailure
 from bothways.closed_form.quadrature.integral import Integral, integrate
 from bothways.closed_form.stated.conjugates.pieces import NoExactAnswer, Piece
 from bothways.closed_form.stated.density.joint import Joint
-from bothways.closed_form.stated.density.points import BLOCK, Points, repeated
+from bothways.closed_form.stated.density.points import BLOCK, Points, once_per_run, repeated
+from bothways.closed_form.stated.density.summands import Summand
 from bothways.closed_form.stated.marginals.batches import joined, mapped, taken
 from bothways.closed_form.stated.marginals.mixtures import mixed
 from bothways.closed_form.stated.marginals.moments import moments_about
@@ -76,20 +77,32 @@ class Part:
     def _log_density(self, points: Array) -> Array:
         named = self.remaining(points)
         value, error = self.direct(named, len(points))
-        for piece in self.pieces:
-            solved, possible = piece.at(named), value > -np.inf
-            logs = solved.log_integral
+        for piece, given in zip(self.pieces, self._given, strict=True):
+            logs, doubt = once_per_run(partial(_log_integral, piece), named, given)
+            possible = value > -np.inf
             if (infinite := possible & (logs == np.inf)).any():
                 piece.at(self.remaining(points[infinite])).require_proper()
             value = np.where(possible, value + np.where(logs < np.inf, logs, np.nan), -np.inf)
-            error = error + EPSILON * (abs(logs) + solved.magnitude)
+            error = error + doubt
         return np.array([value, np.where(np.isfinite(value), error, 0)])
+
+    @cached_property
+    def _given(self) -> list[frozenset[str]]:
+        """For each piece, the remaining variables that it depends on."""
+        left = frozenset(self.plan.left)
+        return [left & {name for s in p.owned for name in s.unknown} for p in self.pieces]
+
+    @cached_property
+    def _direct(self) -> dict[frozenset[str], list[Summand]]:
+        direct = self.plan.direct
+        keys = dict.fromkeys(summand.unknown for summand in direct)
+        return {key: [summand for summand in direct if summand.unknown == key] for key in keys}
 
     def direct(self, named: Points, count: int) -> tuple[Array, Array]:
         """The sum of the terms that no piece accounts for, and its rounding error."""
         value, error = np.zeros((2, count))
-        for summand in self.plan.direct:
-            more, doubt = summand.quick_total(named)
+        for given, summands in self._direct.items():
+            more, doubt = once_per_run(partial(_total, summands), named, given)
             value, error = value + more, error + doubt
         return np.where(np.isnan(value), -np.inf, value), error
 
@@ -227,6 +240,17 @@ class Part:
             draws = (piece.at(named).draw(rng, len(block)) for piece in self.pieces)
             found.append(named | {name: x for each in draws for name, x in each.items()})
         return {name: np.concatenate([each[name] for each in found]) for name in self.names}
+
+
+def _total(summands: list[Summand], named: Points) -> tuple[Array, Array]:
+    values, errors = zip(*(summand.quick_total(named) for summand in summands), strict=True)
+    return sum(values[1:], values[0]), sum(errors[1:], errors[0])
+
+
+def _log_integral(piece: Piece, named: Points) -> tuple[Array, Array]:
+    solved = piece.at(named)
+    logs = solved.log_integral
+    return logs, EPSILON * (abs(logs) + solved.magnitude)
 
 
 @dataclass(eq=False)

@@ -4,7 +4,7 @@ Every array here has an axis for the points, then one for each open index, and t
 own axes. An axis has length 1 wherever the value does not vary along it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
 from operator import attrgetter
@@ -90,9 +90,19 @@ def _log_choose(n: Array, k: Array) -> Array:
     return np.where((k > -1) & (n - k > -1), inside, -np.inf)
 
 
-_SIZE = attrgetter("size")
+def _combined(operation: np.ufunc, values: Sequence[Array]) -> Array:
+    """The smallest first. NumPy is quickest if the longer axis runs fastest in memory."""
+    result, *rest = sorted(values, key=attrgetter("size"))
+    for value in rest:
+        many_points = value.ndim == 2 and max(len(result), len(value)) > 4 * max(
+            result.shape[1], value.shape[1]
+        )
+        result = operation(result, value, order="F" if many_points else "K")
+    return result
+
+
 _ENTRYWISE: dict[type, Callable[..., Array]] = {
-    sp.Add: lambda *terms: reduce(np.add, sorted(terms, key=_SIZE)),
+    sp.Add: lambda *terms: _combined(np.add, terms),
     sp.Pow: np.power,
     sp.exp: np.exp,
     sp.log: np.log,
@@ -232,7 +242,7 @@ class _State:
             rest = [factor for k, factor in enumerate(factors) if k not in powers]
             careful = self._product((*rest, sp.exp(logs, evaluate=False)))
             return np.where(np.isnan(careful), reduce(np.multiply, values), careful)
-        product = reduce(np.multiply, sorted(values, key=_SIZE))
+        product = _combined(np.multiply, values)
         if not np.isnan(product).any():
             return product
         # In a density, 0 log 0 is 0. A condition that fails also hides what is undefined.
@@ -256,7 +266,7 @@ class _State:
                 )
             picks.append(place.astype(int) - 1)
         if len(picks) == len(picks[0]) == 1 and set(array.shape[1:lead]) <= {1}:  # theta[g[i]]
-            return array.reshape(len(array), *array.shape[lead:]).take(picks[0][0], axis=1)
+            return array.reshape(len(array), *array.shape[lead:])[:, picks[0][0]]
         return array[(*np.indices(array.shape[:lead], sparse=True), *picks)]
 
     def _over(self, formula: ex.Binder) -> Array:

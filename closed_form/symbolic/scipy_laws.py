@@ -47,7 +47,8 @@ def log_mass(name: str, lower: Array, upper: Array, *arguments: Array) -> Array:
     """log P(lower ≤ x ≤ upper), from whichever tail keeps more digits."""
     law = frozen(name, *arguments)
     below = np.ceil(lower) - 1 if hasattr(law.dist, "pmf") else lower
-    on_the_left = law.logcdf(upper) < law.logsf(below)
-    most = np.where(on_the_left, law.logcdf(upper), law.logsf(below))
+    left, right = law.logcdf(upper), law.logsf(below)
+    on_the_left = left < right
+    most = np.where(on_the_left, left, right)
     less = np.where(on_the_left, law.logcdf(below), law.logsf(upper))
     return np.where(most == -np.inf, -np.inf, most + np.log(-np.expm1(less - most)))

@@ -217,7 +217,11 @@ class Standard(Solved):
         if not isinstance(self.kernel, kernels.GammaKernel | kernels.BetaKernel):
             return 0.0
         counts = self.kernel.added[: 1 if isinstance(self.kernel, kernels.GammaKernel) else 2]
-        if isinstance(self.kernel, kernels.BetaKernel) and self.kernel.prior:
+        if (
+            isinstance(self.kernel, kernels.BetaKernel)
+            and self.kernel.prior
+            and self.kernel.has_many_trials.any()
+        ):
             pairs = zip(self.kernel.prior, counts, strict=True)
             counts = tuple(np.where(self.kernel.has_many_trials, *pair) for pair in pairs)
         return sum(per_point(2 * abs(n) * np.log1p(abs(n))) for n in counts) + np.zeros(1)

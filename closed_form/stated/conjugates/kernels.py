@@ -80,7 +80,11 @@ def total_log_rising(x: Array, n: Array) -> Array:
 
 
 def _both_positive(start: tuple[Real, Real], added: Pair) -> Array:
-    return (start[0] > -added[0]) & (start[1] > -added[1])
+    def positive(x: Real, more: Array) -> Array:
+        is_shared = np.shape(x)[1:] in ((), (1,))  # then the least entry decides
+        return x > -(more.min(axis=1, keepdims=True, initial=np.inf) if is_shared else more)
+
+    return positive(start[0], added[0]) & positive(start[1], added[1])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Values of some variables at many points, and formulas worked out there in bounded memory."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,6 +36,23 @@ def blocks(points: Points, width: int) -> Iterator[dict[str, Array]]:
 
 def in_blocks(f: Callable[[Points], Array], points: Points, width: int) -> Array:
     return np.concatenate([repeated(f(block), count(block)) for block in blocks(points, width)])
+
+
+def once_per_run(
+    f: Callable[[Points], tuple[Array, Array]], points: Points, names: Collection[str]
+) -> tuple[Array, Array]:
+    """f depends on these names alone, and along a line of quadrature most names stay the same."""
+    if not names or len(names) == len(points) or (many := count(points)) < 200:
+        return f(points)
+    changed = np.zeros(many, bool)
+    changed[0] = True
+    for column in (x for name in names for x in repeated(points[name], many).reshape(many, -1).T):
+        changed[1:] |= column[1:] != column[:-1]
+    if len(starts := np.flatnonzero(changed)) > many / 2:
+        return f(points)
+    lengths = np.diff(starts, append=many)
+    first, second = (repeated(x, len(starts)).repeat(lengths) for x in f(select(points, starts)))
+    return first, second
 
 
 def repeated(values: Array, times: int) -> Array:

@@ -12,8 +12,10 @@ def fewer(rows: Array, offset: int) -> Array:
     """At most as many equations as columns, with the same sum of squares."""
     if rows.shape[-2] <= rows.shape[-1]:
         return rows
+    if len(rows) > 1:
+        return root_of([rows])
     root = np.linalg.qr(rows, mode="r")
-    if len(rows) > 1 or rows.shape[-1] == 1 or not np.isfinite(root).all():
+    if rows.shape[-1] == 1 or not np.isfinite(root).all():
         return root
     # Data such as 1e9 ± 1e-3 keep the digits of their spread if a first fit is taken out of the
     # offset before the QR, and put back afterwards.
