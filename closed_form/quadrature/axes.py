@@ -26,6 +26,8 @@ class Axis:
     integer: bool = False
     periodic: bool = False
     """If so, the bounds are one turn apart, and the density must accept any angle."""
+    kinks: tuple[float, ...] = ()
+    """Where the density's slope is known to jump, in order. Any others are found by halving."""
 
 
 @dataclass(frozen=True)

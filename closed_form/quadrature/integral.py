@@ -6,7 +6,7 @@ its tails, and the agreement between the orders is a check on all of them.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -175,9 +175,19 @@ def _start(
             f"quadrature takes up to {MAX_CONTINUOUS} continuous variables and one integer, "
             f"not {len(axes) - integers} and {integers}"
         )
+    _keep_freed_memory()
     integrand = Integrand(log_density, tuple(axes), budget)
     guesses = np.reshape(np.asarray([] if starts is None else starts, float), (-1, len(axes)))
     return integrand, find_peaks(integrand, guesses), guesses
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Linux's allocator keeps up to twice the largest block that it has seen freed, to 32 MB.
+
+    Until then it returns each block's arrays to the system, which can take most of the time.
+    """
+    np.empty(32_000_000, np.uint8)
 
 
 def _order(integrand: Integrand, peaks: Peaks, first: int) -> Nested:

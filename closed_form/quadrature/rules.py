@@ -38,8 +38,17 @@ class Lobatto:
         return (left + right) / 2
 
     def fit(self, line: Array, left: Array, right: Array) -> tuple[Array, Array, Array]:
-        """The panels, cut to sizes that the rule can take."""
-        return line, left, right
+        """The panels, cut to sizes that the rule can take, and at the known kinks."""
+        if not self.coordinate.axis.kinks:
+            return line, left, right
+        cuts = self.coordinate.to_u(np.array(self.coordinate.axis.kinks))
+        first = np.searchsorted(cuts, left + 1e-12, "right")
+        pieces = np.maximum(np.searchsorted(cuts, right - 1e-12) - first, 0) + 1
+        source, place = _numbered(pieces)
+        at = first[source] + place
+        start = np.where(place == 0, left[source], cuts.take(at - 1, mode="clip"))
+        end = np.where(place == pieces[source] - 1, right[source], cuts.take(at, mode="clip"))
+        return line[source], start, end
 
     def nodes(self, left: Array, right: Array) -> tuple[Array, Array]:
         """A row of u for each panel, and the weights for a density of u."""
@@ -80,8 +89,8 @@ class Summation(Lobatto):
     def fit(self, line: Array, left: Array, right: Array) -> tuple[Array, Array, Array]:
         length = right - left
         pieces = np.where(length < SPARSE, np.ceil(length / SIZE), 1).astype(int)
-        source = np.repeat(np.arange(len(line)), pieces)
-        start = left[source] + SIZE * (np.arange(len(source)) - (pieces.cumsum() - pieces)[source])
+        source, place = _numbered(pieces)
+        start = left[source] + SIZE * place
         end = np.where(length[source] < SPARSE, start + SIZE, np.inf)
         return line[source], start, np.minimum(end, right[source])
 
@@ -104,6 +113,12 @@ class Summation(Lobatto):
         summed = (_sums(t, right - left) * self.series(left, right, masses)).sum(axis=1)
         listed = np.sum(masses, axis=1, where=left[:, None] + np.arange(SIZE) <= position[:, None])
         return np.where(right - left > SIZE, summed, listed)
+
+
+def _numbered(pieces: Array) -> tuple[Array, Array]:
+    """If each panel is cut into so many pieces: each piece's panel, and its place in it."""
+    source = np.repeat(np.arange(len(pieces)), pieces)
+    return source, np.arange(len(source)) - (pieces.cumsum() - pieces)[source]
 
 
 def _spread(left: Array, right: Array) -> tuple[Array, Array, Array]:

@@ -1,7 +1,7 @@
 """The joint mode: each piece's peak is known, so only the remaining variables are searched."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 
@@ -46,6 +46,7 @@ class _Terrain:
     upper: Array
     widths: Array
     whole: Array
+    kinks: tuple[tuple[float, ...], ...]
 
 
 def _search(part: Part, points: Array, weights: Array) -> Array | None:
@@ -54,7 +55,14 @@ def _search(part: Part, points: Array, weights: Array) -> Array | None:
     widths = np.diff(np.quantile(typical, [0.16, 0.84], axis=0), axis=0)[0] / 2
     ends = np.array([(-np.inf, np.inf) if a.periodic else (a.lower, a.upper) for a in axes])
     whole = np.array([axis.integer for axis in axes])
-    terrain = _Terrain(lambda x: _profile(part, x), ends[:, 0], ends[:, 1], widths, whole)
+    terrain = _Terrain(
+        lambda x: _profile(part, x),
+        ends[:, 0],
+        ends[:, 1],
+        widths,
+        whole,
+        tuple(axis.kinks for axis in axes),
+    )
     extremes = points[np.r_[points.argmin(axis=0), points.argmax(axis=0)]]
     tried = np.vstack([typical, extremes, points[:: len(points) // 1000 + 1]])
     heights = terrain.height(tried)
@@ -224,6 +232,8 @@ def _peak(terrain: _Terrain, x: Array) -> _Peak:
         return best, top, False
     for end in terrain.lower, terrain.upper:
         best = np.where(abs(best - end) < 1e-7 * widths, end, best)
+    if on_kink := _on_kink(terrain, best, widths):
+        return on_kink
     # A turning grid can stall on a sharp ridge, such as a Laplace likelihood has.
     inside = [k for k in free if terrain.lower[k] < best[k] < terrain.upper[k]]
     (along,), (height,) = _nested_search(terrain, best[None], np.diag(widths)[inside] / 2)
@@ -231,6 +241,23 @@ def _peak(terrain: _Terrain, x: Array) -> _Peak:
     around = np.clip(best + grid @ np.diag(widths)[free] * 1e-2, terrain.lower, terrain.upper)
     elsewhere = (around != best).any(axis=1)
     return best, top, not (terrain.height(around[elsewhere]) > top - 10 * noise).any()
+
+
+def _on_kink(terrain: _Terrain, x: Array, widths: Array) -> _Peak | None:
+    """The peak along the known kinks that x is at, if the density falls on both sides of them."""
+    pairs = zip(x, terrain.kinks, strict=True)
+    nearest = np.array([min(own, key=lambda c: abs(c - at), default=np.inf) for at, own in pairs])
+    held = (
+        (abs(nearest - x) < 1e-5 * widths) & (nearest > terrain.lower) & (nearest < terrain.upper)
+    )
+    if not (held := held & ~terrain.whole).any():
+        return None
+    best, top, single = _peak(
+        replace(terrain, whole=terrain.whole | held), np.where(held, nearest, x)
+    )
+    steps = 1e-6 * np.diag(widths)[held]
+    beside = terrain.height(np.clip(best + np.r_[steps, -steps], terrain.lower, terrain.upper))
+    return (best, top, True) if single and (beside < top - 1e-10 - 1e-14 * abs(top)).all() else None
 
 
 def _nested_search(terrain: _Terrain, starts: Array, axes: Array) -> tuple[Array, Array]:

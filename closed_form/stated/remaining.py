@@ -7,7 +7,7 @@ import numpy as np
 
 from bothways.closed_form.numerics.special import quiet
 from bothways.closed_form.quadrature.axes import Axis
-from bothways.closed_form.stated.conjugates.collected import fixed_bounds
+from bothways.closed_form.stated.conjugates.collected import fixed_bounds, kinks
 from bothways.closed_form.stated.density.joint import Joint
 from bothways.closed_form.symbolic.densities import standard
 from bothways.closed_form.symbolic.evaluate import evaluate
@@ -58,9 +58,8 @@ class Remaining:
                 f"the data are impossible under this prior: {labels[k]} would have to be at least "
                 f"{low[k]:.12g} and at most {high[k]:.12g}"
             )
-        return [
-            Axis(*each, whole) for each in zip(labels, low.tolist(), high.tolist(), strict=True)
-        ]
+        ends = zip(labels, low.tolist(), high.tolist(), kinks(self.joint, name), strict=True)
+        return [Axis(label, a, b, whole, kinks=own) for label, a, b, own in ends]
 
     def named(self, points: Array) -> dict[str, Array]:
         """Rows of points as each variable's values."""

@@ -79,7 +79,7 @@ def _draw(
             arguments = [x.astype(int) if k < whole else x for k, x in enumerate(arguments)]
         own = frozen(law.name, *arguments)
         if not law.is_truncated:
-            return np.asarray(own.rvs(lower.shape, random_state=rng))
+            return np.asarray(own.rvs(size=lower.shape, random_state=rng))
     except ValueError:
         raise variable.error(
             f"at some draws of the other variables, the arguments of {law.name} are invalid or too "

@@ -198,13 +198,16 @@ def _bounds(pieces: list[Piece], t: Expr) -> tuple[Expr, Expr, list[Piece]]:
             gap, slope = linear(larger - smaller, t)
         except NoPattern:
             slope = S.Zero
-        if not (slope.is_positive or slope.is_negative):
+        # Uniform(0, t w) has the term −log(t w), so w is positive if t is.
+        normaliser = replace(piece, body=-sp.log(slope * t)) if slope != 0 else None
+        rises = slope.is_positive or (t.is_positive and weight == 1 and normaliser in pieces)
+        if not (rises or slope.is_negative):
             rest.append(piece)
             continue
-        extreme, none = (ex.MaxOver, -oo) if slope.is_positive else (ex.MinOver, oo)
+        extreme, none = (ex.MaxOver, -oo) if rises else (ex.MinOver, oo)
         bound = ex.If(piece.weighted(weight), -gap / slope, none)
         bound = ex.over(extreme, bound, tuple(i for i in piece.indices if mentions(bound, i)))
-        (lowers if slope.is_positive else uppers).append(bound)
+        (lowers if rises else uppers).append(bound)
     return tighter(ex.Greatest, *lowers), tighter(ex.Least, *uppers), rest
 
 

@@ -1,6 +1,8 @@
 """Each distribution of one variable in SciPy's terms, for its CDF, its quantiles and its draws."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -40,7 +42,27 @@ def frozen(name: str, *arguments: Array) -> Any:
 
     if name not in IN_SCIPY:
         raise ValueError(f"a {name} has no CDF here, so it cannot take lower= or upper=")
-    return IN_SCIPY[name](stats, *arguments)
+    return IN_SCIPY[name](_Lightly(stats), *arguments)
+
+
+@dataclass(frozen=True)
+class _Lightly:
+    """`scipy.stats`, but without the millisecond that it takes to freeze a distribution."""
+
+    stats: ModuleType
+
+    def __getattr__(self, name: str) -> Callable[..., "_Frozen"]:
+        return lambda *given, **named: _Frozen(getattr(self.stats, name), given, named)
+
+
+@dataclass(frozen=True)
+class _Frozen:
+    dist: Any
+    given: tuple[Array, ...]
+    named: dict[str, Array]
+
+    def __getattr__(self, method: str) -> Callable[..., Array]:
+        return lambda *x, **more: getattr(self.dist, method)(*x, *self.given, **self.named, **more)
 
 
 def log_mass(name: str, lower: Array, upper: Array, *arguments: Array) -> Array:

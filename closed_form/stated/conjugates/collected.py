@@ -1,6 +1,6 @@
 """The terms that mention a variable, collected by the function of it that they multiply."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import Self
@@ -14,7 +14,10 @@ from bothways.closed_form.stated.density.points import Evaluator, Points, add_up
 from bothways.closed_form.stated.density.summands import ROW, Summand
 from bothways.closed_form.stated.normals.affine import only_entry
 from bothways.closed_form.types import Array
-from bothways.notation.expressions import At
+from bothways.notation.expressions import At, Binder, rank
+
+MAX_KINKS = 100
+"""With more rows than this, each one's kink is slight."""
 
 
 class Of(Enum):
@@ -146,3 +149,19 @@ def fixed_bounds(joint: Joint, name: str) -> tuple[Array, Array]:
             elif touch.function is Of.UPPER:
                 high = np.minimum(high, touch.bounds({})[0])
     return low, high
+
+
+def kinks(joint: Joint, name: str) -> list[tuple[float, ...]]:
+    """For each entry x, the values c of the data in terms such as a Laplace density's |x − c|."""
+    found: list[set[float]] = [set() for _ in range(joint.size(name))]
+    for summand in (s for s in joint.summands if len(s.weights) <= MAX_KINKS * len(found)):
+        for gap in (part.args[0] for part in summand.body.atoms(sp.Abs) if not rank(part)):
+            squared = replace(summand, body=gap**2)
+            touch = (
+                Touch.of(squared, name, joint.shape(name)) if squared.unknown == {name} else None
+            )
+            if touch and touch.function is Of.SQUARE and not summand.body.has(Binder):
+                roots = -touch.extras({})[0] / touch.slopes({})[0]
+                for place, root in zip(touch.places({})[0], roots.tolist(), strict=True):
+                    found[place] |= {root} if np.isfinite(root) else set()
+    return [tuple(sorted(each)) for each in found]

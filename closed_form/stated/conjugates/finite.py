@@ -1,5 +1,6 @@
 """A variable with a few possible values, such as a mixture's z[i], summed out entry by entry."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,6 +10,7 @@ import numpy as np
 from bothways.closed_form.distributions import Categorical, Discrete, Univariate
 from bothways.closed_form.distributions.base import distribution
 from bothways.closed_form.numerics.special import quiet
+from bothways.closed_form.quadrature.axes import EPSILON
 from bothways.closed_form.stated.conjugates.collected import Touch, fixed_bounds, touches_of
 from bothways.closed_form.stated.conjugates.pieces import Piece, Solved
 from bothways.closed_form.stated.density.joint import Joint
@@ -54,15 +56,23 @@ class Finite(Piece):
 
     @quiet
     def at(self, points: Points) -> "Weighed":
-        columns = []
+        terms = []
         for value in self.values:
             here = {**points, self.name: np.full((1, *self.shape), float(value))}
-            rows = ((t, t.summand.values(here) * t.summand.weights) for t in self.touches)
-            start = np.zeros((1, int(np.prod(self.shape))))
-            columns.append(sum((touch.by_entry(x, here) for touch, x in rows), start))
-        logs = np.stack(np.broadcast_arrays(*columns))
+            terms.append([t.summand.values(here) * t.summand.weights for t in self.touches])
+        logs = self.by_entry(terms, points)
         logs[np.isnan(logs)] = -np.inf
-        return Weighed(self, logs.reshape(*logs.shape[:2], *self.shape))
+        return Weighed(self, logs, terms, points)
+
+    def by_entry(self, terms: Iterable[Iterable[Array]], points: Points) -> Array:
+        """From each value's rows in each summand, sums shaped (values, points, *entries)."""
+        columns, start = [], np.zeros((1, int(np.prod(self.shape))))
+        for value, rows in zip(self.values, terms, strict=True):
+            here = {**points, self.name: np.full((1, *self.shape), float(value))}
+            pairs = zip(self.touches, rows, strict=True)
+            columns.append(sum((touch.by_entry(x, here) for touch, x in pairs), start))
+        sums = np.stack(np.broadcast_arrays(*columns))
+        return sums.reshape(*sums.shape[:2], *self.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +80,8 @@ class Weighed(Solved):
     piece: Finite
     logs: Array
     """Shaped (values, points, *entries)."""
+    terms: list[list[Array]]
+    points: Points
 
     @cached_property
     @quiet
@@ -80,6 +92,14 @@ class Weighed(Solved):
     @property
     def log_integral(self) -> Array:
         return per_point(self._totals)
+
+    @property
+    @quiet
+    def magnitude(self) -> Array:
+        """A value counts as far as rounding error could have made it the likely one."""
+        sizes = self.piece.by_entry((map(abs, rows) for rows in self.terms), self.points)
+        shares = np.exp(np.clip(self.logs + EPSILON * sizes - self._totals, -600, 0))
+        return per_point(np.where(shares > 1e-200, shares * sizes, 0).sum(axis=0))
 
     def peak(self) -> tuple[Array, dict[str, Array]]:
         top = self.logs.max(axis=0)

@@ -35,15 +35,24 @@ class Truncated(Univariate):
     def batch_shape(self) -> tuple[int, ...]:
         return np.shape(self.mass)
 
+    @cached_property
     @quiet
-    def _between(self, low: Real, high: Real) -> Array:
-        """From whichever tail keeps more digits."""
-        below, above = self.of.cdf(high), survival(self.of, low)
-        return np.where(below < above, below - self.of.cdf(low), above - survival(self.of, high))
+    def _tails(self) -> tuple[Array, Array, Array]:
+        """The probabilities below and above the lower bound, and above the upper."""
+        of, low, high = self.of, self.lower, self.upper
+        return of.cdf(low), survival(of, low), survival(of, high)
+
+    @quiet
+    def _up_to(self, x: Real) -> Array:
+        """From the lower bound, by whichever tail keeps more digits."""
+        (start, above, _), below = self._tails, self.of.cdf(x)
+        if (above > 0.5).all():  # the bound is in the lower tail, so the CDF serves
+            return np.asarray(below - start)
+        return np.where(below < above, below - start, above - survival(self.of, x))
 
     @cached_property
     def mass(self) -> Array:
-        return np.maximum(self._between(self.lower, self.upper), 0)
+        return np.maximum(self._up_to(self.upper), 0)
 
     @quiet
     def logpdf(self, x: Real) -> Array:
@@ -51,7 +60,7 @@ class Truncated(Univariate):
         return where(inside, self.of.logpdf(x) - np.log(self.mass), -np.inf)
 
     def cdf(self, x: Real) -> Array:
-        share = self._between(self.lower, np.clip(x, self.lower, self.upper)) / self.mass
+        share = self._up_to(np.clip(x, self.lower, self.upper)) / self.mass
         return np.clip(share, 0, 1)
 
     def quantile(self, q: Real) -> Array:
@@ -60,8 +69,8 @@ class Truncated(Univariate):
 
     @quiet
     def _with_tails(self, below: Real, above: Real) -> Array:
-        below = self.of.cdf(self.lower) + below * self.mass
-        above = survival(self.of, self.upper) + above * self.mass
+        below = self._tails[0] + below * self.mass
+        above = self._tails[2] + above * self.mass
         x = np.where(below < above, self.of.quantile(below), with_survival(self.of, above))
         return np.clip(x, self.lower, self.upper)
 

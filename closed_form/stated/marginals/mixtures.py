@@ -1,6 +1,7 @@
 """An eliminated variable's marginal: its conditional at each node, mixed by the nodes' weights."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +14,7 @@ from bothways.closed_form.stated.conjugates.finite import Outcomes
 from bothways.closed_form.stated.conjugates.matrix_entries import MatrixEntries
 from bothways.closed_form.stated.density.points import BLOCK
 from bothways.closed_form.stated.marginals.batches import mapped, taken
+from bothways.closed_form.stated.marginals.densities import MixtureDensity
 from bothways.closed_form.stated.marginals.tables import CdfTable
 from bothways.closed_form.types import Array, Real
 
@@ -72,15 +74,28 @@ class Mixed(Univariate):
 @distribution
 class NodeMixture(Mixed):
     @cached_property
-    def _table(self) -> CdfTable:
+    def _density(self) -> MixtureDensity:
         flat = mapped(lambda array: array.reshape(len(array), -1), self.components)
-        return CdfTable.of(self.weights, flat)
+        return MixtureDensity.of(self.weights, flat)
+
+    @cached_property
+    def _table(self) -> CdfTable:
+        return CdfTable.of(replace(self._density))  # a copy, whose large arrays are not kept
 
     def _by_table(self, f: Callable[[Array], Array], x: Real) -> Array:
         x = np.broadcast_arrays(np.asarray(x, dtype=float), self.means)[0]
         rows, step = x.reshape(-1, self.means.size), max(BLOCK // 8 // self.means.size, 1)
         parts = [f(rows[start : start + step]) for start in range(0, max(len(rows), 1), step)]
         return np.concatenate(parts).reshape(x.shape)[()]
+
+    @quiet
+    def logpdf(self, x: Real) -> Array:
+        x = np.broadcast_arrays(np.asarray(x, dtype=float), self.means)[0]
+        rows = x.reshape(-1, *self.batch_shape)
+        logs = np.log(self._by_table(self._density.of_x, rows)) if x.size else np.zeros(rows.shape)
+        if (rest := ~np.isfinite(logs.reshape(-1, self.means.size)).all(axis=1)).any():
+            logs[rest] = super().logpdf(rows[rest])
+        return logs.reshape(x.shape)[()]
 
     def cdf(self, x: Real) -> Array:
         return self._by_table(self._table.cdf, x)

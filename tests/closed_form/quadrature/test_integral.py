@@ -1,5 +1,7 @@
 """The integrator against known distributions, and on densities that are meant to fool it."""
 
+from dataclasses import replace
+
 import mpmath
 import numpy as np
 import pytest
@@ -307,3 +309,23 @@ def test_the_reported_error_covers_the_true_one(seed):
     true_error = max(abs(marginal.mean() - mean), abs(marginal.sd() - sd)) / sd
     assert true_error <= integral.error + 1e-10
     assert integral.error < 1e-5
+
+
+def test_known_kinks_save_work_and_change_no_result():
+    def f(x, y):
+        return -abs(x - 0.3) - abs(x + 1) - (y - x) ** 2 / 2
+
+    found, told = solved(f, X, Y), solved(f, replace(X, kinks=(-1, 0.3)), Y)
+    area = 2.3 * np.exp(-1.3) * np.sqrt(2 * np.pi)
+    assert told.log_normaliser == pytest.approx(np.log(area), abs=1e-8)
+    assert told.marginals[0].sd() == pytest.approx(found.marginals[0].sd(), abs=found.error)
+    assert told.work < found.work / 2
+
+
+def test_draws_find_a_small_second_peak():
+    def f(x, y):
+        return np.logaddexp(-(x**2 + y**2) / 2, -((x - 6) ** 2 + y**2) / 2 + np.log(0.01 / 0.99))
+
+    x = solved(f, X, Y).sample(40_000, 0)[:, 0]
+    share = 0.99 * stats.norm.sf(4) + 0.01 * stats.norm.sf(-2)
+    assert stats.binomtest(int((x > 4).sum()), len(x), share).pvalue > 1e-3

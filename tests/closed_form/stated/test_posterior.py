@@ -1,6 +1,7 @@
 """The exact posterior of stated models, against the cases, the catalog, mpmath and algebra."""
 
 import json
+import pickle
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,9 @@ from scipy import integrate, optimize, special, stats
 
 import bothways as bw
 from bothways.closed_form.distributions.base import as_tuple
+from bothways.closed_form.stated.density.joint import Joint
+from bothways.closed_form.stated.parts import Part
+from bothways.closed_form.stated.plan import Planner
 from bothways.closed_form.stated.posterior import NoExactAnswer, solve_stated
 from bothways.closed_form.stated.prediction.future import covariates
 from bothways.closed_form.stated.simulate import simulate
@@ -571,3 +575,39 @@ def test_bad_input_names_the_line_and_the_cause(text, data, message):
     with pytest.raises(ValueError, match=message) as caught:
         solve(text, **data)
     assert not isinstance(caught.value, NoExactAnswer)
+
+
+def test_the_mode_of_a_laplace_location_is_at_a_datum():
+    posterior = solve("m ~ Flat(); b ~ Flat(lower=0); y[i] ~ Laplace(m, scale=b)", y=Y[:11])
+    middle = np.median(Y[:11])
+    assert posterior.mode() == pytest.approx((middle, abs(Y[:11] - middle).mean()), abs=1e-7)
+
+
+@pytest.mark.parametrize("case", ["pumps", "rat-tumours", "dyes"])
+def test_a_mixture_has_the_density_of_its_components(case):
+    mixture = solved(case).marginals()[-1]
+    for q in (1e-6, 0.4, 0.99):
+        x = mixture.quantile(q)
+        assert mixture.pdf(x) == pytest.approx(
+            mixture.weights @ mixture.components.pdf(x), rel=1e-9
+        )
+
+
+def test_a_posterior_by_quadrature_can_be_pickled():
+    posterior = solved("pumps")
+    draws = posterior.sample(5, 0)
+    again = pickle.loads(pickle.dumps(posterior))
+    assert all(map(np.array_equal, again.sample(5, 0), draws))
+
+
+def test_a_summed_label_counts_the_rounding_of_terms_that_cancel():
+    model = (
+        "r ~ Normal(0, sd=2); v[k] ~ InverseGamma(3, 2); z[i] ~ Categorical([0.25, 0.75]); "
+        "y[i] ~ Normal(r, var=v[z[i]], upper=1)"
+    )
+    joint = Joint(*read(model, y=[0.9, -0.9, 0.2]))
+    part = Part(joint, ("r", "v", "z"), Planner(joint).plan(("r", "v", "z")))
+    assert part.plan.left == ("r", "v")
+    near, far = part.log_density(np.array([[0.5, 1, 2], [1e17, 1, 2]]))[1]
+    assert near < 1e-12
+    assert far > 1e17  # the true terms are about 1e17, and are the differences of terms of 1e34

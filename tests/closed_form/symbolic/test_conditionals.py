@@ -109,6 +109,7 @@ SCALARS = {
     "t ~ HalfNormal(2); x[i] ~ Normal(t, sd=1)": "Normal",
     "t ~ LogNormal(0, sd=2); x[i] ~ LogNormal(log(t), sd=1)": "LogNormal",
     "t ~ Pareto(2, 1); x[i] ~ Uniform(0, 2*t)": "Pareto",
+    "t ~ Pareto(2, 1); x[i] ~ Uniform(0, t*w[i])": "Pareto",
     "t ~ Uniform(0, 3); x[i] ~ Uniform(t - 1, t + 1)": "Uniform",
     "t ~ VonMises(1, 2); x[i] ~ VonMises(t, 3)": "VonMises",
 }
