@@ -48,7 +48,8 @@ class Truncated(Univariate):
         (start, above, _), below = self._tails, self.of.cdf(x)
         if (above > 0.5).all():  # the bound is in the lower tail, so the CDF serves
             return np.asarray(below - start)
-        return np.where(below < above, below - start, above - survival(self.of, x))
+        left = below < above
+        return np.where(left, below - start, above - survival(self.of, np.where(left, np.inf, x)))
 
     @cached_property
     def mass(self) -> Array:
@@ -71,7 +72,12 @@ class Truncated(Univariate):
     def _with_tails(self, below: Real, above: Real) -> Array:
         below = self._tails[0] + below * self.mass
         above = self._tails[2] + above * self.mass
-        x = np.where(below < above, self.of.quantile(below), with_survival(self.of, above))
+        left = below < above  # the inverses are slow, except at 0
+        from_left, from_right = (
+            self.of.quantile(below * left),
+            with_survival(self.of, above * ~left),
+        )
+        x = np.where(left, from_left, from_right)
         return np.clip(x, self.lower, self.upper)
 
     @cached_property

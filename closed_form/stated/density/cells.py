@@ -41,7 +41,7 @@ def shows_its_shape(formula: Expr, x: Expr) -> bool:
         elif isinstance(formula, sp.exp | sp.Pow | ex.Logistic | ex.Phi):
             fades = True
             turns |= formula.is_Pow and inner == formula.base != x
-        elif not isinstance(formula, sp.Add | sp.Mul | sp.log):
+        elif not isinstance(formula, sp.Add | sp.Mul | sp.log | ex.MatrixProduct):
             return False
         formula = inner
     return not (turns and fades)

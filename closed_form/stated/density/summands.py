@@ -63,24 +63,25 @@ class Summand:
         return self.values(points) @ self.weights
 
     @cached_property
-    def _column(self) -> Expr | None:
-        """The one way in which the body mentions the row, if its sum can be found by cells."""
-        if (
-            len(self.weights) < MANY_ROWS
-            or self.body.count(ROW) != 1
-            or not _one_sign(self.weights)
-        ):
+    def _column(self) -> tuple[str, int] | None:
+        """If the sum can be found by cells: the table that it reads, and the column that varies."""
+        weights = self.weights
+        if len(weights) < MANY_ROWS or self.body.count(ROW) != 1 or not _one_sign(weights):
             return None
         x = next((x for x in self.body.atoms(ex.At) if x.args[1:] == (ROW,)), None)
-        if x is None or ex.rank(x) or not shows_its_shape(self.body, x):
+        if x is None or not shows_its_shape(self.body, x) or self.by_row(x).unknown:
             return None
-        return x if np.isfinite(self.by_row(x)({})).all() else None
+        table = self.inputs.values[x.args[0].name].reshape(len(weights), -1)
+        varying = np.flatnonzero((table != table[0]).any(axis=0))
+        usable = len(varying) == 1 and np.isfinite(table).all()
+        return (x.args[0].name, int(varying[0])) if usable else None
 
     @cached_property
     def cells(self) -> Cells | None:
         if self._column is None:
             return None
-        return Cells.of(self.by_row(self._column)({})[0], self.weights)
+        name, k = self._column
+        return Cells.of(self.inputs.values[name].reshape(len(self.weights), -1)[:, k], self.weights)
 
     @property
     def width(self) -> int:
@@ -92,11 +93,14 @@ class Summand:
         if self.cells is None or self._column is None:
             rows = self.values(points)
             return np.dot(rows, self.weights), EPSILON * np.dot(abs(rows), abs(self.weights))
-        name, needed = self._column.args[0].name, {name: points[name] for name in self.unknown}
+        (name, k), needed = self._column, {name: points[name] for name in self.unknown}
         inputs = Inputs(self.inputs.values, {**self.inputs.sizes, ROWS: SIZE})
+        row = self.inputs.values[name][0]
 
         def f(which: Array, x: Array) -> Array:
-            return evaluate(self.body, inputs, {**select(needed, which), name: x}, (ROW,))
+            table = np.full(x.shape + row.shape, row)
+            table.reshape(*x.shape, row.size)[..., k] = x
+            return evaluate(self.body, inputs, {**select(needed, which), name: table}, (ROW,))
 
         value, size, error = self.cells.total(f, count(needed))
         return value, EPSILON * size + error

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bothways.closed_form.stated.density.points import (
+    BLOCK,
     add_up,
 )
 from bothways.closed_form.types import Array
@@ -14,7 +15,7 @@ def fewer(rows: Array, offset: int) -> Array:
         return rows
     if len(rows) > 1:
         return root_of([rows])
-    root = np.linalg.qr(rows, mode="r")
+    root = _tall_root(rows[0])[None]
     if rows.shape[-1] == 1 or not np.isfinite(root).all():
         return root
     # Data such as 1e9 ± 1e-3 keep the digits of their spread if a first fit is taken out of the
@@ -22,9 +23,18 @@ def fewer(rows: Array, offset: int) -> Array:
     order = np.r_[:offset, offset + 1 : rows.shape[-1], offset]
     others, lengths = rows[0][:, order[:-1]], np.linalg.norm(root[0], axis=0)[order[:-1]] + 1e-300
     fit = np.linalg.lstsq(root[0][:, order[:-1]] / lengths, root[0][:, offset], 1e-8)[0] / lengths
-    root = np.linalg.qr(np.column_stack([others, rows[0][:, offset] - others @ fit]), mode="r")
+    root = _tall_root(np.column_stack([others, rows[0][:, offset] - others @ fit]))
     root[:, -1] += root[:, :-1] @ fit
     return root[None, :, np.argsort(order)]
+
+
+def _tall_root(rows: Array) -> Array:
+    """A block at a time, which stays in the cache, and lets Ctrl-C through."""
+    step = max(BLOCK // rows.shape[1], 4 * rows.shape[1])
+    while len(rows) > step:
+        starts = range(0, len(rows), step)
+        rows = np.vstack([np.linalg.qr(rows[k : k + step], mode="r") for k in starts])
+    return np.linalg.qr(rows, mode="r")
 
 
 def root_of(blocks: list[Array]) -> Array:

@@ -29,6 +29,7 @@ def summands(line, **data):
         ("y[i] ~ Weibull(shape=b, rate=exp(a))", {"y": abs(X)}),
         ("y[i] ~ Bernoulli(invlogit(a + b*x[i]))", {"y": COINS, "x": X}),
         ("y[i] ~ Bernoulli(Phi(a + b*x[i]))", {"y": COINS, "x": 2000 + X}),
+        ("y ~ Bernoulli(invlogit(D @ [a, b]))", {"y": COINS, "D": np.c_[np.ones(ROWS), X]}),
         ("y[i] ~ Poisson(exp(a + b*x[i]))", {"y": COINS, "x": X}),
     ],
 )
