@@ -64,7 +64,8 @@ class Outskirts:
             missing += np.bincount(column[1:][counted], strips[counted], width)
             if not self._reaches(side):
                 continue
-            rows = bounds[1:, None] - [1, 2, 3] if side else bounds[:-1, None] + [0, 1, 2]
+            steps = np.arange(3)
+            rows = bounds[1:, None] - 1 - steps if side else bounds[:-1, None] + steps
             rows = np.clip(rows, 0, len(column) - 1)
             last = rows[:, 0]
             judged = (scan.u[last] == lines.scan.u[-side]) | outside[rows].all(axis=1)

@@ -101,10 +101,14 @@ def natural_support(law: Law) -> tuple[Expr, Expr]:
     return (S.Zero if law.name in _NOT_NEGATIVE else -oo), oo
 
 
-@lru_cache(maxsize=1024)
 def tighter(pick: type[ex.Greatest | ex.Least], *bounds: Expr) -> Expr:
     """The greatest of several lower bounds, or the least of several upper ones."""
-    best, loosest = (max, -oo) if pick is ex.Greatest else (min, oo)
+    return _tighter(pick is ex.Greatest, bounds)
+
+
+@lru_cache(maxsize=1024)
+def _tighter(is_lower: bool, bounds: tuple[Expr, ...]) -> Expr:
+    pick, best, loosest = (ex.Greatest, max, -oo) if is_lower else (ex.Least, min, oo)
     parts = [p for bound in bounds for p in (bound.args if isinstance(bound, pick) else [bound])]
     number = best([loosest, *(part for part in parts if part.is_number)])
     kept = [number] * (number != loosest) + [*dict.fromkeys(p for p in parts if not p.is_number)]
