@@ -1,27 +1,30 @@
 """A model's functions, each compiled when first needed and then reused for any data and prior."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-import pytensor
 import pytensor.tensor as pt
-from pytensor.compile import SharedVariable
-from pytensor.graph import Variable, ancestors, clone_replace, vectorize_graph
-from pytensor.tensor.blockwise import Blockwise
+from pytensor.graph import vectorize_graph
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import random_generator_type
 
 from bothways.comparisons.engine import rewrites
 from bothways.comparisons.engine.coordinates import Coordinates
-from bothways.comparisons.engine.packing import unpack
+from bothways.comparisons.engine.flat import Flat
+from bothways.comparisons.engine.functions import (
+    Function,
+    batches_of,
+    compile_batched,
+    compile_function,
+)
 from bothways.comparisons.engine.symbolic import NO_GRADIENT, Symbolic, magnitude
-from bothways.comparisons.engine.tensors import Array, Tensor, substitute
+from bothways.comparisons.engine.tensors import Tensor, substitute
 
-type Inputs = Mapping[Tensor, Array]
+GOAL = pt.dscalar("goal")
+"""The input that holds a `Goal`'s value."""
 
 
 class Goal(Enum):
@@ -33,24 +36,6 @@ class Goal(Enum):
     """The density of the parameters, with no Jacobian."""
     ML = 2
     """The likelihood alone."""
-
-
-@dataclass(frozen=True)
-class Function:
-    """A compiled function of some explicit arguments and of the model's data."""
-
-    call: Any
-    needs: list[Tensor]
-
-    def arguments(self, inputs: Inputs) -> tuple[Array, ...]:
-        return tuple(
-            v.container.value if isinstance(v, SharedVariable) and v not in inputs else inputs[v]
-            for v in self.needs
-        )
-
-    def __call__(self, inputs: Inputs, *explicit: Array | np.random.Generator) -> Any:
-        with np.errstate(all="ignore"), rewrites.settings():
-            return self.call(*explicit, *self.arguments(inputs))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,26 +55,25 @@ class Compiled:
         return self.symbolic.log_jacobian_of_parameters()
 
     @cached_property
-    def gradient(self) -> Function:
-        """(u, the packed goal and data) → a log density and its gradient, for any of the goals."""
-        coordinates, goal = self.coordinates, pt.dscalar("goal")
+    def gradient(self) -> Flat:
+        """u → a log density and, if PyTensor knows it, its gradient, for any of the goals."""
+        coordinates = self.coordinates
         if coordinates.discrete:
             logp = pt.logaddexp(*self._neighbours()[1]) + coordinates.log_jacobian
         else:
-            sampling = pt.eq(goal, Goal.SAMPLE.value)
+            sampling = pt.eq(GOAL, Goal.SAMPLE.value)
             log_prior = self.symbolic.log_prior() + sampling * coordinates.log_jacobian
             if self.log_jacobian_of_parameters is not None and not self.symbolic.is_direct():
                 log_prior -= pt.switch(sampling, 0.0, self.log_jacobian_of_parameters)
-            log_prior = pt.switch(pt.eq(goal, Goal.ML.value), 0.0, log_prior)
+            log_prior = pt.switch(pt.eq(GOAL, Goal.ML.value), 0.0, log_prior)
             logp = substitute(log_prior + self.symbolic.log_likelihood(), coordinates.values)
         # Differentiate after log(exp(u)) and its like are simplified, or the tails give NaN.
         logp = rewrites.stabilised(logp)
         try:
             slope = pt.grad(logp, coordinates.u, disconnected_inputs="ignore")
         except NO_GRADIENT:
-            function = _compile_packed(coordinates.u, goal, [logp])
-            return replace(function, call=_by_differences(function.call))
-        return _compile_packed(coordinates.u, goal, [logp, slope])
+            return Flat(coordinates.u, [logp])
+        return Flat(coordinates.u, [logp, slope])
 
     @cached_property
     def start(self) -> Function:
@@ -146,7 +130,7 @@ class Compiled:
         observed = self.symbolic.model.observed_RVs[0]
         op, rng = observed.owner.op, random_generator_type()
         given = [substitute(p, self.symbolic.values) for p in op.dist_params(observed.owner)]
-        batches = _batches(self._free)
+        batches = batches_of(self._free)
         parameters = vectorize_graph(given, batches)
         new = (
             op(*parameters, rng=rng, return_next_rng=True)[1]
@@ -174,66 +158,3 @@ class Compiled:
         fraction = position - steps
         # A fraction of exactly 0, as all are beyond 2^52, would make the gradient 0 × ∞.
         return below, (log_below + pt.log1p(-fraction), log_above + pt.log(fraction + 1e-300))
-
-
-def _by_differences(logp: Callable[..., Any]) -> Callable[..., tuple[Array, Array]]:
-    """A log density with a numerical gradient. NUTS stays exact however rough that is."""
-
-    def with_gradient(u: Array, *inputs: Array) -> tuple[Array, Array]:
-        steps = np.diag(1e-5 + 1e-9 * np.abs(u))
-        rises = [logp(u + step, *inputs)[0] - logp(u - step, *inputs)[0] for step in steps]
-        return np.asarray(logp(u, *inputs)[0]), np.array(rises) / (2 * np.diag(steps))
-
-    return np.errstate(all="ignore")(with_gradient)
-
-
-def _compile_packed(u: Tensor, goal: Tensor, outputs: Sequence[Tensor]) -> Function:
-    """Numba's own function, without PyTensor's checks on each call."""
-    needs, reals, integers = _needs([u, goal], outputs), pt.dvector(), pt.lvector()
-    outputs = clone_replace(list(outputs), unpack([goal, *needs], reals, integers))
-    function = compile_function([u, reals, integers], outputs, "NUMBA")
-    return Function(function.call.vm.jit_fn, needs)
-
-
-def _needs(explicit: Sequence[Variable[Any, Any]], outputs: Sequence[Tensor]) -> list[Tensor]:
-    leaves = (v for v in ancestors(outputs) if v.owner is None and v not in explicit)
-    return [v for v in leaves if not isinstance(v, pt.basic.Constant)]
-
-
-def _batches(points: list[Tensor]) -> dict[Tensor, Tensor]:
-    return {p: pt.tensor(dtype=p.dtype, shape=(None, *p.type.shape)) for p in points}
-
-
-def compile_batched(
-    points: list[Tensor], outputs: Sequence[Tensor], every_draw: bool = False
-) -> Function:
-    """NumPy does whole arrays well, with no wait for a compiler. But it would loop over matrices in
-    Python, so a function that has any and is called on `every_draw` goes to Numba."""
-    batches, outputs = _batches(points), rewrites.for_numpy(rewrites.without_assertions(outputs))
-    size = batches[points[0]].shape[0]
-    batched = [  # what does not depend on the points has gained no axis
-        new if new.ndim > old.ndim else pt.broadcast_to(new, (size, *new.shape))
-        for old, new in zip(outputs, vectorize_graph(outputs, batches), strict=True)
-    ]
-    loops = any(
-        v.owner
-        and isinstance(v.owner.op, Blockwise)
-        and v.owner.op.gufunc_spec is None
-        and not hasattr(v.owner.op.core_op, "gufunc_spec")
-        for v in ancestors(batched)
-    )
-    mode = "NUMBA" if every_draw and loops else "FAST_COMPILE"
-    return compile_function(list(batches.values()), batched, mode)
-
-
-def compile_function(
-    explicit: Sequence[Variable[Any, Any]], outputs: Sequence[Tensor], mode: str = "FAST_COMPILE"
-) -> Function:
-    """Every other input, shared or not, becomes an argument, so that no state is kept."""
-    needs = _needs(explicit, outputs)
-    stand_ins: dict[Tensor, Tensor] = {v: v.type() for v in needs if isinstance(v, SharedVariable)}
-    arguments = [*explicit, *(stand_ins.get(v, v) for v in needs)]
-    outputs = clone_replace(list(outputs), stand_ins)
-    with rewrites.compiling():
-        function = pytensor.function(arguments, outputs, mode, on_unused_input="ignore")
-    return Function(function, needs)

@@ -13,7 +13,7 @@ from pytensor.xtensor.type import as_xtensor
 
 from bothways.comparisons.engine import tensors
 from bothways.comparisons.engine.symbolic import Symbolic
-from bothways.comparisons.engine.tensors import Tensor, ordinary, with_values
+from bothways.comparisons.engine.tensors import Array, Tensor, ordinary, with_values
 
 
 class Unsupported(Exception):
@@ -78,6 +78,10 @@ class Coordinates:
         anchored = [] if after == before else after
         pieces = list(starts.values())
         return cls(u, anchor, is_set, shapes, pieces, values, log_jacobian, anchored, False)
+
+    def width(self, inputs: Mapping[Tensor, Array]) -> int:
+        """The length of u."""
+        return 1 if self.discrete else len(inputs[self.anchor])
 
 
 def transform_of(symbolic: Symbolic, rv: Tensor) -> Transform | None:

@@ -20,7 +20,7 @@ _STATISTICS = {"diverging": "diverging", "energy": "energy", "depth": "tree_dept
 _STATISTICS |= {"step_size": "step_size", "n_steps": "n_steps"}
 
 
-def from_native(function: Any, arrays: Sequence[Array], width: int, start: Start) -> Any:
+def from_native(address: int, arrays: Sequence[Array], width: int, start: Start) -> Any:
     """`arrays` are the transport map's, and then the packed data that the function takes."""
     from nutpie.compile_pymc import CompiledPyMCModel
 
@@ -31,7 +31,7 @@ def from_native(function: Any, arrays: Sequence[Array], width: int, start: Start
         compiled_logp_func=native.log_density,
         compiled_expand_func=native.nothing_more,
         initial_point_func=start,
-        user_data=native.directory(function, arrays),
+        user_data=native.directory(address, arrays),
         shared_data=dict(enumerate(arrays)),  # which keeps them in memory
         shape_info=([], [], []),
         n_expanded=0,

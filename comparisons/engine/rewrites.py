@@ -37,11 +37,18 @@ def without_assertions(outputs: Sequence[Tensor]) -> list[Tensor]:
     return list(rewrite_graph(clone_replace(list(outputs)), include=(), custom_rewrite=rewrite))
 
 
+def simplified(outputs: Sequence[Tensor]) -> list[Tensor]:
+    """PyTensor's algebra, without the rewrites that serve only a compiler."""
+    steps = "canonicalize", "stabilize", "specialize"
+    with compiling():
+        copies = clone_replace(list(outputs))  # rewriting works in place
+        return list(rewrite_graph(copies, include=steps, exclude=("cxx_only",)))
+
+
 def stabilised(logp: Tensor) -> Tensor:
     """Simplify log(exp(u)), log(1 − sigmoid(u)) and their like."""
     with compiling():
-        steps = "canonicalize", "stabilize", "specialize"
-        logp = rewrite_graph(without_assertions([logp])[0], include=steps, exclude=("cxx_only",))
+        (logp,) = simplified(without_assertions([logp]))
     return rewrite_graph(logp, include=(), custom_rewrite=out2in(_undo_transform))
 
 

@@ -9,6 +9,7 @@ import pytensor.tensor as pt
 from pytensor.graph import Apply, Op
 
 from bothways.comparisons.engine import nuts
+from bothways.comparisons.engine.addresses import address_of
 from bothways.comparisons.engine.chatter import no_chatter
 from bothways.comparisons.engine.compiled import Goal
 from bothways.comparisons.engine.target import LogDensity, Target
@@ -52,8 +53,7 @@ def run_chains(
     chains: int,
     seed: int,
 ) -> Chains:
-    n, call = len(transport_map.centre), target.compiled.gradient.call
-    f, data = target.log_density(Goal.SAMPLE), target.gradient_arguments(Goal.SAMPLE)
+    n, f = len(transport_map.centre), target.log_density(Goal.SAMPLE)
 
     def density(z: Array) -> tuple[float, Array]:
         u, slopes, bends = from_normal(z, *transport_map)
@@ -67,9 +67,11 @@ def run_chains(
     tuning = _TUNINGS[step]
     try:
         # A gradient by differences, or one that calls the user's own Python, is no machine code.
-        is_native = _is_machine_code(call) and not target.compiled.symbolic.has_black_box
+        bound, is_python = target.bound(Goal.SAMPLE), target.compiled.symbolic.has_black_box
+        is_native = target.has_gradient and bound.has_address and not is_python
+        arrays = *transport_map, bound.reals, bound.integers
         z, statistics = nuts.sample(
-            nuts.from_native(call, (*transport_map, *data), n, start)
+            nuts.from_native(address_of(bound.function), arrays, n, start)
             if is_native
             else nuts.from_python(density, n, start),
             draws,
@@ -83,12 +85,6 @@ def run_chains(
     except nuts.CHANGED:
         return _pymc_nuts(_as_model(density, n), draws, chains, seed, tuning)
     return Chains(z, statistics)
-
-
-def _is_machine_code(call: object) -> bool:
-    """One that calls back into Python, as a spline does, has its arguments spread out."""
-    versions = getattr(call, "overloads", {}).values()
-    return [len(version.signature.args) for version in versions] == [1]
 
 
 class _Density(Op):  # type: ignore[misc]

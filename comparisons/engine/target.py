@@ -10,9 +10,10 @@ import pymc as pm
 import pytensor
 from pymc.logprob.transforms import CircularTransform
 
-from bothways.comparisons.engine.compiled import Compiled, Goal, Inputs
+from bothways.comparisons.engine.compiled import GOAL, Compiled, Goal
 from bothways.comparisons.engine.coordinates import Coordinates
-from bothways.comparisons.engine.packing import pack
+from bothways.comparisons.engine.flat import Bound
+from bothways.comparisons.engine.functions import Inputs
 from bothways.comparisons.engine.relevance import relevant
 from bothways.comparisons.engine.symbolic import EPSILON as EPSILON
 from bothways.comparisons.engine.symbolic import Symbolic
@@ -89,18 +90,26 @@ class Target:
         """A point from before the anchor was set, in the coordinates that hold now."""
         return self.compiled.relative(self.inputs, u)[0]
 
-    def gradient_arguments(self, goal: Goal) -> tuple[Array, ...]:
-        return pack([np.array(float(goal.value)), *self.compiled.gradient.arguments(self.inputs)])
+    def bound(self, goal: Goal) -> Bound:
+        """u → the log density, followed by its gradient if there is a formula for that."""
+        width = self.compiled.coordinates.width(self.inputs)
+        return self.compiled.gradient.bound(
+            width, {**self.inputs, GOAL: np.array(float(goal.value))}
+        )
+
+    @property
+    def has_gradient(self) -> bool:
+        return len(self.compiled.gradient.outputs) > 1
 
     def log_density(self, goal: Goal) -> LogDensity:
-        call, arguments = self.compiled.gradient.call, self.gradient_arguments(goal)
+        f = self.bound(goal) if self.has_gradient else _by_differences(self.bound(goal))
 
         def evaluate(u: Array) -> tuple[float, Array]:
             try:
-                value, gradient = call(np.ascontiguousarray(u, dtype=float), *arguments)
+                found = f(u)
             except np.linalg.LinAlgError:  # far out, a matrix can be singular to rounding
                 return -np.inf, np.full(len(u), np.nan)
-            return float(value), gradient
+            return found.item(0), found[1:]
 
         return evaluate
 
@@ -152,6 +161,18 @@ class Target:
             heights = log_likelihood if goal is Goal.ML else log_prior + log_likelihood
         in_sum = np.where(np.isneginf(heights[0]), 0, rounding[0])
         return heights[0], in_sum + 2 * largest_move(heights) + 4 * self.mismatch
+
+
+def _by_differences(logp: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    """A log density with a numerical gradient. NUTS stays exact however rough that is."""
+
+    @np.errstate(all="ignore")
+    def with_gradient(u: Array) -> Array:
+        steps = np.diag(1e-5 + 1e-9 * np.abs(u))
+        rises = [logp(u + step)[0] - logp(u - step)[0] for step in steps]
+        return np.concatenate([logp(u), np.array(rises) / (2 * np.diag(steps))])
+
+    return with_gradient
 
 
 def size(recipe: Recipe, arguments: Arguments) -> int:

@@ -15,7 +15,7 @@ from pymc.logprob.transforms import CircularTransform, Transform
 from pytensor.graph import ancestors
 
 from bothways.comparisons.engine import rewrites
-from bothways.comparisons.engine.compiled import Function, compile_batched, compile_function
+from bothways.comparisons.engine.functions import Function, compile_batched, compile_function
 from bothways.comparisons.engine.symbolic import NO_GRADIENT, Symbolic
 from bothways.comparisons.engine.target import LogDensity
 from bothways.comparisons.engine.tensors import Array, Tensor, ordinary, substitute, with_values

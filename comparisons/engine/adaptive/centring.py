@@ -139,6 +139,9 @@ class Centring(Coordinates):
             spans=discrete,
         )
 
+    def width(self, inputs: object = None) -> int:
+        return len(self.origin)
+
     @property
     def continuous(self) -> int:
         """How many entries of u are continuous."""

@@ -9,7 +9,8 @@ from pytensor.graph import ancestors
 
 from bothways.comparisons.engine import rewrites
 from bothways.comparisons.engine.adaptive.centring import Centring
-from bothways.comparisons.engine.compiled import Function, Goal, compile_function
+from bothways.comparisons.engine.compiled import Goal
+from bothways.comparisons.engine.flat import Flat
 from bothways.comparisons.engine.symbolic import Symbolic
 from bothways.comparisons.engine.target import Target
 from bothways.comparisons.engine.tensors import Array, Tensor, substitute
@@ -109,11 +110,10 @@ def _own_terms(target: Target, centring: Centring, rv: Tensor) -> Callable[[Arra
     if rv not in compiled.samplers:
         own = [term.sum(axis=tuple(range(value.ndim, term.ndim))).ravel() for term in terms]
         joined = rewrites.stabilised(substitute(pt.concatenate(own), centring.values))
-        compiled.samplers[rv] = compile_function([centring.u], [joined], "NUMBA")
-    function: Function = compiled.samplers[rv]
-    call, arguments = function.call.vm.jit_fn, function.arguments(target.inputs)
+        compiled.samplers[rv] = Flat(centring.u, [joined])
+    shares = compiled.samplers[rv].bound(centring.width(), target.inputs)
     count = centring.spans[rv].stop - centring.spans[rv].start
-    return lambda u: call(u, *arguments)[0].reshape(len(terms), count).sum(axis=0)
+    return lambda u: shares(u).reshape(len(terms), count).sum(axis=0)
 
 
 def _uses(expression: Tensor, variable: Tensor) -> bool:
