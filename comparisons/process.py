@@ -24,6 +24,7 @@ _PYTENSOR = {
     "cxx": "",
     "on_opt_error": "warn",
     "profile": False,
+    "traceback__limit": 0,
 }
 """Double precision and no C compiler, whatever the user's .pytensorrc says."""
 

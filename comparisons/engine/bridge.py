@@ -8,10 +8,9 @@ numbers between 0 and 1, so they have honest error bars even where φ is a poor 
 import numpy as np
 from scipy.special import expit
 
-from bothways.comparisons.engine.compiled import Goal
 from bothways.comparisons.engine.fit import Fit
 from bothways.comparisons.engine.tensors import Array
-from bothways.comparisons.engine.transport import from_normal
+from bothways.comparisons.engine.transport import from_normal_rows
 
 POINTS = 96
 """For each average. So few of the sampler's draws lie far enough apart to be independent."""
@@ -23,15 +22,11 @@ UNSEEN = 2 / POINTS
 @np.errstate(all="ignore")
 def log_integral(fit: Fit, z: Array, rng: np.random.Generator) -> tuple[float, float]:
     """The estimate and its standard error, from the sampler's draws `z`."""
-    z, f = z.reshape(-1, z.shape[-1]), fit.target.log_density(Goal.SAMPLE)
+    z = z.reshape(-1, z.shape[-1])
     points = np.vstack([rng.normal(size=(POINTS, z.shape[1])), z[:: max(len(z) // POINTS, 1)]])
-
-    def log_density(point: Array) -> float:
-        u, slopes, _ = from_normal(point, *fit.transport_map)
-        return float(f(u)[0] + np.log(slopes).sum())
-
+    u, log_slopes = from_normal_rows(points, *fit.transport_map)
     log_normal = -(points**2 + np.log(2 * np.pi)).sum(axis=1) / 2
-    ratios = np.array(list(map(log_density, points))) - log_normal
+    ratios = fit.target.heights(u) + log_slopes - log_normal
     estimate, error = bridge(ratios[:POINTS], ratios[POINTS:])
     log_volume = np.linalg.slogdet(fit.transport_map.basis)[1]
     return float(estimate + log_volume + fit.target.offset), error + UNSEEN

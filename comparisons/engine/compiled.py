@@ -13,11 +13,10 @@ from pytensor.tensor.random.type import random_generator_type
 
 from bothways.comparisons.engine import rewrites
 from bothways.comparisons.engine.coordinates import Coordinates
-from bothways.comparisons.engine.flat import Flat
+from bothways.comparisons.engine.flat import Batched, Flat
 from bothways.comparisons.engine.functions import (
     Function,
     batches_of,
-    compile_batched,
     compile_function,
 )
 from bothways.comparisons.engine.symbolic import NO_GRADIENT, Symbolic, magnitude
@@ -80,49 +79,49 @@ class Compiled:
         return compile_function([], self.coordinates.start)
 
     @cached_property
-    def relative(self) -> Function:
+    def relative(self) -> Batched:
         pieces = [piece.ravel() for piece in self.coordinates.anchored]
-        return compile_function([self.coordinates.u], [pt.concatenate(pieces)])
+        return Batched([self.coordinates.u], [pt.concatenate(pieces)])
 
     @cached_property
-    def parts(self) -> Function:
+    def parts(self) -> Batched:
         """(draws of u) → draws of what tunable coordinates are tuned on."""
-        return compile_batched([self.coordinates.u], self.coordinates.parts)
+        return Batched([self.coordinates.u], self.coordinates.parts)
 
     @cached_property
-    def free_values(self) -> Function:
+    def free_values(self) -> Batched:
         """(draws of u, a uniform number for each) → draws of the free variables."""
         coordinates, chance = self.coordinates, pt.dscalar("chance")
         values = list(coordinates.values.values())
         if coordinates.discrete:
             below, (log_below, log_above) = self._neighbours()
             values = [below + (chance < pt.sigmoid(log_above - log_below))]
-        return compile_batched([coordinates.u, chance], values, every_draw=True)
+        return Batched([coordinates.u, chance], values, every_draw=True)
 
     @cached_property
-    def parameters(self) -> Function:
+    def parameters(self) -> Batched:
         """(draws of the free variables) → draws of the parameters."""
-        return compile_batched(self._free, list(self.symbolic.parameters.values()))
+        return Batched(self._free, list(self.symbolic.parameters.values()))
 
     @cached_property
-    def density(self) -> Function:
+    def density(self) -> Batched:
         """(draws of the free variables) → the parameters' log prior, log likelihood, magnitude."""
         symbolic, log_jacobian = self.symbolic, self.log_jacobian_of_parameters
         log_prior = symbolic.log_prior() - (0.0 if log_jacobian is None else log_jacobian)
         outputs = [log_prior, symbolic.log_likelihood(), symbolic.magnitude()]
-        return compile_batched(self._free, outputs)
+        return Batched(self._free, outputs)
 
     @cached_property
-    def weighted_likelihood(self) -> Function:
+    def weighted_likelihood(self) -> Batched:
         """(draws of the free variables) → the log likelihood of the first observed variable."""
         terms = self.symbolic.weights * self.symbolic.likelihood_terms[0]
-        return compile_batched(self._free, [terms.sum()])
+        return Batched(self._free, [terms.sum()])
 
     @cached_property
-    def pointwise(self) -> Function:
+    def pointwise(self) -> Batched:
         """(draws of the free variables) → each observation's log likelihood, and its magnitude."""
         term = self.symbolic.likelihood_terms[0]
-        return compile_batched(self._free, [term, magnitude(term)], every_draw=True)
+        return Batched(self._free, [term, magnitude(term)], every_draw=True)
 
     @cached_property
     def simulate(self) -> Function:

@@ -136,7 +136,7 @@ class Fit:
     def scatter(self, count: int, width: float, rng: np.random.Generator) -> Point:
         """Points spread about `width` times as widely as the posterior."""
         z = rng.normal(0, width, (count, len(self.transport_map.centre)))
-        return self.target.point(from_normal_rows(z, *self.transport_map), rng)
+        return self.target.point(from_normal_rows(z, *self.transport_map)[0], rng)
 
     def nearby(self, count: int, rng: np.random.Generator) -> Point:
         """Points within about one unconstrained unit of the peak, or one sd if that is less."""

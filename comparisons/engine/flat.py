@@ -1,25 +1,37 @@
-"""A function from one vector to another, as machine code that is cheap to call one point at a time.
+"""Graphs as machine code: `Flat` for one point at a time, and `Batched` for many draws at once.
 
-A small graph is played from a tape. Any other is compiled by PyTensor's Numba backend. Which of the
-two it is follows from the graph and its sizes alone, so the same seed always gives the same bits.
+A small graph is played from a tape, and any other is compiled by PyTensor. Which of the two it is
+follows from the graph and its sizes alone, so the same seed always gives the same bits.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numba
 import numpy as np
 import pytensor.tensor as pt
 from pytensor.graph import clone_replace
 
 from bothways.comparisons.engine import rewrites
-from bothways.comparisons.engine.addresses import FLAT
-from bothways.comparisons.engine.functions import Inputs, compile_function, needs_of, values_of
+from bothways.comparisons.engine.addresses import FLAT, address_of, call_flat
+from bothways.comparisons.engine.functions import (
+    Function,
+    Inputs,
+    compile_function,
+    compile_vectorised,
+    needs_of,
+    values_of,
+)
 from bothways.comparisons.engine.packing import pack, unpack
 from bothways.comparisons.engine.tape.recording import Recorder
 from bothways.comparisons.engine.tape.tape import play
 from bothways.comparisons.engine.tensors import Array, Tensor
+
+ROWS = 512
+"""Machine code takes this many points at a time, so that Ctrl-C is seen in between."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +45,32 @@ class Bound:
     def __call__(self, point: Array) -> Array:
         return self.function(np.ascontiguousarray(point, float), self.reals, self.integers)[0]
 
-    @property
-    def has_address(self) -> bool:
-        """Whether machine code can call it. One that calls back into Python cannot be called so."""
-        if self.function is play:
-            return True
-        kinds = [version.signature.args for version in self.function.overloads.values()]
-        return len(kinds) == 1 and len(kinds[0]) == 1 and tuple(kinds[0][0]) == FLAT.args
+    def address(self, point: Array) -> int | None:
+        """None if it calls back into Python, as a spline does, which changes its signature."""
+        self(point)  # Numba compiles at the first call
+        (signature, *_) = self.function.signatures
+        is_flat = FLAT.args in (signature, tuple(signature[0]) if len(signature) == 1 else ())
+        return address_of(self.function) if is_flat else None
+
+    def each_row(self, points: Array, width: int) -> Array:
+        """The first `width` entries of the result at each point."""
+        points, found = np.ascontiguousarray(points, float), np.empty((len(points), width))
+        if len(points) and (address := self.address(points[0])):
+            for start in range(0, len(points), ROWS):
+                rows = slice(start, start + ROWS)
+                _each_row(address, points[rows], self.reals, self.integers, found[rows])
+        else:
+            for point, row in zip(points, found, strict=True):
+                row[:] = self(point)[:width]
+        return found
+
+
+@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+def _each_row(address: int, points: Array, reals: Array, integers: Array, found: Array) -> None:
+    for i in range(len(points)):
+        (result,) = call_flat(address, points[i], reals, integers)
+        for j in range(found.shape[1]):
+            found[i, j] = result[j]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,23 +81,50 @@ class Flat:
 
     def bound(self, width: int, inputs: Inputs) -> Bound:
         """`width` is the length of a point."""
-        values = values_of(self._needs, inputs)
+        values = values_of(self._recorder.needs, inputs)
         if tape := self._recorder.tape_for([(width,)], values):
             return Bound(play, *tape.loaded(values))
         return Bound(self._compiled, *pack(values))
 
     @cached_property
-    def _needs(self) -> list[Tensor]:
-        return needs_of([self.point], self.outputs)
-
-    @cached_property
     def _recorder(self) -> Recorder:
-        return Recorder([self.point], self._needs, rewrites.simplified(self.outputs))
+        needs = needs_of([self.point], self.outputs)
+        return Recorder([self.point], needs, rewrites.simplified(self.outputs))
 
     @cached_property
     def _compiled(self) -> Any:
         """Numba's own function, without PyTensor's checks on each call."""
         reals, integers = pt.dvector(), pt.lvector()
         joined = pt.concatenate([output.ravel() for output in self.outputs]).astype("float64")
-        joined = clone_replace(joined, unpack(self._needs, reals, integers))
+        joined = clone_replace(joined, unpack(self._recorder.needs, reals, integers))
         return compile_function([self.point, reals, integers], [joined], "NUMBA").call.vm.jit_fn
+
+
+@dataclass(frozen=True, eq=False)
+class Batched:
+    """(draws of the points) → draws of the outputs, each along its first axis."""
+
+    points: list[Tensor]
+    outputs: Sequence[Tensor]
+    every_draw: bool = False
+    """Whether it is called on all of a sampler's draws, and not on a few."""
+
+    def __call__(self, inputs: Inputs, *draws: Array) -> list[Array]:
+        values, shapes = values_of(self._recorder.needs, inputs), [np.shape(x)[1:] for x in draws]
+        if not (tape := self._recorder.tape_for(shapes, values)):
+            return list(self._vectorised(inputs, *draws))
+        count, ends = len(draws[0]), np.cumsum([math.prod(shape) for shape in tape.shapes])
+        rows = [np.reshape(x, (count, math.prod(np.shape(x)[1:]))) for x in draws]
+        found = Bound(play, *tape.loaded(values)).each_row(np.hstack(rows), ends[-1])
+        parts = zip(np.split(found, ends[:-1], axis=1), tape.shapes, self.outputs, strict=True)
+        with np.errstate(invalid="ignore"):
+            return [part.reshape(count, *shape).astype(v.dtype) for part, shape, v in parts]
+
+    @cached_property
+    def _recorder(self) -> Recorder:
+        needs = needs_of(self.points, self.outputs)
+        return Recorder(self.points, needs, rewrites.lightly_stabilised(self.outputs))
+
+    @cached_property
+    def _vectorised(self) -> Function:
+        return compile_vectorised(self.points, self.outputs, self.every_draw)

@@ -43,7 +43,7 @@ def batches_of(points: list[Tensor]) -> dict[Tensor, Tensor]:
     return {p: pt.tensor(dtype=p.dtype, shape=(None, *p.type.shape)) for p in points}
 
 
-def compile_batched(
+def compile_vectorised(
     points: list[Tensor], outputs: Sequence[Tensor], every_draw: bool = False
 ) -> Function:
     """NumPy does whole arrays well, with no wait for a compiler. But it would loop over matrices in

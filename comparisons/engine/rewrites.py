@@ -8,10 +8,18 @@ from typing import Any
 import pytensor
 import pytensor.tensor as pt
 from pymc.logprob.utils import local_check_parameter_to_ninf_switch
-from pytensor.graph import clone_replace, node_rewriter, rewrite_graph
+from pytensor.graph import ancestors, clone_replace, node_rewriter, rewrite_graph
 from pytensor.graph.rewriting.basic import PatternNodeRewriter, out2in
+from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import DimShuffle
+from pytensor.tensor.math import Dot
 from pytensor.tensor.rewriting.linalg.solvers import batched_vector_b_solve_to_matrix_b_solve
+from pytensor.tensor.rewriting.math import local_expm1
+from pytensor.tensor.rewriting.special import (
+    local_log_add_exp,
+    local_log_sum_exp,
+    local_softmax_stabilize,
+)
 
 from bothways.comparisons.engine.tensors import Tensor
 
@@ -52,12 +60,25 @@ def stabilised(logp: Tensor) -> Tensor:
     return rewrite_graph(logp, include=(), custom_rewrite=out2in(_undo_transform))
 
 
+def lightly_stabilised(outputs: Sequence[Tensor]) -> list[Tensor]:
+    """For values, where no gradient is wanted. One quick pass will do, but for matrices."""
+    outputs = without_assertions(outputs)
+    ops = (v.owner.op for v in ancestors(outputs) if v.owner)
+    if any(isinstance(op, Blockwise) and not isinstance(op.core_op, Dot) for op in ops):
+        with compiling():
+            outputs = rewrite_graph(outputs, include=("fast_compile",), exclude=("BlasOpt",))
+    rewrite = out2in(_undo_transform, *_STABLE_FORMS)
+    return list(rewrite_graph(outputs, include=("merge",), custom_rewrite=rewrite))
+
+
 def for_numpy(outputs: Sequence[Tensor]) -> list[Tensor]:
     """Spell out softplus, which PyTensor's Python backend would evaluate one number at a time."""
     spelt = (pt.add, (pt.maximum, "u", 0.0), (pt.log1p, (pt.exp, (pt.neg, (pt.abs, "u")))))
     rewrite = out2in(PatternNodeRewriter((pt.softplus, "u"), spelt))
     return list(rewrite_graph(list(outputs), include=(), custom_rewrite=rewrite))
 
+
+_STABLE_FORMS = local_log_add_exp, local_log_sum_exp, local_softmax_stabilize, local_expm1
 
 _SHORTCUTS = {
     (pt.log, pt.exp): lambda u: u,

@@ -55,7 +55,7 @@ class TransportedSampler:
         seed = int(rng.integers(2**62))
         made = run_chains(target, transport_map, self.name, draws, chains, seed)
         z = np.ascontiguousarray(made.z).reshape(chains * draws, -1)
-        point = target.point(from_normal_rows(z, *transport_map), rng)
+        point = target.point(from_normal_rows(z, *transport_map)[0], rng)
         method = f"pm.sample's {self.name}" if made.fell_back else self.name
         integral = partial(log_integral, self.fit, made.z)
         return Run(method, by_chain(target, point, chains), made.statistics, made.z, integral)

@@ -9,7 +9,6 @@ import pytensor.tensor as pt
 from pytensor.graph import Apply, Op
 
 from bothways.comparisons.engine import nuts
-from bothways.comparisons.engine.addresses import address_of
 from bothways.comparisons.engine.chatter import no_chatter
 from bothways.comparisons.engine.compiled import Goal
 from bothways.comparisons.engine.target import LogDensity, Target
@@ -67,17 +66,18 @@ def run_chains(
     tuning = _TUNINGS[step]
     try:
         # A gradient by differences, or one that calls the user's own Python, is no machine code.
-        bound, is_python = target.bound(Goal.SAMPLE), target.compiled.symbolic.has_black_box
-        is_native = target.has_gradient and bound.has_address and not is_python
+        bound = target.bound(Goal.SAMPLE)
+        is_python = target.compiled.symbolic.has_black_box or not target.has_gradient
+        address = None if is_python else bound.address(transport_map.centre)
         arrays = *transport_map, bound.reals, bound.integers
         z, statistics = nuts.sample(
-            nuts.from_native(address_of(bound.function), arrays, n, start)
-            if is_native
+            nuts.from_native(address, arrays, n, start)
+            if address
             else nuts.from_python(density, n, start),
             draws,
             tune=tuning.steps,
             chains=chains,
-            cores=None if is_native else 1,
+            cores=None if address else 1,
             seed=seed,
             target_accept=tuning.accept,
             maxdepth=tuning.depth,

@@ -88,7 +88,7 @@ class Target:
 
     def relative(self, u: Array) -> Array:
         """A point from before the anchor was set, in the coordinates that hold now."""
-        return self.compiled.relative(self.inputs, u)[0]
+        return self.compiled.relative(self.inputs, u[None])[0][0]
 
     def bound(self, goal: Goal) -> Bound:
         """u → the log density, followed by its gradient if there is a formula for that."""
@@ -112,6 +112,14 @@ class Target:
             return found.item(0), found[1:]
 
         return evaluate
+
+    def heights(self, u: Array) -> Array:
+        """The log density that is sampled, at each row of u."""
+        try:
+            return self.bound(Goal.SAMPLE).each_row(u, 1)[:, 0]
+        except np.linalg.LinAlgError:
+            f = self.log_density(Goal.SAMPLE)
+            return np.array([f(row)[0] for row in u])
 
     def point(self, u: Array, rng: np.random.Generator) -> Point:
         return list(self.compiled.free_values(self.inputs, u, rng.random(len(u))))

@@ -125,27 +125,36 @@ def from_normal(
     """u, and for each axis dt/dz and its logarithmic derivative.
 
     Between knots, t(z) is a ratio of two quadratics, which is always increasing. Beyond the last
-    knot it is a straight line.
+    knot it is a straight line. Plain loops compile several times faster than NumPy's functions.
     """
     n = len(centre)
-    t, slopes, bends = np.empty(n), np.empty(n), np.zeros(n)
+    t, slopes, bends = np.empty(n), np.empty(n), np.empty(n)
     for i in range(n):
-        table = knots[starts[i] : starts[i + 1]]
-        k = np.searchsorted(table[:, 0], z[i])
-        if k == 0 or k == len(table):
-            z0, t0, slopes[i] = table[max(k - 1, 0)]
-            t[i] = t0 + slopes[i] * (z[i] - z0)
+        k, end = starts[i], starts[i + 1] - 1
+        while k < end and knots[k + 1, 0] < z[i]:
+            k += 1
+        z0, t0, d0 = knots[k, 0], knots[k, 1], knots[k, 2]
+        if k == end or z[i] <= z0:
+            t[i], slopes[i], bends[i] = t0 + d0 * (z[i] - z0), d0, 0.0
             continue
-        (z0, t0, d0), (z1, t1, d1) = table[k - 1], table[k]
+        z1, t1, d1 = knots[k + 1, 0], knots[k + 1, 1], knots[k + 1, 2]
         x, mean = (z[i] - z0) / (z1 - z0), (t1 - t0) / (z1 - z0)
         d0, d1 = d0 / mean, d1 / mean
         lower = 1 + (d0 + d1 - 2) * x * (1 - x)
-        upper = d1 * x * x + 2 * x * (1 - x) + d0 * (1 - x) ** 2
+        upper = d1 * x * x + 2 * x * (1 - x) + d0 * (1 - x) * (1 - x)
         t[i] = t0 + (t1 - t0) * (x * x + d0 * x * (1 - x)) / lower
-        slopes[i] = mean * upper / lower**2
+        slopes[i] = mean * upper / (lower * lower)
         upper_slope = 2 * (d1 * x + 1 - 2 * x - d0 * (1 - x))
         bends[i] = (upper_slope / upper - 2 * (d0 + d1 - 2) * (1 - 2 * x) / lower) / (z1 - z0)
-    return centre + (t @ basis if basis.size else t), slopes, bends
+    u = np.empty(n)
+    for j in range(n):
+        u[j] = 0.0 if basis.size else t[j]
+    for i in range(len(basis)):
+        for j in range(n):
+            u[j] += t[i] * basis[i, j]
+    for j in range(n):
+        u[j] += centre[j]
+    return u, slopes, bends
 
 
 @numba.njit(cache=True, fastmath=False)  # type: ignore[untyped-decorator]
@@ -164,17 +173,15 @@ def to_normal(
 
 
 @numba.njit(cache=True, fastmath=False)  # type: ignore[untyped-decorator]
-def from_normal_rows(z: Array, knots: Array, starts: Array, centre: Array, basis: Array) -> Array:
-    u = np.empty((len(z), len(centre)))
+def from_normal_rows(
+    z: Array, knots: Array, starts: Array, centre: Array, basis: Array
+) -> tuple[Array, Array]:
+    """u and log |dt/dz| for each row of z."""
+    rows, logs = np.empty(z.shape), np.empty(len(z))
     for i in range(len(z)):
-        u[i] = from_normal(z[i], knots, starts, centre, basis)[0]
-    return u
-
-
-@numba.njit(cache=True, fastmath=False)  # type: ignore[untyped-decorator]
-def log_slopes(z: Array, knots: Array, starts: Array, centre: Array, basis: Array) -> Array:
-    """log |dt/dz| for each row of z."""
-    logs = np.empty(len(z))
-    for i in range(len(z)):
-        logs[i] = np.log(from_normal(z[i], knots, starts, centre, basis)[1]).sum()
-    return logs
+        u, slopes, _ = from_normal(z[i], knots, starts, centre, basis)
+        logs[i] = 0.0
+        for j in range(len(u)):
+            rows[i, j] = u[j]
+            logs[i] += math.log(slopes[j])
+    return rows, logs

@@ -15,14 +15,12 @@ from pymc.logprob.transforms import CircularTransform, Transform
 from pytensor.graph import ancestors
 
 from bothways.comparisons.engine import rewrites
-from bothways.comparisons.engine.functions import Function, compile_batched, compile_function
+from bothways.comparisons.engine.flat import Batched, Flat
 from bothways.comparisons.engine.symbolic import NO_GRADIENT, Symbolic
 from bothways.comparisons.engine.target import LogDensity
 from bothways.comparisons.engine.tensors import Array, Tensor, ordinary, substitute, with_values
 
-FEW = 6
-"""Up to this many numbers, a search for the peak ends sooner than Numba would have compiled."""
-
+_JACOBIAN = pt.dscalar("jacobian")
 _ENTRYWISE = ("log", "logodds", "interval", "log_exp_m1")
 
 
@@ -78,9 +76,11 @@ class Unconstrained:
         return rewrites.stabilised(substitute(joint, values) + jacobian * self.log_jacobian)
 
     def log_density(self, jacobian: bool) -> LogDensity:
+        f = self._gradient.bound(len(self.start), {_JACOBIAN: np.array(float(jacobian))})
+
         def evaluate(u: Array) -> tuple[float, Array]:
-            value, gradient = self._gradient({}, u, np.array(float(jacobian)))
-            return float(value), gradient
+            found = f(u)
+            return found.item(0), found[1:]
 
         return evaluate
 
@@ -109,29 +109,27 @@ class Unconstrained:
         return transform.name in _ENTRYWISE and set(self.values).isdisjoint(ancestors([value]))
 
     @cached_property
-    def _gradient(self) -> Function:
-        jacobian = pt.dscalar("jacobian")
-        logp = self.graph(jacobian)
+    def _gradient(self) -> Flat:
+        logp = self.graph(_JACOBIAN)
         try:
             slope = pt.grad(logp, self.u, disconnected_inputs="ignore")
         except NO_GRADIENT:
             raise ValueError("this model's density has no gradient that PyMC knows") from None
-        mode = "FAST_COMPILE" if len(self.start) <= FEW else "NUMBA"
-        return compile_function([self.u, jacobian], [logp, slope], mode)
+        return Flat(self.u, [logp, slope])
 
     @cached_property
-    def _backward(self) -> Function:
+    def _backward(self) -> Batched:
         outputs = [*self.values.values(), self.log_jacobian]
-        return compile_batched([self.u], outputs, every_draw=True)
+        return Batched([self.u], outputs, every_draw=True)
 
     @cached_property
-    def _forward(self) -> Function:
+    def _forward(self) -> Batched:
         given, pieces = self.symbolic.values, []
         for rv, value in given.items():
             if transform := _transform(self.symbolic, rv):
                 value = transform.forward(value, *(with_values(v, given) for v in rv.owner.inputs))
             pieces.append(value)
-        return compile_batched(list(given.values()), pieces, every_draw=True)
+        return Batched(list(given.values()), pieces, every_draw=True)
 
 
 def _transform(symbolic: Symbolic, rv: Tensor) -> Transform | None:

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pymc as pm
 import sympy as sp
+from pytensor.compile import Mode
 
 from bothways.models.recipes.angles import principal
 from bothways.models.stated import custom
@@ -88,6 +89,6 @@ def _drawn(variable: Variable, tensors: Tensors, batch: Index, seed: int) -> Arr
 
 
 def _run(tensor: Tensor, seed: int) -> Array:
-    """The arrays are large and are used once, so compiling would cost more than it saves."""
+    """The arrays are large and are used once, so even rewriting costs more than it saves."""
     with np.errstate(all="ignore"):
-        return np.asarray(pm.draw(tensor, random_seed=seed, mode="FAST_COMPILE"), dtype=float)
+        return np.asarray(pm.draw(tensor, random_seed=seed, mode=Mode("py", None)), dtype=float)

@@ -12,10 +12,9 @@ from scipy.stats import qmc
 
 from bothways.comparisons.engine.adaptive.fit import AdaptedFit
 from bothways.comparisons.engine.bridge import bridge
-from bothways.comparisons.engine.compiled import Goal
 from bothways.comparisons.engine.fit import Fit
 from bothways.comparisons.engine.tensors import Array
-from bothways.comparisons.engine.transport import from_normal_rows, log_slopes
+from bothways.comparisons.engine.transport import from_normal_rows
 
 BATCHES = 32
 SHARP = 1.5e-3
@@ -28,20 +27,19 @@ type Ratios = Callable[[Array], Array]
 
 def integral_by_map(fit: Fit, z: Array, rng: np.random.Generator) -> tuple[float, float]:
     """From NUTS's draws `z`, with a proposal that is nearly N(0, I) in the same coordinates."""
-    f, transport_map = fit.target.log_density(Goal.SAMPLE), fit.transport_map
+    transport_map = fit.transport_map
     log_volume = np.linalg.slogdet(transport_map.basis)[1]
 
     def ratios(z: Array) -> Array:
-        z = np.ascontiguousarray(z)
-        heights = [f(u)[0] for u in from_normal_rows(z, *transport_map)]
-        return heights + log_slopes(z, *transport_map) + log_volume - _log_proposal(z)
+        u, log_slopes = from_normal_rows(np.ascontiguousarray(z), *transport_map)
+        return fit.target.heights(u) + log_slopes + log_volume - _log_proposal(z)
 
     return _refined(lambda cube: ratios(_proposed(cube)), z.shape[-1], ratios(_thinned(z)), rng)
 
 
 def integral_by_regions(fit: AdaptedFit, u: Array, rng: np.random.Generator) -> tuple[float, float]:
     """The proposal has each region equally often, and each integer as often as the pilot had."""
-    f, regions = fit.target.log_density(Goal.SAMPLE), fit.regions
+    regions = fit.regions
     n, integers = len(regions[0].centre), np.sort(fit.visited[:, len(regions[0].centre) :], axis=0)
 
     def ratios(u: Array) -> Array:
@@ -50,7 +48,7 @@ def integral_by_regions(fit: AdaptedFit, u: Array, rng: np.random.Generator) -> 
         for seen, values in zip(integers.T, u[:, n:].T, strict=True):
             times = np.searchsorted(seen, values, "right") - np.searchsorted(seen, values)
             log_proposal += np.log(times / len(seen))
-        return np.array([f(row)[0] for row in u]) - log_proposal
+        return fit.target.heights(u) - log_proposal
 
     def at_proposals(cube: Array) -> Array:
         z, which = _proposed(cube[:, 1 : n + 1]), (cube[:, 0] * len(regions)).astype(int)

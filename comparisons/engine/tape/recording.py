@@ -18,10 +18,19 @@ from pytensor.compile.ops import TypeCastingOp
 from pytensor.graph import Apply, Constant, Op
 from pytensor.graph.traversal import toposort
 from pytensor.raise_op import CheckAndRaise
-from pytensor.tensor.basic import Alloc, ExtractDiag, Join, MakeVector, Split
+from pytensor.tensor.basic import (
+    Alloc,
+    ExtractDiag,
+    Join,
+    MakeVector,
+    ScalarFromTensor,
+    Split,
+    TensorFromScalar,
+)
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
 from pytensor.tensor.extra_ops import CumOp, Repeat
+from pytensor.tensor.random.op import RNGConsumerOp
 from pytensor.tensor.reshape import JoinDims, SplitDims
 from pytensor.tensor.shape import Reshape, Shape, Shape_i, SpecifyShape
 from pytensor.tensor.subtensor import (
@@ -38,8 +47,9 @@ from bothways.comparisons.engine.tensors import Array, Tensor
 KEPT = 16
 
 _MOVES_FIRST = (
-    *(DimShuffle, Reshape, JoinDims, SplitDims, SpecifyShape, Alloc, Repeat, ExtractDiag, Split),
-    *(Subtensor, AdvancedSubtensor, TypeCastingOp, CheckAndRaise),
+    *(DimShuffle, Reshape, JoinDims, SplitDims, SpecifyShape, Alloc, Repeat),
+    *(Subtensor, AdvancedSubtensor, ExtractDiag, Split),
+    *(TypeCastingOp, CheckAndRaise, ScalarFromTensor, TensorFromScalar),
 )
 """These move the entries of their first argument. The other arguments must be known."""
 
@@ -70,14 +80,14 @@ class Recorder:
     tapes: dict[Any, Tape | None] = field(default_factory=dict)
 
     def tape_for(self, shapes: Sequence[Lengths], values: Sequence[Array]) -> Tape | None:
-        """Given the points' shapes and the values of `needs`. None if no tape can hold the graph."""
+        """Given the points' shapes and the values of `needs`. None if no tape can hold it."""
         key = *shapes, *((v.shape, is_real(v) or v.tobytes()) for v in map(np.asarray, values))
         if key not in self.tapes:
             if len(self.tapes) >= KEPT:
                 del self.tapes[next(iter(self.tapes))]
             try:
                 self.tapes[key] = self._record(shapes, values)
-            except Unrecordable:
+            except Exception:  # if the graph itself is at fault, PyTensor will say how
                 self.tapes[key] = None
         return self.tapes[key]
 
@@ -109,6 +119,8 @@ def _walk(writer: Writer, outputs: Sequence[Tensor], values: dict[Tensor, Any]) 
 
 def _apply(writer: Writer, node: Apply[Any], arguments: list[Any]) -> Sequence[Value]:
     op, unknown = node.op, [i for i, each in enumerate(arguments) if isinstance(each, Cells)]
+    if isinstance(op, RNGConsumerOp):
+        raise Unrecordable
     if isinstance(op, OpFromGraph):
         return _walk(writer, op.inner_outputs, dict(zip(op.inner_inputs, arguments, strict=True)))
     if isinstance(op, Blockwise):
@@ -204,7 +216,7 @@ def _on_whole_arrays(writer: Writer, node: Apply[Any], arguments: list[Any]) -> 
     has_no_mask = all(dtype != "bool" for dtype, _ in kinds)
     if not (hasattr(op, "gufunc_signature") or isinstance(op, CumOp) or (indexes and has_no_mask)):
         raise Unrecordable
-    cells = [_cells(writer, each) for each in arguments]
+    kernel, cells = array_kernel(op, kinds), [_cells(writer, each) for each in arguments]
     examples = [
         (np.eye(*each.shape) if ndim == 2 and not indexes else np.zeros(each.shape)).astype(dtype)
         for each, (dtype, ndim) in zip(cells, kinds, strict=True)
@@ -213,7 +225,7 @@ def _on_whole_arrays(writer: Writer, node: Apply[Any], arguments: list[Any]) -> 
     reads, writes = _joined(cells), _joined(results)
     writer.new(reads.shape)  # the kernel copies its arguments, which counts towards the limit
     operands = _joined([*(np.r_[each.shape, each.ravel()].astype(int) for each in cells), writes])
-    writer.instructions.append(Instruction(array_kernel(op, kinds), reads, writes, operands))
+    writer.instructions.append(Instruction(kernel, reads, writes, operands))
     return [Cells(result) for result in results]
 
 
