@@ -30,6 +30,9 @@ from bothways.comparisons.engine.tape.recording import Recorder
 from bothways.comparisons.engine.tape.tape import play
 from bothways.comparisons.engine.tensors import Array, Tensor
 
+FEW_DATA = 1000
+"""With more numbers than this, NumPy does a batch of draws sooner than a tape can be recorded."""
+
 ROWS = 512
 """Machine code takes this many points at a time, so that Ctrl-C is seen in between."""
 
@@ -111,7 +114,8 @@ class Batched:
 
     def __call__(self, inputs: Inputs, *draws: Array) -> list[Array]:
         values, shapes = values_of(self._recorder.needs, inputs), [np.shape(x)[1:] for x in draws]
-        if not (tape := self._recorder.tape_for(shapes, values)):
+        is_small = sum(map(np.size, values)) <= FEW_DATA
+        if not (tape := self._recorder.tape_for(shapes, values) if is_small else None):
             return list(self._vectorised(inputs, *draws))
         count, ends = len(draws[0]), np.cumsum([math.prod(shape) for shape in tape.shapes])
         rows = [np.reshape(x, (count, math.prod(np.shape(x)[1:]))) for x in draws]

@@ -45,6 +45,7 @@ from bothways.comparisons.engine.tape.tape import ZERO, Instruction, Tape, Write
 from bothways.comparisons.engine.tensors import Array, Tensor
 
 KEPT = 16
+"""How many tapes of one graph are kept."""
 
 _MOVES_FIRST = (
     *(DimShuffle, Reshape, JoinDims, SplitDims, SpecifyShape, Alloc, Repeat),
