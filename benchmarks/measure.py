@@ -1,5 +1,6 @@
 """Wall-clock times and peak memory."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -25,6 +26,12 @@ def medians(*works, repeats, calls=1):
 
 def process(*command, **options):
     return lambda: subprocess.run(command, check=True, capture_output=True, **options)
+
+
+def empty_caches(folder):
+    """The environment of a process in which PyTensor and Numba have compiled nothing yet."""
+    flags = {"PYTENSOR_FLAGS": f"base_compiledir={folder}", "NUMBA_CACHE_DIR": str(folder)}
+    return os.environ | flags
 
 
 def peak_bytes(work):

@@ -1,4 +1,7 @@
-"""Each thing that users wait for, beside its best peer. Run it with `make bench`."""
+"""Each thing that users wait for, beside its best peer. Run it with `make bench`.
+
+For some of the rows only, name their functions: python benchmarks/speed.py first_calls one_update
+"""
 
 import sys
 import warnings
@@ -6,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import simuk
-from by_hand import by_hand, model
+from by_hand import by_hand, normal
 from conjugate.distributions import Beta
 from conjugate.models import binomial_beta
+from first_calls import first_calls, very_first
 from measure import BOTHWAYS, duration, medians, peak_bytes, process, seconds
+from new_models import derivations, own_model, pumps_in_jags, stated_models
 
 import bothways as bw
 from bothways import explorers
@@ -23,22 +28,7 @@ rng = np.random.default_rng(0)
 def one_compare():
     script = str(Path(__file__).with_name("by_hand.py"))
     ours, theirs = process(BOTHWAYS, "compare", *COURSE), process(sys.executable, script)
-    return "One `compare`, whole process", "by hand", *medians(ours, theirs, repeats=5)
-
-
-def first_compare():
-    """In a fresh process each time, but without its imports."""
-
-    def timed(work):
-        setup = "import by_hand, nutpie, time, numpy as np, bothways as bw; bw.compare"
-        code = f"{setup}; start = time.perf_counter(); {work}; print(time.perf_counter() - start)"
-        run = process(sys.executable, "-c", code, cwd=Path(__file__).parent)
-        return float(run().stdout.split()[-1])
-
-    ours = "bw.compare(bw.example('course-normal'))"
-    theirs = "by_hand.by_hand(np.array([2.0, 7, 3, 5, 1, 0]))"
-    rounds = [(timed(ours), timed(theirs)) for _ in range(4)]
-    return "The first `compare` in a Python process", "by hand", *np.median(rounds[1:], axis=0)
+    yield "One `compare`, whole process", "by hand", *medians(ours, theirs, repeats=5)
 
 
 def further_compare():
@@ -52,9 +42,9 @@ def further_compare():
 
     def theirs():
         x, prior = fresh()
-        by_hand(x, **prior)
+        by_hand(normal(x, **prior))
 
-    return "A further `compare`, new data and prior", "by hand", *medians(ours, theirs, repeats=11)
+    yield "A further `compare`, new data and prior", "by hand", *medians(ours, theirs, repeats=11)
 
 
 def large_compare():
@@ -67,20 +57,20 @@ def large_compare():
     work = (
         f"`compare` on 10⁷ observations (extra memory {peak_bytes(ours) / x.nbytes:.1f} × the data)"
     )
-    return work, "by hand, one run", time, seconds(lambda: by_hand(x, predictive=False))
+    yield work, "by hand, one run", time, seconds(lambda: by_hand(normal(x), predictive=False))
 
 
 def calibration():
     def theirs():
         options = {"draws": 1000, "chains": 4, "progressbar": False}
         sbc = simuk.SBC(
-            model(np.zeros(6)), num_simulations=20, sample_kwargs=options, progress_bar=False
+            normal(np.zeros(6)), num_simulations=20, sample_kwargs=options, progress_bar=False
         )
         with warnings.catch_warnings(action="ignore"):
             sbc.run_simulations()
 
     ours, peer = medians(lambda: bw.calibrate("normal", progress=False), theirs, repeats=1)
-    return "`calibrate`, per fit", "simuk", ours / 1000, peer / 20
+    yield "`calibrate`, per fit", "simuk", ours / 1000, peer / 20
 
 
 def one_update():
@@ -93,7 +83,7 @@ def one_update():
         return posterior.mean(), posterior.interval(0.95)
 
     times = medians(ours, theirs, repeats=9, calls=500)
-    return "One update, with mean and interval", "conjugate-models", *times
+    yield "One update, with mean and interval", "conjugate-models", *times
 
 
 def million_coins():
@@ -104,13 +94,13 @@ def million_coins():
         lambda: binomial_beta(n=trials, x=heads, prior=Beta(5, 5)).dist.mean(),
         repeats=21,
     )
-    return "A million coins, posterior means", "conjugate-models", *times
+    yield "A million coins, posterior means", "conjugate-models", *times
 
 
 def one_solve():
     ours = process(BOTHWAYS, "solve", *COURSE)
     theirs = process(sys.executable, "-c", "import conjugate.models")
-    return (
+    yield (
         "`bothways solve`, whole process",
         "importing conjugate-models",
         *medians(ours, theirs, repeats=11),
@@ -124,29 +114,24 @@ def slowest_redraw():
         return lambda: scene.frame({name: slider.high})
 
     makers = (getattr(explorers, name) for name in explorers.__all__ if name.islower())
-    return max(medians(*(redraw(make()) for make in makers), repeats=11))
+    times = medians(*(redraw(make()) for make in makers), repeats=11)
+    yield "The slowest explorer's redraw", "none", max(times), None
 
 
-def main():
+ROWS = (
+    *(one_compare, first_calls, very_first, further_compare, own_model, large_compare),
+    *(stated_models, pumps_in_jags, derivations),
+    *(calibration, one_update, million_coins, one_solve, slowest_redraw),
+)
+
+
+def main(wanted):
     print("| Work | bothways | Peer | Its time | Ratio |\n|---|---|---|---|---|")
-    rows = (
-        one_compare,
-        first_compare,
-        further_compare,
-        large_compare,
-        calibration,
-        one_update,
-        million_coins,
-        one_solve,
-    )
-    for row in rows:
-        work, peer, ours, theirs = row()
-        print(
-            f"| {work} | {duration(ours)} | {peer} | {duration(theirs)} | {theirs / ours:.3g}× |",
-            flush=True,
-        )
-    print(f"| The slowest explorer's redraw | {duration(slowest_redraw())} | none | | |")
+    for rows in ROWS:
+        for work, peer, ours, theirs in rows() if rows.__name__ in wanted or not wanted else ():
+            against = f"{duration(theirs)} | {theirs / ours:.3g}×" if theirs else "|"
+            print(f"| {work} | {duration(ours)} | {peer} | {against} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -13,11 +13,22 @@ import bothways as bw
 TESTS = Path(__file__).parent.parent / "tests"
 
 
+def cases(exact=True):
+    """By default, only those that have an exact answer."""
+    everything = json.loads((TESTS / "stated_cases.json").read_text(encoding="utf-8"))
+    return [case for case in everything if "expect" in case or not exact]
+
+
+def model_of(case):
+    if str(TESTS) not in sys.path:
+        sys.path.append(str(TESTS))
+    return import_module("stated_pymc_models").model_of(case)
+
+
 def main(wanted: list[str]) -> int:
-    sys.path.append(str(TESTS))
-    model_of, verdicts = import_module("stated_pymc_models").model_of, []
-    for case in json.loads((TESTS / "stated_cases.json").read_text(encoding="utf-8")):
-        if case["id"] in wanted or (not wanted and "expect" in case):
+    verdicts = []
+    for case in cases(exact=not wanted):
+        if case["id"] in wanted or not wanted:
             problems = {
                 "text": bw.Problem.from_dict(case["problem"]),
                 "PyMC": bw.problem(model_of(case)),

@@ -1,6 +1,5 @@
 """Every family, inputs far above the usual size, a cold start, and a long session."""
 
-import os
 import resource
 import shutil
 import sys
@@ -9,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from measure import BOTHWAYS, duration, medians, process, seconds
+from measure import BOTHWAYS, duration, empty_caches, medians, process, seconds
 
 import bothways as bw
 from bothways import lab
@@ -77,8 +76,7 @@ def large_inputs(folder):
 
 def cold_start(cache, processes):
     """With empty caches. Several processes fill the same ones at once, and all must succeed."""
-    empty = {"PYTENSOR_FLAGS": f"base_compiledir={cache}", "NUMBA_CACHE_DIR": str(cache)}
-    run = process(BOTHWAYS, "compare", "course-normal", env=os.environ | empty)
+    run = process(BOTHWAYS, "compare", "course-normal", env=empty_caches(cache))
     with ThreadPoolExecutor(processes) as pool:
         time = seconds(lambda: list(pool.map(lambda _: run(), range(processes))))
     row(f"The very first `bothways compare course-normal`, {processes} at once", time)

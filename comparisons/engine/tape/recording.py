@@ -5,9 +5,9 @@ An operation that only moves entries about, such as indexing, is done on those c
 and so costs nothing when the tape is played.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ from pytensor.tensor.subtensor import (
 )
 
 from bothways.comparisons.engine.tape.kernels import Unrecordable, array_kernel, scalar_kernel
-from bothways.comparisons.engine.tape.tape import ZERO, Instruction, Tape, Writer, is_real
+from bothways.comparisons.engine.tape.tape import MAX_CELLS, ZERO, Instruction, Tape, Writer, is_real
 from bothways.comparisons.engine.tensors import Array, Tensor
 
 KEPT = 16
@@ -139,10 +139,8 @@ def _apply(writer: Writer, node: Apply[Any], arguments: list[Any]) -> Sequence[V
     if isinstance(op, IncSubtensor | AdvancedIncSubtensor) and unknown[-1] < 2:
         if op.set_instead_of_inc:
             return _moved(writer, node, arguments, 2)
-        if isinstance(op, IncSubtensor):  # no entry is added to twice
-            old = _cells(writer, arguments[0])
-            (new,) = _moved(writer, node, [Cells(np.full_like(old, ZERO)), *arguments[1:]], 2)
-            return [Cells(_added(writer, old, new.numbers))]
+        if not getattr(op, "ignore_duplicates", False):
+            return [Cells(_incremented(writer, node, *arguments))]
     if isinstance(op, Elemwise):
         cells = np.broadcast_arrays(*(_cells(writer, each) for each in arguments))
         return [Cells(each) for each in _elementwise(writer, node, cells)]
@@ -170,8 +168,8 @@ def _moved(writer: Writer, node: Apply[Any], arguments: list[Any], count: int) -
 
 def _call(writer: Writer, op: Any, dtypes: Sequence[str], *cells: Array) -> list[Array]:
     """One scalar operation, on each entry of arrays that have the same shape."""
+    writes = writer.new((cells[0].size, op.nout))
     reads = np.stack(cells, axis=-1).reshape(-1, len(cells))
-    writes = writer.new((len(reads), op.nout))
     writer.instructions.append(Instruction(scalar_kernel(op, tuple(dtypes)), reads, writes))
     return [column.reshape(cells[0].shape) for column in writes.T]
 
@@ -181,6 +179,34 @@ def _added(writer: Writer, a: Array, b: Array) -> Array:
     total, both = np.where(a == ZERO, b, a), (a != ZERO) & (b != ZERO)
     (total[both],) = _call(writer, ps.add, ["float64"] * 2, a[both], b[both])
     return total
+
+
+def _incremented(writer: Writer, node: Apply[Any], old: Value, more: Value, *index: Any) -> Array:
+    """old[index] += more, where the index may name an entry many times, as a group's label does."""
+    cells, pick = (
+        _cells(writer, old),
+        Subtensor if type(node.op) is IncSubtensor else AdvancedSubtensor,
+    )
+    picking = pick(node.op.idx_list).make_node(node.inputs[0], *node.inputs[2:])
+    (places,) = _performed(picking, [np.arange(cells.size).reshape(cells.shape), *index])
+    order = np.argsort(places, axis=None, kind="stable")
+    terms, places = (
+        np.broadcast_to(_cells(writer, more), places.shape).flat[order],
+        places.flat[order],
+    )
+    turns = 1 + np.arange(len(places)) - np.searchsorted(places, places)
+    if turns.max(initial=0) * cells.size > 100 * MAX_CELLS:
+        raise Unrecordable
+    rows = np.full((turns.max(initial=0) + 1, cells.size), ZERO)
+    rows[0], rows[turns, places] = cells.ravel(), terms
+    return _in_pairs(partial(_added, writer), rows).reshape(cells.shape)
+
+
+def _in_pairs(combine: Callable[[Array, Array], Array], rows: Array) -> Array:
+    """Combine the rows in pairs, and then those in pairs, until one is left."""
+    while half := len(rows) // 2:
+        rows = np.concatenate([combine(rows[:half], rows[half : 2 * half]), rows[2 * half :]])
+    return np.asarray(rows[0])
 
 
 def _elementwise(writer: Writer, node: Apply[Any], cells: Sequence[Array]) -> Sequence[Array]:
@@ -198,28 +224,22 @@ def _elementwise(writer: Writer, node: Apply[Any], cells: Sequence[Array]) -> Se
 
 
 def _reduced(writer: Writer, node: Apply[Any], cells: Array) -> Array:
-    """Combine the entries in pairs, and then those in pairs, until one is left."""
     axes = range(cells.ndim) if node.op.axis is None else node.op.axis
     if not cells.size:
         return _cells(writer, _performed(node, [cells.astype(node.inputs[0].dtype)])[0])
     cells = np.moveaxis(cells, axes, range(len(axes)))
     cells, dtypes = cells.reshape(-1, *cells.shape[len(axes) :]), [node.outputs[0].dtype] * 2
-    while half := len(cells) // 2:
-        (pairs,) = _call(writer, node.op.scalar_op, dtypes, cells[:half], cells[half : 2 * half])
-        cells = np.concatenate([pairs, cells[2 * half :]])
-    return np.asarray(cells[0])
+    return _in_pairs(lambda *pair: _call(writer, node.op.scalar_op, dtypes, *pair)[0], cells)
 
 
 def _on_whole_arrays(writer: Writer, node: Apply[Any], arguments: list[Any]) -> list[Cells]:
-    """Linear algebra, and other operations whose results' shapes follow from their arguments'."""
+    """Linear algebra and running sums, whose results' shapes follow from their arguments'."""
     op, kinds = node.op, tuple((each.dtype, each.type.ndim) for each in node.inputs)
-    indexes = isinstance(op, AdvancedSubtensor | AdvancedIncSubtensor)
-    has_no_mask = all(dtype != "bool" for dtype, _ in kinds)
-    if not (hasattr(op, "gufunc_signature") or isinstance(op, CumOp) or (indexes and has_no_mask)):
+    if not (hasattr(op, "gufunc_signature") or isinstance(op, CumOp)):
         raise Unrecordable
     kernel, cells = array_kernel(op, kinds), [_cells(writer, each) for each in arguments]
     examples = [
-        (np.eye(*each.shape) if ndim == 2 and not indexes else np.zeros(each.shape)).astype(dtype)
+        (np.eye(*each.shape) if ndim == 2 else np.zeros(each.shape)).astype(dtype)
         for each, (dtype, ndim) in zip(cells, kinds, strict=True)
     ]
     results = [writer.new(np.shape(result)) for result in _performed(node, examples)]
