@@ -80,7 +80,6 @@ class DerivationReport(Shown):
         ]
 
 
-@waiting("checking your derivation")
 def check_derivation(
     problem: "str | Family | Problem | pm.Model | None" = None,
     *,
@@ -115,10 +114,11 @@ def check_derivation(
     given = posterior, conditionals, map, ml, mean, variance, predictive, log_evidence, laplace
     works = {name: work for name, work in zip(ASKED, given, strict=True) if work is not None}
     try:
-        checker = Checker.of(family if problem is None else problem, prior, notation)
-        if not works:
-            raise ValueError(f"there is nothing to check: give one of {', '.join(ASKED)}")
-        checks = tuple(checker.check(quantity, work) for quantity, work in works.items())
+        with waiting("checking your derivation"):  # a decorator would lengthen the traceback
+            checker = Checker.of(family if problem is None else problem, prior, notation)
+            if not works:
+                raise ValueError(f"there is nothing to check: give one of {', '.join(ASKED)}")
+            checks = tuple(checker.check(quantity, work) for quantity, work in works.items())
     except ValueError as error:
         raise BadInput(str(error)) from None
     return DerivationReport(checker.name, checks)

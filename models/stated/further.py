@@ -11,6 +11,7 @@ import numpy as np
 import pymc as pm
 import sympy as sp
 from pytensor.compile import Mode
+from pytensor.graph import RewriteDatabaseQuery
 
 from bothways.models.recipes.angles import principal
 from bothways.models.stated import custom
@@ -90,5 +91,6 @@ def _drawn(variable: Variable, tensors: Tensors, batch: Index, seed: int) -> Arr
 
 def _run(tensor: Tensor, seed: int) -> Array:
     """The arrays are large and are used once, so even rewriting costs more than it saves."""
+    mode = Mode("py", RewriteDatabaseQuery(["canonicalize_db"]))  # only the rewrites that PyMC adds
     with np.errstate(all="ignore"):
-        return np.asarray(pm.draw(tensor, random_seed=seed, mode=Mode("py", None)), dtype=float)
+        return np.asarray(pm.draw(tensor, random_seed=seed, mode=mode), dtype=float)

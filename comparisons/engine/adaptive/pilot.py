@@ -19,6 +19,9 @@ from bothways.comparisons.engine.tensors import Array
 DENSE = 120
 """With more continuous entries than this, correlations cost too much to find."""
 
+MANY_CHILDREN = 30
+"""With more, the joint peak of the non-centred form can lie too far out for a sampler to return."""
+
 ROUNDS = 6
 DRAWS = 100
 CHAINS = 4
@@ -37,6 +40,8 @@ def run_pilot(target: Target, centring: Centring, start: Array, rng: np.random.G
     n, draws = centring.continuous, np.empty((0, 0, 0))
     blocks = list(blocks_of(target, start, rng))
     starts = [_shaken(start, blocks, rng) for _ in range(CHAINS)]
+    if centring.is_child.sum() > MANY_CHILDREN and not blocks:
+        target, start = _with_laplace_sites(target, centring, start)
     region = climb(holding(target.log_density(Goal.SAMPLE), start[n:]), start[:n])
     if blocks:  # Each chain starts at the peak for its own discrete values.
         f = target.log_density(Goal.SAMPLE)
@@ -80,7 +85,31 @@ def climb(f: LogDensity, u: Array) -> Region:
         return Region(u, np.eye(len(u)))
     if len(u) <= DENSE:
         return Region.of_peak(f, find_peak(f, u, rounds=6))
-    return Region(ascend(f, u, np.eye(len(u))), np.eye(len(u)) / 100)
+    u = ascend(f, u, np.eye(len(u)))
+    return Region(u, np.diag(_widths(f, u)))
+
+
+def _widths(f: LogDensity, u: Array) -> Array:
+    """The sd along each axis that the curvature suggests."""
+    slope, steps = f(u)[1], 1e-4 * np.eye(len(u))
+    curvature = np.array([slope[i] - f(u + step)[1][i] for i, step in enumerate(steps)]) / 1e-4
+    return np.where(curvature > 0, curvature, 1e4).clip(1e-2, 1e20) ** -0.5
+
+
+@np.errstate(all="ignore")
+def _with_laplace_sites(target: Target, centring: Centring, u: Array) -> tuple[Target, Array]:
+    """Fit the sites to the children's conditional peaks, move the parents, and repeat.
+
+    Under such sites the parents' peak is about that of their marginal, which is where the mass is.
+    """
+    children = np.eye(len(u))[centring.is_child]
+    for count in range(3):
+        f = target.log_density(Goal.SAMPLE)
+        u = ascend(f, ascend(f, u, np.eye(len(u))) if count else u, children)
+        sds = _widths(f, u) * centring.is_child
+        target, draws = _retuned(target, centring, np.array([[u - sds, u + sds]]))
+        u = draws.mean(axis=(0, 1))
+    return target, u
 
 
 @np.errstate(all="ignore")
@@ -92,7 +121,7 @@ def ascend(f: LogDensity, u: Array, basis: Array) -> Array:
         return (-height, -basis @ slope) if np.isfinite(height + slope.sum()) else (1e100, 0 * z)
 
     limits = {"maxiter": 300, "ftol": 0, "gtol": 1e-8}
-    found = minimize(depth, np.zeros(len(u)), jac=True, method="L-BFGS-B", options=limits)
+    found = minimize(depth, np.zeros(len(basis)), jac=True, method="L-BFGS-B", options=limits)
     return u + found.x @ basis
 
 

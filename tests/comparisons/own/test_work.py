@@ -44,14 +44,12 @@ def test_a_wrong_prior_is_told_from_a_wrong_likelihood(change, part):
     assert (report.verdict, report.fault) == ("disagree", part)
 
 
-def test_a_model_that_has_never_been_compiled_says_so():
-    phases = []
-    compare(
-        COIN,
-        model=coin_model(a=5 + secrets.randbits(40) / 2**40),
-        parameters={"theta": "bias"},
-        progress=phases.append,
-    )
+def test_a_model_that_must_be_compiled_says_so():
+    model, phases = coin_model(), []
+    with model:  # No tape can hold an index that depends on a variable, and no cache this number.
+        constant = pm.math.as_tensor([secrets.randbits(40) / 2**40] * 2)
+        pm.Potential("constant", constant[(model["bias"] > 0.5).astype("int64")])
+    compare(COIN, model=model, parameters={"theta": "bias"}, progress=phases.append)
     assert phases.count(COMPILING) == 1
 
 
