@@ -5,6 +5,7 @@ the result. Which checks are made follows from what the exact side offers.
 """
 
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,11 +25,9 @@ from bothways.comparisons.checks.optimum import map_checks, ml_checks
 from bothways.comparisons.checks.predictive import Further, NewData, Prediction
 from bothways.comparisons.checks.sampled import kurtosis_of
 from bothways.comparisons.checks.summaries import Summaries
-from bothways.comparisons.engine.adaptive.centring import Centring
-from bothways.comparisons.engine.adaptive.fit import AdaptedFit
+from bothways.comparisons.engine.any_model import fit_any
 from bothways.comparisons.engine.coordinates import Unsupported
-from bothways.comparisons.engine.fit import Fit, map_by_bfgs
-from bothways.comparisons.engine.target import Target
+from bothways.comparisons.engine.fit import Fit, map_by_bfgs, refuse_unsummarised
 from bothways.comparisons.limits import MAX_UNCOMPRESSED
 from bothways.comparisons.problem import Problem
 from bothways.comparisons.report import Report
@@ -100,20 +99,19 @@ def _fit(exact: Exact, given: Given, rng: np.random.Generator) -> tuple[Fit | No
     if given.samplers or (given.own_model and not model):
         return None, ""
     if model and (given.own_model or not problem):  # its caller knows what else to try
-        return _fit_of(model, rng), ""
+        return fit_any(model, rng), ""
     try:
         if not isinstance(problem, CatalogProblem):
-            return _fit_of(model, rng) if model else None, ""
+            limit = partial(
+                refuse_unsummarised, getattr(problem, "observations", 0), MAX_UNCOMPRESSED
+            )
+            return fit_any(model, rng, limit) if model else None, ""
         arguments = problem.model_arguments()
         if problem.prior.proper and not arguments.get("proper", True):
             raise Unsupported("the prior's matrix is singular to within rounding")
         return Fit.of_recipe(problem.family.recipe, exact.names, arguments, MAX_UNCOMPRESSED), ""
     except Unsupported as reason:
         return None, f"The model cannot be sampled, because {reason}. {RESCALE}"
-
-
-def _fit_of(model: Target, rng: np.random.Generator) -> Fit:
-    return AdaptedFit.adapted_to(model, rng) if model.compiled.layout is Centring else Fit.of(model)
 
 
 def _against_model(

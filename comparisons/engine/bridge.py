@@ -29,7 +29,7 @@ def log_integral(fit: Fit, z: Array, rng: np.random.Generator) -> tuple[float, f
     ratios = fit.target.heights(u) + log_slopes - log_normal
     estimate, error = bridge(ratios[:POINTS], ratios[POINTS:])
     log_volume = np.linalg.slogdet(fit.transport_map.basis)[1]
-    return float(estimate + log_volume + fit.target.offset), error + UNSEEN
+    return float(estimate + log_volume), error + UNSEEN
 
 
 @np.errstate(all="ignore")

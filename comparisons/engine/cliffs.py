@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 from pymc.distributions.transforms import Interval
 
+from bothways.comparisons.engine.coordinates import Coordinates
 from bothways.comparisons.engine.target import Target
 from bothways.comparisons.engine.tensors import Array
 
@@ -21,9 +22,11 @@ def fenced(target: Target) -> Target:
     """The same model, with a transform that ends at its cliffs, if it has any."""
     symbolic = target.compiled.symbolic
     rv, *others = symbolic.values
-    if others or rv.type.shape not in ((), (1,)) or target.compiled.coordinates.discrete:
+    if others or rv.type.shape not in ((), (1,)) or rv.dtype.startswith("int"):
         return target
-    ready, rng = target.anchored([]), np.random.default_rng(0)
+    plain = target.compiled
+    plain = plain if plain.layout is Coordinates else replace(plain, layout=Coordinates)
+    ready, rng = replace(target, compiled=plain).anchored([]), np.random.default_rng(0)
 
     def at(u: Array) -> tuple[Array, Array]:
         """The variable's values, and their log densities."""

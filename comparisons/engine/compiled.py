@@ -112,6 +112,11 @@ class Compiled:
         return Batched(self._free, outputs)
 
     @cached_property
+    def likelihood(self) -> Batched:
+        """(draws of the free variables) → the log likelihood."""
+        return Batched(self._free, [self.symbolic.log_likelihood()])
+
+    @cached_property
     def weighted_likelihood(self) -> Batched:
         """(draws of the free variables) → the log likelihood of the first observed variable."""
         terms = self.symbolic.weights * self.symbolic.likelihood_terms[0]

@@ -69,11 +69,7 @@ class Fit:
         """Fit to a few weighted observations, once the full data confirm that they will do."""
 
         def fit(arguments: Arguments) -> "Fit":
-            if (count := size(recipe, arguments)) > most:
-                raise ValueError(
-                    f"these {count:,} observations cannot be summarised for the sampler, and the "
-                    f"limit for such data is {most:,}. `solve` needs no sampling"
-                )
+            refuse_unsummarised(size(recipe, arguments), most)
             variants = arguments, *recipe.alternatives(arguments)
             target, *others = (Target.of_recipe(recipe, names, each) for each in variants)
             return cls.of(target, others)
@@ -82,21 +78,23 @@ class Fit:
         if few is arguments:
             return fit(arguments)
         quick = fit(few)
-        # The two log likelihoods must differ by the same constant at three scattered points.
         point = quick.scatter(3, 1.5, np.random.default_rng(0))
         pieces = (Target.of_recipe(recipe, names, piece) for piece in in_pieces(recipe, arguments))
         reduced, *parts = (
             each.compiled.weighted_likelihood(each.inputs, *point)[0]
             for each in chain([quick.target], pieces)
         )
-        full = np.sum(parts, axis=0)
+        return quick.confirmed(point, np.sum(parts, axis=0), reduced) or fit(arguments)
+
+    def confirmed(self, point: Point, full: Array, reduced: Array) -> Self | None:
+        """This fit to a few observations, if its log likelihood is the full one plus a constant."""
         gaps = full - reduced
-        allowed = 8 * (quick.target.joint(point)[1].max() + np.spacing(np.abs(full).max()))
-        if not np.ptp(gaps) <= allowed:
-            return fit(arguments)
+        allowed = 8 * (self.target.joint(point)[1].max() + np.spacing(np.abs(full).max()))
+        if not np.ptp(gaps) <= allowed < np.inf:
+            return None
         offset = float(gaps.mean()) if abs(gaps.mean()) > allowed else 0.0
-        target = replace(quick.target, offset=offset, offset_error=allowed, mismatch=np.ptp(gaps))
-        return replace(quick, target=target)
+        target = replace(self.target, offset=offset, offset_error=allowed, mismatch=np.ptp(gaps))
+        return replace(self, target=target)
 
     @property
     def separate_peaks(self) -> bool:
@@ -149,6 +147,14 @@ class Fit:
         """The target in the coordinates of `peaks`."""
         target = self.target
         return target.anchored([]) if target.compiled.coordinates.anchored else target
+
+
+def refuse_unsummarised(count: int, most: float) -> None:
+    if count > most:
+        raise ValueError(
+            f"these {count:,} observations cannot be summarised for the sampler, and the "
+            f"limit for such data is {most:,}. `solve` needs no sampling"
+        )
 
 
 def map_by_bfgs(target: Target) -> Point | None:

@@ -13,7 +13,7 @@ from typing import Any
 import numba
 import numpy as np
 import pytensor.tensor as pt
-from pytensor.graph import clone_replace
+from pytensor.graph import Constant, ancestors, clone_replace
 
 from bothways.comparisons.engine import rewrites
 from bothways.comparisons.engine.addresses import FLAT, address_of, call_flat
@@ -32,6 +32,9 @@ from bothways.comparisons.engine.tensors import Array, Tensor
 
 FEW_DATA = 1000
 """With more numbers than this, NumPy does a batch of draws sooner than a tape can be recorded."""
+
+PIECE = 2**18
+"""NumPy takes so many draws at a time that draws × data is about this, which bounds the memory."""
 
 ROWS = 512
 """Machine code takes this many points at a time, so that Ctrl-C is seen in between."""
@@ -113,21 +116,33 @@ class Batched:
     """Whether it is called on all of a sampler's draws, and not on a few."""
 
     def __call__(self, inputs: Inputs, *draws: Array) -> list[Array]:
-        values, shapes = values_of(self._recorder.needs, inputs), [np.shape(x)[1:] for x in draws]
-        is_small = sum(map(np.size, values)) <= FEW_DATA
-        if not (tape := self._recorder.tape_for(shapes, values) if is_small else None):
-            return list(self._vectorised(inputs, *draws))
-        count, ends = len(draws[0]), np.cumsum([math.prod(shape) for shape in tape.shapes])
+        values, shapes = values_of(self._needs, inputs), [np.shape(x)[1:] for x in draws]
+        count, size = len(draws[0]), sum(map(np.size, values)) + self._constants
+        if not (tape := self._recorder.tape_for(shapes, values) if size <= FEW_DATA else None):
+            step = max(PIECE // max(size, 1), 1)
+            pieces = ([x[i : i + step] for x in draws] for i in range(0, max(count, 1), step))
+            found = (self._vectorised(inputs, *piece) for piece in pieces)
+            return [np.concatenate(each) for each in zip(*found, strict=True)]
+        ends = np.cumsum([math.prod(shape) for shape in tape.shapes])
         rows = [np.reshape(x, (count, math.prod(np.shape(x)[1:]))) for x in draws]
-        found = Bound(play, *tape.loaded(values)).each_row(np.hstack(rows), ends[-1])
-        parts = zip(np.split(found, ends[:-1], axis=1), tape.shapes, self.outputs, strict=True)
+        joined = Bound(play, *tape.loaded(values)).each_row(np.hstack(rows), ends[-1])
+        parts = zip(np.split(joined, ends[:-1], axis=1), tape.shapes, self.outputs, strict=True)
         with np.errstate(invalid="ignore"):
             return [part.reshape(count, *shape).astype(v.dtype) for part, shape, v in parts]
 
     @cached_property
+    def _needs(self) -> list[Tensor]:
+        return needs_of(self.points, self.outputs)
+
+    @cached_property
     def _recorder(self) -> Recorder:
-        needs = needs_of(self.points, self.outputs)
-        return Recorder(self.points, needs, rewrites.lightly_stabilised(self.outputs))
+        return Recorder(self.points, self._needs, rewrites.lightly_stabilised(self.outputs))
+
+    @cached_property
+    def _constants(self) -> int:
+        """A user's model holds its data as constants. This is the size of the largest."""
+        sizes = (np.size(v.data) for v in ancestors(self.outputs) if isinstance(v, Constant))
+        return max(sizes, default=0)
 
     @cached_property
     def _vectorised(self) -> Function:

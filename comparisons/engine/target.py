@@ -114,12 +114,12 @@ class Target:
         return evaluate
 
     def heights(self, u: Array) -> Array:
-        """The log density that is sampled, at each row of u."""
+        """The log density that is sampled, at each row of u, with all of its constants."""
         try:
-            return self.bound(Goal.SAMPLE).each_row(u, 1)[:, 0]
+            return self.bound(Goal.SAMPLE).each_row(u, 1)[:, 0] + self.offset
         except np.linalg.LinAlgError:
             f = self.log_density(Goal.SAMPLE)
-            return np.array([f(row)[0] for row in u])
+            return np.array([f(row)[0] for row in u]) + self.offset
 
     def point(self, u: Array, rng: np.random.Generator) -> Point:
         return list(self.compiled.free_values(self.inputs, u, rng.random(len(u))))

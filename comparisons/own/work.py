@@ -11,7 +11,6 @@ from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.compare import compare
 from bothways.comparisons.engine.adaptive.fit import adaptive
 from bothways.comparisons.engine.chatter import no_chatter
-from bothways.comparisons.engine.cliffs import fenced
 from bothways.comparisons.engine.coordinates import Unsupported
 from bothways.comparisons.own.draws import read_samples
 from bothways.comparisons.own.matching import how_to_name
@@ -80,7 +79,7 @@ def _with_blame_confirmed(report: Report, exact: Exact, settings: Settings) -> R
 def _compare_model(exact: Exact, settings: Settings, own: OwnModel, given: Given) -> Report:
     given = replace(given, own_model=True, notes=(*own.notes, *given.notes))
     try:
-        ready = adaptive(own.target) if exact.is_derived else fenced(own.target)
+        ready = adaptive(own.target) if exact.is_derived else own.target
         return compare(exact, settings, replace(given, model=ready))
     except Unsupported as reason:
         why = str(reason)

@@ -8,7 +8,6 @@ from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.compare import compare
 from bothways.comparisons.engine.adaptive.fit import adaptive
 from bothways.comparisons.engine.chatter import no_chatter
-from bothways.comparisons.limits import MAX_UNCOMPRESSED, refuse_above
 from bothways.comparisons.own.subset import read_some
 from bothways.comparisons.own.work import compare_own, require_known
 from bothways.comparisons.report import Report
@@ -62,7 +61,6 @@ def compare_stated(
 
 
 def _against_own_model(problem: StatedProblem, exact: Exact, settings: Settings) -> Report:
-    refuse_above(MAX_UNCOMPRESSED, problem.observations, "observations of a stated model")
     with no_chatter():
         target = adaptive(target_of(problem.model(), exact.names))
         return compare(exact, settings, Given(model=target))

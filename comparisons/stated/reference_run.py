@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pymc as pm
@@ -15,6 +15,7 @@ from bothways.comparisons.checks.sampled import Sampled
 from bothways.comparisons.compare import compare
 from bothways.comparisons.engine.adaptive.fit import AdaptedFit, adaptive
 from bothways.comparisons.engine.adaptive.samplers import adapted_samplers
+from bothways.comparisons.engine.any_model import fit_any
 from bothways.comparisons.engine.samplers import PlainSampler, Run, Sampler
 from bothways.comparisons.engine.target import Target
 from bothways.comparisons.engine.tensors import without_dims
@@ -163,7 +164,7 @@ def _long_run(
 def _samplers(target: Target, settings: Settings, rng: np.random.Generator) -> list[Sampler]:
     settings.progress("preparing the model")
     try:
-        return adapted_samplers(AdaptedFit.adapted_to(adaptive(target), rng))[:2]
+        return adapted_samplers(cast("AdaptedFit", fit_any(adaptive(target), rng)))[:2]
     except Exception:  # PyMC's own samplers ask less of a model
         return [PlainSampler(target, cores=1)]
 

@@ -16,7 +16,6 @@ from bothways.comparisons.engine.adaptive.pilot import (
     with_sites,
 )
 from bothways.comparisons.engine.adaptive.region import Region
-from bothways.comparisons.engine.cliffs import fenced
 from bothways.comparisons.engine.compiled import Goal
 from bothways.comparisons.engine.fit import Fit
 from bothways.comparisons.engine.optimise import Peak, find_peak, polish_in_own_basis
@@ -31,7 +30,6 @@ SLIGHT = 12
 
 def adaptive(target: Target) -> Target:
     """The same model, in coordinates that the engine tunes for itself."""
-    target = fenced(target)
     return replace(target, compiled=replace(target.compiled, layout=Centring))
 
 

@@ -41,7 +41,14 @@ from pytensor.tensor.subtensor import (
 )
 
 from bothways.comparisons.engine.tape.kernels import Unrecordable, array_kernel, scalar_kernel
-from bothways.comparisons.engine.tape.tape import MAX_CELLS, ZERO, Instruction, Tape, Writer, is_real
+from bothways.comparisons.engine.tape.tape import (
+    MAX_CELLS,
+    ZERO,
+    Instruction,
+    Tape,
+    Writer,
+    is_real,
+)
 from bothways.comparisons.engine.tensors import Array, Tensor
 
 KEPT = 16
