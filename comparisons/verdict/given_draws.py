@@ -64,7 +64,11 @@ def judge_given(reference: Reference, run: Run, cells: Cells | None) -> Judgemen
         coarse = is_too_coarse(exact, draws, again)
     if real := [name for name in exact.names if name not in exact.discrete]:
         flat = exact.wrap(pooled(draws))
-        ranks = {name: rank(exact.marginals[name], flat[name], rng) for name in real}
+        # The steps of a reference run's CDF would look like clumps, and any smooth scale will do.
+        ranks = {
+            name: flat[name] if exact.is_sampled else rank(exact.marginals[name], flat[name], rng)
+            for name in real
+        }
         chains = series({name: run.draws[name] for name in real})
         repeats = max(repeats, excess_of_clumps(chains, columns(ranks)))
     hidden = repeats * excess_of_batches(scores)

@@ -116,7 +116,9 @@ def doubled(x):
     [
         pytest.param(lambda: pt.exp(X * U[0]).sum(), tape.MAX_CELLS // 6, id="too large"),
         pytest.param(lambda: U[U > 0].sum(), 2, id="a shape that depends on the point"),
-        pytest.param(lambda: U[(U[0] > 0).astype("int64")], 2, id="an index that depends on the point"),
+        pytest.param(
+            lambda: U[(U[0] > 0).astype("int64")], 2, id="an index that depends on the point"
+        ),
         pytest.param(lambda: doubled(U), 2, id="the user's own Python"),
     ],
 )

@@ -112,8 +112,9 @@ def test_with_no_exact_answer_a_long_run_is_the_reference():
     report = bw.compare(problem, samples={"b": draws}, seed=1)
     assert (report.verdict, report.to_dict()["method"]) == ("agree", "reference run")
     assert "long PyMC run" in report.notes[0]
-    report = bw.compare(problem, samples={"b": 0.9 * draws}, seed=1)
-    assert (report.verdict, report.fault) == ("disagree", "sampler")
+    for seed in (1, 2, 3):
+        report = bw.compare(problem, samples={"b": 0.9 * draws}, seed=seed)
+        assert (report.verdict, report.fault) == ("disagree", "sampler")
 
 
 def test_a_stated_model_is_calibrated():
@@ -121,3 +122,15 @@ def test_a_stated_model_is_calibrated():
     assert bw.calibrate(problem, fits=100, seed=1).verdict == "agree"
     with pytest.raises(ValueError, match="must be proper"):
         bw.calibrate(bw.example("bioassay"))
+
+
+def test_hundreds_of_groups_agree():
+    """The joint peak of their non-centred form lies where a sampler never finds the way back."""
+    rng = np.random.default_rng(0)
+    hours = rng.uniform(1, 30, 250)
+    text = """
+        alpha ~ Exponential(rate=1); beta ~ Gamma(0.1, 1)
+        lam[i] ~ Gamma(alpha, beta); x[i] ~ Poisson(lam[i] * t[i])
+    """
+    problem = bw.problem(text, t=hours, x=rng.poisson(rng.gamma(2, 0.5, 250) * hours))
+    assert bw.compare(problem, seed=1).verdict == "agree"
