@@ -76,5 +76,5 @@ def _value(variable: Tensor) -> Array | None:
     if not isinstance(variable.type, pt.TensorType):
         return None
     if isinstance(variable, SharedVariable):
-        return np.asarray(variable.get_value(borrow=True))
+        return np.asarray(variable.container.value)
     return np.asarray(variable.data) if isinstance(variable, Constant) else None

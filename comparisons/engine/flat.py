@@ -5,7 +5,9 @@ follows from the graph and its sizes alone, so the same seed always gives the sa
 """
 
 import math
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -54,24 +56,30 @@ class Bound:
     def address(self, point: Array) -> int | None:
         """None if it calls back into Python, as a spline does, which changes its signature."""
         self(point)  # Numba compiles at the first call
-        (signature, *_) = self.function.signatures
-        is_flat = FLAT.args in (signature, tuple(signature[0]) if len(signature) == 1 else ())
-        return address_of(self.function) if is_flat else None
+        arguments = self.function.signatures[0]
+        if len(arguments) == 1:  # PyTensor's compiled functions take them as one tuple
+            return address_of(self.function) if tuple(arguments[0]) == FLAT.args else None
+        return address_of(play) if self.function is play else None
 
     def each_row(self, points: Array, width: int) -> Array:
         """The first `width` entries of the result at each point."""
         points, found = np.ascontiguousarray(points, float), np.empty((len(points), width))
-        if len(points) and (address := self.address(points[0])):
-            for start in range(0, len(points), ROWS):
-                rows = slice(start, start + ROWS)
-                _each_row(address, points[rows], self.reals, self.integers, found[rows])
-        else:
+        if not (len(points) and (address := self.address(points[0]))):
             for point, row in zip(points, found, strict=True):
                 row[:] = self(point)[:width]
+            return found
+
+        def fill(start: int) -> None:
+            rows = slice(start, start + ROWS)
+            _each_row(address, points[rows], self.reals, self.integers, found[rows])
+
+        starts, is_slow = range(0, len(points), ROWS), len(self.reals) > FEW_DATA
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            list(threads.map(fill, starts) if is_slow else map(fill, starts))
         return found
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@numba.njit(cache=True, nogil=True)  # type: ignore[untyped-decorator]
 def _each_row(address: int, points: Array, reals: Array, integers: Array, found: Array) -> None:
     for i in range(len(points)):
         (result,) = call_flat(address, points[i], reals, integers)

@@ -23,7 +23,7 @@ class Unrecordable(Exception):
     """The graph is too large for a tape, or has an operation that a tape cannot hold."""
 
 
-_LOADED = []
+_LOADED: list[Any] = []
 """Every kernel in use. Tapes hold only addresses, which would not keep the code in memory."""
 
 

@@ -5,7 +5,7 @@ An operation that only moves entries about, such as indexing, is done on those c
 and so costs nothing when the tape is played.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
 from typing import Any
@@ -15,7 +15,7 @@ import pytensor.scalar as ps
 import pytensor.tensor as pt
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.ops import TypeCastingOp
-from pytensor.graph import Apply, Constant, Op
+from pytensor.graph import Constant, Op
 from pytensor.graph.traversal import toposort
 from pytensor.raise_op import CheckAndRaise
 from pytensor.tensor.basic import (
@@ -75,6 +75,8 @@ class Cells:
 
 
 type Value = Cells | Array
+type Node = Any
+"""One operation of a PyTensor graph, with its inputs and outputs."""
 type Lengths = tuple[int, ...]
 
 
@@ -107,11 +109,11 @@ class Recorder:
         data = [Cells(writer.new(np.shape(v))) if is_real(v) else v for v in values]
         given = dict(zip(self.points + self.needs, point + data, strict=True))
         results = [_cells(writer, value) for value in _walk(writer, self.outputs, given)]
-        cells = ([v.numbers for v in each if isinstance(v, Cells)] for each in (point, data))
-        return writer.finished(*map(_joined, cells), results)
+        data_cells = _joined(v.numbers for v in data if isinstance(v, Cells))
+        return writer.finished(_joined(v.numbers for v in point), data_cells, results)
 
 
-def _joined(arrays: Any) -> Array:
+def _joined(arrays: Iterable[Array]) -> Array:
     return np.concatenate([np.empty(0, dtype=np.int64), *arrays], axis=None)
 
 
@@ -125,7 +127,7 @@ def _walk(writer: Writer, outputs: Sequence[Tensor], values: dict[Tensor, Any]) 
     return [value_of(output) for output in outputs]
 
 
-def _apply(writer: Writer, node: Apply[Any], arguments: list[Any]) -> Sequence[Value]:
+def _apply(writer: Writer, node: Node, arguments: list[Any]) -> Sequence[Value]:
     op, unknown = node.op, [i for i, each in enumerate(arguments) if isinstance(each, Cells)]
     if isinstance(op, RNGConsumerOp):
         raise Unrecordable
@@ -160,13 +162,13 @@ def _cells(writer: Writer, value: Value) -> Array:
     return value.numbers if isinstance(value, Cells) else writer.constant(np.asarray(value, float))
 
 
-def _performed(node: Apply[Any], arguments: list[Any]) -> list[Any]:
+def _performed(node: Node, arguments: list[Any]) -> list[Any]:
     storage: list[list[Any]] = [[None] for _ in node.outputs]
     node.op.perform(node, arguments, storage)
     return [result for (result,) in storage]
 
 
-def _moved(writer: Writer, node: Apply[Any], arguments: list[Any], count: int) -> list[Cells]:
+def _moved(writer: Writer, node: Node, arguments: list[Any], count: int) -> list[Cells]:
     """The first `count` arguments hold the entries. As reals, any operation will take them."""
     entries = [_cells(writer, each).astype(float) for each in arguments[:count]]
     results = _performed(node, [*entries, *arguments[count:]])
@@ -188,13 +190,13 @@ def _added(writer: Writer, a: Array, b: Array) -> Array:
     return total
 
 
-def _incremented(writer: Writer, node: Apply[Any], old: Value, more: Value, *index: Any) -> Array:
+def _incremented(writer: Writer, node: Node, old: Value, more: Value, *index: Any) -> Array:
     """old[index] += more, where the index may name an entry many times, as a group's label does."""
     cells, pick = (
         _cells(writer, old),
         Subtensor if type(node.op) is IncSubtensor else AdvancedSubtensor,
     )
-    picking = pick(node.op.idx_list).make_node(node.inputs[0], *node.inputs[2:])
+    picking = pick(node.op.idx_list)(node.inputs[0], *node.inputs[2:]).owner
     (places,) = _performed(picking, [np.arange(cells.size).reshape(cells.shape), *index])
     order = np.argsort(places, axis=None, kind="stable")
     terms, places = (
@@ -216,7 +218,7 @@ def _in_pairs(combine: Callable[[Array, Array], Array], rows: Array) -> Array:
     return np.asarray(rows[0])
 
 
-def _elementwise(writer: Writer, node: Apply[Any], cells: Sequence[Array]) -> Sequence[Array]:
+def _elementwise(writer: Writer, node: Node, cells: Sequence[Array]) -> Sequence[Array]:
     op, dtypes = node.op.scalar_op, [variable.dtype for variable in node.inputs]
     gives_real = node.outputs[0].dtype == "float64"
     if isinstance(op, ps.Second | ps.Identity) or (gives_real and isinstance(op, ps.Cast)):
@@ -230,7 +232,7 @@ def _elementwise(writer: Writer, node: Apply[Any], cells: Sequence[Array]) -> Se
     return _call(writer, op, dtypes, *cells)
 
 
-def _reduced(writer: Writer, node: Apply[Any], cells: Array) -> Array:
+def _reduced(writer: Writer, node: Node, cells: Array) -> Array:
     axes = range(cells.ndim) if node.op.axis is None else node.op.axis
     if not cells.size:
         return _cells(writer, _performed(node, [cells.astype(node.inputs[0].dtype)])[0])
@@ -239,7 +241,7 @@ def _reduced(writer: Writer, node: Apply[Any], cells: Array) -> Array:
     return _in_pairs(lambda *pair: _call(writer, node.op.scalar_op, dtypes, *pair)[0], cells)
 
 
-def _on_whole_arrays(writer: Writer, node: Apply[Any], arguments: list[Any]) -> list[Cells]:
+def _on_whole_arrays(writer: Writer, node: Node, arguments: list[Any]) -> list[Cells]:
     """Linear algebra and running sums, whose results' shapes follow from their arguments'."""
     op, kinds = node.op, tuple((each.dtype, each.type.ndim) for each in node.inputs)
     if not (hasattr(op, "gufunc_signature") or isinstance(op, CumOp)):
@@ -257,7 +259,7 @@ def _on_whole_arrays(writer: Writer, node: Apply[Any], arguments: list[Any]) -> 
     return [Cells(result) for result in results]
 
 
-def _for_each_block(writer: Writer, node: Apply[Any], arguments: list[Any]) -> Sequence[Value]:
+def _for_each_block(writer: Writer, node: Node, arguments: list[Any]) -> Sequence[Value]:
     core_op: Op = node.op.core_op
     batch_ndim = node.op.batch_ndim(node)
     batch = np.broadcast_shapes(*(np.shape(each)[:batch_ndim] for each in arguments))
@@ -268,7 +270,7 @@ def _for_each_block(writer: Writer, node: Apply[Any], arguments: list[Any]) -> S
     if not 0 < np.prod(batch) <= 200:
         raise Unrecordable
 
-    def block(value: Value, index: tuple[int, ...]) -> Value:
+    def block(value: Value, index: Any) -> Value:
         if isinstance(value, Cells):
             return Cells(block(value.numbers, index))  # type: ignore[arg-type]
         return np.broadcast_to(value, (*batch, *value.shape[batch_ndim:]))[*index, ...]
