@@ -205,7 +205,8 @@ _REDUCTIONS: dict[Any, Callable[..., Tensor]] = {
     ex.MinOver: pt.min,
 }
 _PRODUCTS: dict[tuple[int, int], Callable[..., Tensor]] = {
-    (1, 1): lambda u, v: (u * v).sum(axis=-1),
+    # With many draws of many rows, the products of all the entries would fill the memory.
+    (1, 1): lambda u, v: pt.vecdot(u, v) if u.ndim > 2 else (u * v).sum(axis=-1),
     (1, 2): pt.vecmat,
     (2, 1): pt.matvec,
     (2, 2): pt.matmul,
