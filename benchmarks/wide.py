@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import wide_stated
 from measure import BOTHWAYS, duration, empty_caches, medians, process, seconds
 
 import bothways as bw
@@ -67,11 +68,27 @@ def large_inputs(folder):
         "`solve`, 10⁵ categories": lambda: bw.solve(bw.die(counts=rng.poisson(9, 10**5))).to_dict(),
         "`bothways solve`, a 100 MB CSV": process(BOTHWAYS, "solve", "normal", table),
         "`bothways check`, 200 lab files": process(BOTHWAYS, "check", folder),
+        "`bothways compare pumps`": process(BOTHWAYS, "compare", "pumps"),
         "`bothways compare`, the four course problems": process(BOTHWAYS, "compare"),
     }
     print("\n| Work | Time |\n|---|---|")
     for name, work in works.items():
         row(name, seconds(work))
+
+
+def stated_models():
+    """Each time includes `solve`."""
+    print("\n| Stated model | `compare` | Verdict |\n|---|---|---|")
+    for case in wide_stated.cases():
+        verdict = []
+
+        def compare(case=case, verdict=verdict):
+            try:
+                verdict.append(bw.compare(case.problem()).verdict)
+            except ValueError:
+                verdict.append("refused")
+
+        row(case.name, seconds(compare), *verdict)
 
 
 def cold_start(cache, processes):
@@ -104,6 +121,7 @@ def main():
         large_inputs(Path(folder))
         for processes in (1, 2):
             cold_start(Path(folder) / f"cache{processes}", processes)
+    stated_models()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The PyMC side: compile a model, find its optimum, sample it. Nothing here sees a closed form.
 
-tensors → symbolic → coordinates → compiled turn a `pm.Model` into functions, once. `Target` binds
-those to one problem's numbers. `Fit` finds its peak and its transport map, which the samplers use.
+tensors → symbolic → coordinates → compiled turn a `pm.Model` into graphs, and `flat` turns those
+into machine code. `Target` binds them to one problem's numbers. `Fit` finds its peak and its
+transport map, which the samplers use.
 """

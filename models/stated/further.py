@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 import pymc as pm
+import pytensor
 import sympy as sp
 from pytensor.compile import Mode
 from pytensor.graph import RewriteDatabaseQuery
@@ -92,5 +93,6 @@ def _drawn(variable: Variable, tensors: Tensors, batch: Index, seed: int) -> Arr
 def _run(tensor: Tensor, seed: int) -> Array:
     """The arrays are large and are used once, so even rewriting costs more than it saves."""
     mode = Mode("py", RewriteDatabaseQuery(["canonicalize_db"]))  # only the rewrites that PyMC adds
-    with np.errstate(all="ignore"):
+    # A truncated law holds a graph of its own, which is compiled in the default mode.
+    with np.errstate(all="ignore"), pytensor.config.change_flags(mode="FAST_COMPILE"):
         return np.asarray(pm.draw(tensor, random_seed=seed, mode=mode), dtype=float)
