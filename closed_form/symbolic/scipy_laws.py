@@ -69,6 +69,10 @@ def log_mass(name: str, lower: Array, upper: Array, *arguments: Array) -> Array:
     """log P(lower ≤ x ≤ upper), from whichever tail keeps more digits."""
     law = frozen(name, *arguments)
     below = np.ceil(lower) - 1 if hasattr(law.dist, "pmf") else lower
+    if np.all(below == -np.inf):
+        return law.logcdf(upper + np.zeros_like(below))
+    if np.all(upper == np.inf):
+        return law.logsf(below + np.zeros_like(upper))
     left, right = law.logcdf(upper), law.logsf(below)
     on_the_left = left < right
     most = np.where(on_the_left, left, right)

@@ -97,7 +97,7 @@ class Joint:
 def total(summands: Iterable[Summand], points: Points) -> Array:
     """Their sum at each point. Where a formula has no value, as log(−1), the density is zero."""
     result = np.zeros(1)
-    for summand in summands:
+    for summand in (each.shortest for each in summands):
         needed = {name: points[name] for name in summand.unknown}
         result = result + in_blocks(summand.total, needed, len(summand.weights))
     return np.where(np.isnan(result), -np.inf, result)

@@ -19,16 +19,15 @@ from bothways.closed_form.quadrature.axes import EPSILON
 from bothways.closed_form.quadrature.rules import SIZE
 from bothways.closed_form.stated.density.cells import Cells, shows_its_shape
 from bothways.closed_form.stated.density.points import Evaluator, Points, count, mentioned, select
+from bothways.closed_form.stated.density.rows import ROW, ROWS, distinct_rows
+from bothways.closed_form.stated.density.squares import rotated
 from bothways.closed_form.symbolic.densities import Term
 from bothways.closed_form.symbolic.evaluate import evaluate
 from bothways.closed_form.types import Array
 from bothways.notation import expressions as ex
-from bothways.notation.expressions import Index, Name, Size
+from bothways.notation.expressions import Index, Name
 from bothways.notation.statement import Inputs
 
-# The spaces keep these apart from any name that a user can write.
-ROWS = Size("number of rows")
-ROW = Index("the row", (ROWS,))
 MANY_ROWS, CELL_WIDTH = 1500, 300
 """From so many rows on, cells are quicker; and they need about so many values at each point."""
 
@@ -59,6 +58,15 @@ class Summand:
         """(a, b), if all that the summand says is that the density is zero unless a ≤ b."""
         return _inequality(self.body) if (self.weights > 0).all() else None
 
+    @cached_property
+    @quiet
+    def shortest(self) -> "Summand":
+        """The same sum over fewer rows, if it is a sum of squares that can be rotated."""
+        if len(self.weights) < MANY_ROWS or not _one_sign(self.weights):
+            return self
+        short = rotated(self.body, self.weights, self.inputs)
+        return self if short is None else Summand(*short, self.source)
+
     def total(self, points: Points) -> Array:
         return self.values(points) @ self.weights
 
@@ -86,13 +94,13 @@ class Summand:
     @property
     def width(self) -> int:
         """About how many numbers `quick_total` works on at each point."""
-        return len(self.weights) if self._column is None else CELL_WIDTH
+        return len(self.shortest.weights) if self._column is None else CELL_WIDTH
 
     def quick_total(self, points: Points) -> tuple[Array, Array]:
         """The sum, and its error."""
         if self.cells is None or self._column is None:
-            rows = self.values(points)
-            return np.dot(rows, self.weights), EPSILON * np.dot(abs(rows), abs(self.weights))
+            rows, weights = self.shortest.values(points), self.shortest.weights
+            return np.dot(rows, weights), EPSILON * np.dot(abs(rows), abs(weights))
         (name, k), needed = self._column, {name: points[name] for name in self.unknown}
         inputs = Inputs(self.inputs.values, {**self.inputs.sizes, ROWS: SIZE})
         row = self.inputs.values[name][0]
@@ -246,17 +254,3 @@ def kinds_of_rows(formula: Expr, indices: tuple[Index, ...], inputs: Inputs) -> 
     table = _Columns(inputs, indices)
     table.rewritten(formula)
     return distinct_rows(list(table.columns.values()), len(table.values(sp.S.One)))
-
-
-def distinct_rows(columns: list[Array], rows: int) -> tuple[Array, Array]:
-    """One row of each kind, and each row's kind."""
-    first, kinds = np.zeros(1, int), np.zeros(rows, int)
-    for column in (x for table in columns for x in table.reshape(rows, -1).T):
-        if len(first) == rows:
-            break
-        values, codes = np.unique(column, return_inverse=True)
-        if len(first) > 1:
-            values, codes = np.unique(kinds * len(values) + codes, return_inverse=True)
-        first, kinds = np.full(len(values), rows), codes
-        np.minimum.at(first, kinds, np.arange(rows))  # asking `unique` would need a slower sort
-    return first, kinds
