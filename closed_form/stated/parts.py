@@ -65,13 +65,20 @@ class Part:
     def _step(self) -> int:
         return max(BLOCK // max(self.plan.width, 1), 1)
 
-    def blocks(self, points: Array) -> Iterator[Array]:
-        return (points[k : k + self._step] for k in range(0, len(points), self._step))
+    @cached_property
+    def _density_step(self) -> int:
+        saved = sum(piece.width - piece.integral_width for piece in self.pieces)
+        return max(BLOCK // max(self.plan.width - saved, 1), 1)
+
+    def blocks(self, points: Array, step: int | None = None) -> Iterator[Array]:
+        step = step or self._step
+        return (points[k : k + step] for k in range(0, len(points), step))
 
     @quiet
     def log_density(self, points: Array) -> tuple[Array, Array]:
         """With the pieces integrated out; and its rounding error."""
-        values, rounding = np.concatenate([self._log_density(x) for x in self.blocks(points)], 1)
+        blocks = self.blocks(points, self._density_step)
+        values, rounding = np.concatenate([self._log_density(x) for x in blocks], 1)
         return values + self.left.log_jacobian(points), rounding
 
     def _log_density(self, points: Array) -> Array:
@@ -81,7 +88,7 @@ class Part:
             logs, doubt = once_per_run(partial(_log_integral, piece), named, given)
             possible = value > -np.inf
             if (infinite := possible & (logs == np.inf)).any():
-                piece.at(self.remaining(points[infinite])).require_proper()
+                piece.at(self.remaining(points[infinite][: self._step])).require_proper()
             value = np.where(possible, value + np.where(logs < np.inf, logs, np.nan), -np.inf)
             error = error + doubt
         return np.array([value, np.where(np.isfinite(value), error, 0)])
@@ -248,9 +255,8 @@ def _total(summands: list[Summand], named: Points) -> tuple[Array, Array]:
 
 
 def _log_integral(piece: Piece, named: Points) -> tuple[Array, Array]:
-    solved = piece.at(named)
-    logs = solved.log_integral
-    return logs, EPSILON * (abs(logs) + solved.magnitude)
+    logs, magnitude = piece.log_integral(named)
+    return logs, EPSILON * (abs(logs) + magnitude)
 
 
 @dataclass(eq=False)

@@ -87,3 +87,13 @@ class Piece(ABC):
 
     @abstractmethod
     def at(self, points: Points) -> Solved: ...
+
+    @property
+    def integral_width(self) -> int:
+        """The width, when only `log_integral` is needed."""
+        return self.width
+
+    def log_integral(self, points: Points) -> tuple[Array, Array | float]:
+        """At each point; and the size of the terms that cancel in it."""
+        solved = self.at(points)
+        return solved.log_integral, solved.magnitude

@@ -138,8 +138,22 @@ class Equations:
 
     def at(self, points: Points) -> Reduced:
         """With a column for each dense entry, and one for the offset."""
-        layout, reduced = self.form.layout, self._fixed if self.is_fixed else self._reduced(points)
-        sd, *factors, slope = np.broadcast_arrays(*(factor(points) for factor in self._factors))
+        reduced = self._fixed if self.is_fixed else self._reduced(points)
+        factors = (factor(points) for factor in self._factors)
+        return self._scaled(reduced, *factors)
+
+    def common_sd(self, points: Points) -> Array:
+        return _usable(self._factors[0](points))
+
+    def unscaled(self) -> Reduced | None:
+        """The equations when the common sd is 1, if nothing else changes from point to point."""
+        if not self.is_fixed or any(factor != 1 for _, factor in self._sets):
+            return None
+        return self._scaled(self._fixed, *np.ones((len(self._factors), 1)))
+
+    def _scaled(self, reduced: Reduced, *multipliers: Array) -> Reduced:
+        layout = self.form.layout
+        sd, *factors, slope = np.broadcast_arrays(*multipliers)
 
         def scaled(table: Array) -> Array:
             # The points run fastest in memory, since they are many and the columns are few.
@@ -155,7 +169,7 @@ class Equations:
             (reduced.norms.T * (slope / sd)).T,
             scaled(reduced.heads),
             scaled(reduced.rest),
-            reduced.log_constant - self.form.rows * np.log(np.where(sd < MAX_SD, sd, np.nan)),
+            reduced.log_constant - self.form.rows * np.log(_usable(sd)),
         )
 
     def groups_of_rows(self, points: Points) -> Array:
@@ -210,3 +224,7 @@ class Equations:
         repeats = form.rows // side // max(lower.shape[1], 1)
         log_det = repeats * per_point(np.log(diagonal(lower)))
         return white.reshape(len(white), form.rows, -1), constant - log_det
+
+
+def _usable(sd: Array) -> Array:
+    return np.where(sd < MAX_SD, sd, np.nan)

@@ -23,9 +23,11 @@ from bothways.closed_form.stated.density.summands import Summand
 from bothways.closed_form.stated.normals.affine import NotLinear, Slope, slopes_of
 from bothways.closed_form.stated.normals.equations import Equations
 from bothways.closed_form.stated.normals.forms import Form, Layout
-from bothways.closed_form.stated.normals.rotations import root_of
+from bothways.closed_form.stated.normals.ridge import MAX_CONDITION, Ridge
+from bothways.closed_form.stated.normals.rotations import WIDE, root_of
 from bothways.closed_form.stated.normals.triangle import Triangle
 from bothways.closed_form.symbolic.densities import standard
+from bothways.closed_form.types import Array
 from bothways.notation.expressions import Index, entry, fresh_index, rank, shape
 from bothways.notation.statement import Variable
 
@@ -101,12 +103,32 @@ class Gaussian(Piece):
         logs = (line for line in self.lines if line.law.name == "LogNormal")
         return [Evaluator(-sp.log(line.left), self.joint.inputs, line.indices) for line in logs]
 
+    def _log_jacobian(self, points: Points) -> Array:
+        return sum((per_point(jacobian(points)) for jacobian in self._jacobians), np.zeros(1))
+
+    @cached_property
+    @quiet
+    def _ridge(self) -> Ridge | None:
+        is_wide = self.layout.dense >= WIDE and self.layout.plate is None
+        return Ridge.of(*self._equations) if is_wide and len(self._equations) == 2 else None
+
+    @property
+    def integral_width(self) -> int:
+        return self.width if self._ridge is None else 4 * self.layout.dense
+
+    @quiet
+    def log_integral(self, points: Points) -> tuple[Array, Array | float]:
+        if self._ridge is None:
+            return super().log_integral(points)
+        logs = self._ridge.log_integral(points)
+        return logs + self._log_jacobian(points), MAX_CONDITION * abs(logs)
+
     @quiet
     def at(self, points: Points) -> Triangle:
         groups, columns = self.layout.groups, self.layout.dense + 1
         by_group = any(equations.by_group for equations in self.lines.values())
         norms, heads = np.zeros((1, groups)), np.zeros((1, groups, columns))
-        constant = sum((per_point(jacobian(points)) for jacobian in self._jacobians), np.zeros(1))
+        constant = self._log_jacobian(points)
         rows, started = [] if by_group else [np.zeros((1, 0, columns))], False
         for equations in self._equations:
             new = equations.at(points)
