@@ -11,7 +11,8 @@ from sympy import Expr, S
 
 from bothways.closed_form.stated.density.joint import Joint
 from bothways.closed_form.stated.density.points import Evaluator, Points, add_up, flat_places
-from bothways.closed_form.stated.density.summands import ROW, Summand
+from bothways.closed_form.stated.density.rows import ROW
+from bothways.closed_form.stated.density.summands import Summand
 from bothways.closed_form.stated.normals.affine import only_entry
 from bothways.closed_form.types import Array
 from bothways.notation.expressions import At, Binder, rank

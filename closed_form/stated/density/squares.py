@@ -64,7 +64,7 @@ def _by_columns(
         with suppress(NotLinear):  # of tau * z[j], one factor is left in the coefficient
             slopes = slopes_of(residual, [*linear, name], (ROW,))
             linear.append(name)
-    terms, formulas = [], {}
+    terms, formulas = list[Expr](), {}
     for slope in slopes:
         factors = sp.Mul.make_args(slope.coefficient)
         known = [factor for factor in factors if mentioned(factor).isdisjoint(unknown)]
