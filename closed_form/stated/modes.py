@@ -234,10 +234,18 @@ def _peak(terrain: _Terrain, x: Array) -> _Peak:
         best = np.where(abs(best - end) < 1e-7 * widths, end, best)
     if on_kink := _on_kink(terrain, best, widths):
         return on_kink
-    # A turning grid can stall on a sharp ridge, such as a Laplace likelihood has.
+    # A turning grid can stall on a sharp ridge, such as a Laplace likelihood has, or on the
+    # slanted edge where one variable bounds another.
     inside = [k for k in free if terrain.lower[k] < best[k] < terrain.upper[k]]
-    (along,), (height,) = _nested_search(terrain, best[None], np.diag(widths)[inside] / 2)
-    best, top = (along, height) if height > top + noise else (best, top)
+    for _ in range(200):
+        (along,), (height,) = _nested_search(terrain, best[None], np.diag(widths)[inside] / 2)
+        if not height > top + noise:
+            break
+        best, top, moved = along, height, abs(along - best) / widths
+        if moved.max() < 0.05:  # Otherwise the search may have stopped at the end of its reach.
+            break
+    else:
+        return best, top, False
     around = np.clip(best + grid @ np.diag(widths)[free] * 1e-2, terrain.lower, terrain.upper)
     elsewhere = (around != best).any(axis=1)
     return best, top, not (terrain.height(around[elsewhere]) > top - 10 * noise).any()

@@ -35,7 +35,7 @@ def confirmed(
     if total and total.verdict == "disagree" and total.estimate > 1:
         return judgement  # PyMC has found more mass than the exact side has
     if total and total.verdict == "disagree":
-        missed = 1 - total.estimate < 2 * _widest_gap(reference, judgement)
+        missed = 1 - total.estimate < 2 * _most_missed(reference, judgement)
         return judgement.doubted(_MISSED) if missed else judgement
     failed = {check.kind for check in judgement.checks if check.verdict == "disagree"}
     if failed <= {"quantity", "predictive"}:
@@ -46,8 +46,14 @@ def confirmed(
     return replace(second, attempts=judgement.attempts + second.attempts)
 
 
-def _widest_gap(reference: Reference, judgement: Judgement) -> float:
-    """The most probability, by the exact side, in any range of any entry that has no draw."""
+def _most_missed(reference: Reference, judgement: Judgement) -> float:
+    """The most probability, by the exact side, in one region that may have no draw.
+
+    On a line, that is the widest gap between draws. With more dimensions nothing bounds it: a
+    missed peak can hide behind the others in every marginal, as a mixture's swapped labels do.
+    """
     draws, marginals = pooled(judgement.shown.run.draws), reference.exact.marginals
     ranks = columns({name: rank(marginals[name], draws[name], reference.rng) for name in draws})
-    return float(np.nanmax(np.diff(np.sort(ranks, axis=0), axis=0, prepend=0, append=1)))
+    if ranks.shape[1] > 1:
+        return 1.0
+    return float(np.nanmax(np.diff(np.sort(ranks[:, 0]), prepend=0, append=1)))

@@ -399,6 +399,15 @@ def test_modes_at_an_edge_and_in_a_tie():
     )
 
 
+@pytest.mark.parametrize(("scale", "ratio"), [(1.2, 1.08), (30, 0.2), (400, 7), (0.3, 40)])
+def test_the_mode_on_a_slanted_edge(scale, ratio):
+    """The density falls with q, so the peak is on the edge q = ratio × v, where it is a Gamma's."""
+    text = f"q ~ Exponential(scale={scale}); v ~ Uniform(0, q/{ratio}); y[i] ~ Poisson(v)"
+    counts = np.tile(COUNTS, 8)
+    v = (counts.sum() - 1) / (len(counts) + ratio / scale)
+    assert solve(text, y=counts).mode() == pytest.approx((ratio * v, v), rel=1e-6)
+
+
 NEXT = {
     "regression": (
         "a ~ Normal(0, sd=9); b ~ Normal(0, sd=9); "

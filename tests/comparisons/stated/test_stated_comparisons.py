@@ -64,6 +64,18 @@ def test_two_peaks_agree_and_a_missed_one_does_not():
     assert (report.verdict, report.fault) == ("disagree", "derivation")
 
 
+def test_chains_that_miss_swapped_labels_never_blame_the_exact_side():
+    """The swapped peak holds 3% of the mass, and leaves no gap in any marginal."""
+    y = [4.42, -4.27, 1.52, -3.16, -0.55, 2.66, 2.79, 3.29, -5.05, 1.93, -2.14, 0.57]
+    s = [2.47, 1.03, 2.55, 2.44, 2.0, 2.69, 1.19, 1.91, 2.67, 2.6, 2.28, 0.84]
+    text = """
+        m[k] ~ Normal(-0.9, sd=w[k]); z[i] ~ Categorical([0.25, 0.75])
+        y[i] ~ Normal(m[z[i]], sd=s[i])
+    """
+    problem = bw.problem(text, y=y, s=s, w=[2.11, 2.47])
+    assert "disagree" not in {bw.compare(problem, seed=seed).verdict for seed in (1, 2)}
+
+
 def test_a_wrong_derivation_and_a_wrong_quantity(monkeypatch):
     text = "lam ~ Gamma(shape=3, rate={}); x[i] ~ Poisson(lam); wait = {}/lam"
     right, wrong = (bw.problem(text.format(*n), x=[2, 0, 5]) for n in ((4, 1), (4.0001, 1.1)))
