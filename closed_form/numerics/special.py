@@ -47,7 +47,7 @@ def log_gamma_kernel(a: Real, m: Real) -> Array:
     t = (m - a) / a
     deviance = np.where(abs(t) < 0.5, a * (t - np.log1p(t)), m - a - a * (np.log(m) - np.log(a)))
     kernel = (np.log(a) - LOG_2PI) / 2 - stirling_error(a) - deviance
-    return np.where(np.isposinf(m), -np.inf, kernel)
+    return np.where(np.equal(m, np.inf), -np.inf, kernel)
 
 
 @quiet

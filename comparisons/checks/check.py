@@ -115,14 +115,14 @@ class Check:
 
     @property
     def worst_entry(self) -> Index:
-        sizes = np.nan_to_num(np.abs(self.scores), nan=-1)
+        sizes = np.fmax(np.abs(self.scores), -1)  # an entry with no score is never the worst
         return tuple(map(int, np.unravel_index(sizes.argmax(), sizes.shape)))
 
     @property
     def rows(self) -> list[Index]:
         """The entries that a report shows, each in a row of its own."""
         shape = self.gaps.shape
-        if (
+        if not shape or (
             self.test in (Test.ML, Test.MAP, Test.MEAN, Test.QUANTITY_MEAN)
             and np.prod(shape) <= MAX_ROWS
         ):
@@ -146,7 +146,8 @@ def within(gap: Real, tolerance: Real) -> Verdict:
 
 
 def in_order(checks: Iterable[Check]) -> list[Check]:
-    return sorted(checks, key=lambda check: list(Test).index(check.test))
+    order = list(Test)
+    return sorted(checks, key=lambda check: order.index(check.test))
 
 
 def find(checks: Iterable[Check], test: Test, subject: str = "") -> Check | None:

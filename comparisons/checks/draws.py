@@ -286,7 +286,7 @@ def _dependence(exact: Exact, draws: Draws, reference: Draws, like: Ranked) -> l
         np.c_[columns(d)[:, used], exact.logpdf(above_underflow(d, exact.discrete))]
         for d in (draws, reference)
     ]
-    low, centre, high = np.nanquantile(np.nan_to_num(tables[1][:1000]), [0.25, 0.5, 0.75], axis=0)
+    low, centre, high = np.quantile(np.nan_to_num(tables[1][:1000]), [0.25, 0.5, 0.75], axis=0)
     # The floor keeps a column that is constant but for rounding, such as a flat density, at 0.
     unit = np.maximum(high - low, 1e-9 * np.abs(centre) + np.r_[np.full(len(used), 1e-250), 1e-6])
 

@@ -73,9 +73,12 @@ class Bound:
             rows = slice(start, start + ROWS)
             _each_row(address, points[rows], self.reals, self.integers, found[rows])
 
-        starts, is_slow = range(0, len(points), ROWS), len(self.reals) > FEW_DATA
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
-            list(threads.map(fill, starts) if is_slow else map(fill, starts))
+        starts = range(0, len(points), ROWS)
+        if len(self.reals) > FEW_DATA:
+            with ThreadPoolExecutor(os.cpu_count()) as threads:
+                list(threads.map(fill, starts))
+        else:
+            list(map(fill, starts))
         return found
 
 

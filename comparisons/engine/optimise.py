@@ -6,9 +6,9 @@ density is 1e9. These follow the sign of the gradient, one direction at a time.
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.optimize import brentq
 
 from bothways.comparisons.engine.target import LogDensity
@@ -47,7 +47,7 @@ def polish(f: LogDensity, u: Array, basis: Array) -> Array:
     earlier = np.inf
     for _ in range(200):
         before = u
-        u, moved = _sweep(f, u, basis, precision=1e-11)
+        u, moved = _sweep(f, u, basis, precision=1e-11, shortest=1e-12)
         # A sweep that gains nothing on the last has reached the noise in the gradient.
         if moved < 1e-9 or 1e-3 > moved >= earlier:
             break
@@ -68,21 +68,29 @@ def polish_in_own_basis(f: LogDensity, u: Array, basis: Array) -> Array:
     return u
 
 
-def _sweep(f: LogDensity, u: Array, basis: Array, precision: float) -> tuple[Array, float]:
+def _sweep(
+    f: LogDensity, u: Array, basis: Array, precision: float, shortest: float = 1e-300
+) -> tuple[Array, float]:
     longest = 0.0
     for direction in basis:
-        step = _line_search(f, u, direction, precision)
+        step = _line_search(f, u, direction, precision, shortest)
         u, longest = u + step * direction, max(longest, abs(step))
     return u, longest
 
 
-def _line_search(f: LogDensity, u: Array, direction: Array, precision: float) -> float:
-    """The step to the nearest point uphill at which the slope is zero."""
+def _line_search(
+    f: LogDensity, u: Array, direction: Array, precision: float, shortest: float = 1e-300
+) -> float:
+    """The step to the nearest point uphill at which the slope is zero.
+
+    It is right to `precision` times its length, or to `shortest` if that is more.
+    """
     initial = float(f(u)[1] @ direction)
     if not abs(initial) > 0:
         return 0.0
     sign = math.copysign(1, initial)
 
+    @cache  # the root finder asks again for the ends of its bracket
     def slope(step: float) -> float:
         value, gradient = f(u + sign * step * direction)
         along = sign * float(gradient @ direction)
@@ -93,7 +101,7 @@ def _line_search(f: LogDensity, u: Array, direction: Array, precision: float) ->
         near, far = far, far * (4 if far < 1e3 else 100)
     if beyond >= 0:
         return sign * far
-    step = brentq(slope, near, far, xtol=1e-300, rtol=max(precision, 1e-15), disp=False)
+    step = brentq(slope, near, far, xtol=shortest, rtol=precision, disp=False)
     return sign * (step if slope(step) > -1e300 else near)
 
 
@@ -126,7 +134,8 @@ def _whiten(f: LogDensity, u: Array, basis: Array) -> tuple[Array, float]:
         return basis, skew
     basis = basis / scales[:, None]
     try:
-        return solve_triangular(np.linalg.cholesky(correlation), basis, lower=True), skew
+        # SciPy's triangular solver would leave threads spinning, which slows the sampler.
+        return np.linalg.solve(np.linalg.cholesky(correlation), basis), skew
     except np.linalg.LinAlgError:  # not yet at the peak, or correlated beyond rounding
         values, vectors = np.linalg.eigh(correlation)
         return (vectors / np.sqrt(np.abs(values).clip(1e-12))).T @ basis, skew

@@ -1,5 +1,6 @@
 """Run NUTS, or PyMC's slice sampler, in the coordinates of a model's transport map."""
 
+import os
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -19,6 +20,9 @@ type Step = Literal["NUTS", "NUTS with small steps", "NUTS with long paths", "pi
 
 TUNE = 150
 """Few tuning steps are needed, as the transport map has already found the scale."""
+
+THREADS = 2 * (os.cpu_count() or 1)
+"""With one thread for each core, a short run often leaves a core idle."""
 
 
 class _Tuning(NamedTuple):
@@ -77,7 +81,7 @@ def run_chains(
             draws,
             tune=tuning.steps,
             chains=chains,
-            cores=None if address else 1,
+            cores=min(chains, THREADS) if address else 1,
             seed=seed,
             target_accept=tuning.accept,
             maxdepth=tuning.depth,

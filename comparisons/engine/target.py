@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -203,13 +203,19 @@ def _as_array(value: Any) -> Array:
 
 def nudged(values: Array, precision: float = EPSILON) -> Array:
     """The values, followed by four copies that differ from them in the last two bits."""
-    signs = np.random.default_rng(values.ndim).choice([-1, 1], (2, *values.shape[1:]))
-    if values.ndim == 3 and values.shape[1] == values.shape[2]:  # a covariance stays symmetric
-        signs = np.triu(signs) + np.triu(signs, 1).mT
-        signs[0] = 2 * np.eye(values.shape[1]) - 1  # which always moves its smallest eigenvalue
+    signs = _signs(values.shape[1:])
     step = 4 * precision if values.dtype.kind == "f" else 0
     with np.errstate(over="ignore"):
         return np.concatenate([values, *(values * (1 + step * s) for s in (*signs, *-signs))])
+
+
+@lru_cache(maxsize=32)
+def _signs(shape: tuple[int, ...]) -> Array:
+    signs = np.random.default_rng(1 + len(shape)).choice([-1, 1], (2, *shape))
+    if len(shape) == 2 and shape[0] == shape[1]:  # a covariance stays symmetric
+        signs = np.triu(signs) + np.triu(signs, 1).mT
+        signs[0] = 2 * np.eye(shape[0]) - 1  # which always moves its smallest eigenvalue
+    return signs
 
 
 @np.errstate(invalid="ignore")
