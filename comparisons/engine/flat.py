@@ -5,9 +5,7 @@ follows from the graph and its sizes alone, so the same seed always gives the sa
 """
 
 import math
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -68,17 +66,9 @@ class Bound:
             for point, row in zip(points, found, strict=True):
                 row[:] = self(point)[:width]
             return found
-
-        def fill(start: int) -> None:
+        for start in range(0, len(points), ROWS):
             rows = slice(start, start + ROWS)
             _each_row(address, points[rows], self.reals, self.integers, found[rows])
-
-        starts = range(0, len(points), ROWS)
-        if len(self.reals) > FEW_DATA:
-            with ThreadPoolExecutor(os.cpu_count()) as threads:
-                list(threads.map(fill, starts))
-        else:
-            list(map(fill, starts))
         return found
 
 
@@ -96,10 +86,10 @@ class Flat:
     outputs: Sequence[Tensor]
     """Their entries are returned end to end."""
 
-    def bound(self, width: int, inputs: Inputs) -> Bound:
-        """`width` is the length of a point."""
+    def bound(self, width: int, inputs: Inputs, first_only: bool = False) -> Bound:
+        """`width` is the length of a point. With `first_only`, later outputs may be left out."""
         values = values_of(self._recorder.needs, inputs)
-        if tape := self._recorder.tape_for([(width,)], values):
+        if tape := (self._first if first_only else self._recorder).tape_for([(width,)], values):
             return Bound(play, *tape.loaded(values))
         return Bound(self._compiled, *pack(values))
 
@@ -107,6 +97,10 @@ class Flat:
     def _recorder(self) -> Recorder:
         needs = needs_of([self.point], self.outputs)
         return Recorder([self.point], needs, rewrites.simplified(self.outputs))
+
+    @cached_property
+    def _first(self) -> Recorder:
+        return Recorder([self.point], self._recorder.needs, self._recorder.outputs[:1])
 
     @cached_property
     def _compiled(self) -> Any:

@@ -90,12 +90,11 @@ class Target:
         """A point from before the anchor was set, in the coordinates that hold now."""
         return self.compiled.relative(self.inputs, u[None])[0][0]
 
-    def bound(self, goal: Goal) -> Bound:
+    def bound(self, goal: Goal, value_only: bool = False) -> Bound:
         """u → the log density, followed by its gradient if there is a formula for that."""
         width = self.compiled.coordinates.width(self.inputs)
-        return self.compiled.gradient.bound(
-            width, {**self.inputs, GOAL: np.array(float(goal.value))}
-        )
+        inputs = {**self.inputs, GOAL: np.array(float(goal.value))}
+        return self.compiled.gradient.bound(width, inputs, value_only)
 
     @property
     def has_gradient(self) -> bool:
@@ -113,10 +112,13 @@ class Target:
 
         return evaluate
 
-    def heights(self, u: Array) -> Array:
-        """The log density that is sampled, at each row of u, with all of its constants."""
+    def heights(self, u: Array, often: bool = False) -> Array:
+        """The log density that is sampled, at each row of u, with all of its constants.
+
+        If it is wanted `often`, a second tape that leaves out the gradient is worth recording.
+        """
         try:
-            return self.bound(Goal.SAMPLE).each_row(u, 1)[:, 0] + self.offset
+            return self.bound(Goal.SAMPLE, value_only=often).each_row(u, 1)[:, 0] + self.offset
         except np.linalg.LinAlgError:
             f = self.log_density(Goal.SAMPLE)
             return np.array([f(row)[0] for row in u]) + self.offset

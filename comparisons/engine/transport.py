@@ -172,7 +172,7 @@ def to_normal(
     return logp, result
 
 
-@numba.njit(cache=True, fastmath=False)  # type: ignore[untyped-decorator]
+@numba.njit(cache=True, fastmath=False, nogil=True)  # type: ignore[untyped-decorator]
 def from_normal_rows(
     z: Array, knots: Array, starts: Array, centre: Array, basis: Array
 ) -> tuple[Array, Array]:

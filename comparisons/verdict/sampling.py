@@ -43,7 +43,8 @@ def judge_samplers(
         settings.progress(f"sampling {settings.chains} × {draws:,} draws ({sampler.name})")
         run = sampler(draws, settings.chains, reference.rng)
         attempt = reference.attempt(run, diagnose(run, reference.rng))
-        more = more_checks(run) if attempt.p_values else []
+        can_be_judged = attempt.p_values and not attempt.diagnostics.trouble()
+        more = more_checks(run) if can_be_judged else []
         return replace(attempt, checks=more + attempt.checks)
 
     entries = sum(int(np.prod(shape)) for shape in reference.exact.shapes.values())

@@ -4,7 +4,10 @@ It is what tests a quadrature's weights. This is the bridge sampling of `engine.
 more points, which are spread evenly (Sobol's sequence) and reach further out than a Normal's.
 """
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from scipy.special import logsumexp, ndtri
@@ -32,7 +35,7 @@ def integral_by_map(fit: Fit, z: Array, rng: np.random.Generator) -> tuple[float
 
     def ratios(z: Array) -> Array:
         u, log_slopes = from_normal_rows(np.ascontiguousarray(z), *transport_map)
-        return fit.target.heights(u) + log_slopes + log_volume - _log_proposal(z)
+        return fit.target.heights(u, often=True) + log_slopes + log_volume - _log_proposal(z)
 
     return _refined(lambda cube: ratios(_proposed(cube)), z.shape[-1], ratios(_thinned(z)), rng)
 
@@ -48,7 +51,7 @@ def integral_by_regions(fit: AdaptedFit, u: Array, rng: np.random.Generator) -> 
         for seen, values in zip(integers.T, u[:, n:].T, strict=True):
             times = np.searchsorted(seen, values, "right") - np.searchsorted(seen, values)
             log_proposal += np.log(times / len(seen))
-        return fit.target.heights(u) - log_proposal
+        return fit.target.heights(u, often=True) - log_proposal
 
     def at_proposals(cube: Array) -> Array:
         z, which = _proposed(cube[:, 1 : n + 1]), (cube[:, 0] * len(regions)).astype(int)
@@ -65,9 +68,16 @@ def _refined(
     at_proposals: Ratios, width: int, at_draws: Array, rng: np.random.Generator
 ) -> tuple[float, float]:
     """`at_proposals` takes points of the unit cube. Each batch shifts the same ones at random."""
+
+    @np.errstate(all="ignore")  # each thread has its own setting
+    def shifted(even: Array, shift: Array) -> Array:
+        cube = even + shift
+        return at_proposals(cube - (cube >= 1))
+
     for size in (128, 1024 if len(at_draws) < MOST_DRAWS / 2 else 4096):
         even = qmc.Sobol(width, rng=rng).random(size)
-        batches = [at_proposals((even + rng.random(width)) % 1) for _ in range(BATCHES)]
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            batches = list(threads.map(partial(shifted, even), rng.random((BATCHES, width))))
         estimate, error = bridge(np.concatenate(batches), at_draws, BATCHES)
         error += 2 / len(at_draws)  # for regions in which no point fell
         if not SHARP < error < HOPELESS * np.sqrt(8):
