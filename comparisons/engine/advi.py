@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor
-import pytensor.tensor as pt
 from pytensor.graph import vectorize_graph
 
 from bothways.comparisons.engine import rewrites
 from bothways.comparisons.engine.laplace import Gaussian, NoPeak, at_mode
-from bothways.comparisons.engine.tensors import Array, substitute
+from bothways.comparisons.engine.node import as_model
+from bothways.comparisons.engine.tensors import Array
 from bothways.comparisons.engine.unconstrained import Unconstrained
 
 MOST_DRAWS, FEWEST_DRAWS, NUMBERS = 256, 4, 50_000
@@ -30,7 +30,7 @@ MAX_VALUES = 10**5
 
 class _AllAtOnce:
     """PyMC loops over a step's draws, and compiling that loop takes longer than the whole fit.
-    NumPy can do them all at once, with no compiler."""
+    This hands them over all at once, with no compiler."""
 
     def symbolic_sample_over_posterior(self: Any, node: Any, more_replacements: Any = None) -> Any:
         draws = dict(zip(self.inputs, self.symbolic_randoms, strict=True))
@@ -51,12 +51,16 @@ def advi(
     if (values := sum(int(data.size.eval(mode="FAST_COMPILE")) for data in observed)) > MAX_VALUES:
         raise ValueError(f"ADVI takes at most {MAX_VALUES:,} values, but the data have {values:,}")
     normal, n = _first(space, full_rank, starts), len(space.start)
-    centre, basis, rate = map(pytensor.shared, (normal.centre, normal.basis, RATE))
-    with pm.Model(model=None) as model:
-        z = pm.Flat("z", shape=n)
-        u = centre + (z @ basis if full_rank else z * pt.diagonal(basis))
-        (density,) = rewrites.for_numpy([space.graph(1.0)])
-        pm.Potential("density", substitute(density, {space.u: pt.specify_shape(u, n)}))
+    rate, bound = pytensor.shared(RATE), space.bound(jacobian=True)
+
+    def density(z: Array) -> tuple[Array, Array]:
+        """In the units of `normal`, which is always the latest round's result."""
+        lengths = np.diag(normal.basis)
+        u = normal.centre + (z @ normal.basis if full_rank else z * lengths)
+        found = bound.each_row(u, 1 + n)
+        return found[:, 0], found[:, 1:] @ normal.basis.T if full_rank else found[:, 1:] * lengths
+
+    model = as_model(density, n)
     with rewrites.compiling():
         family = _FullRank if full_rank else _MeanField
         inference = pm.KLqp(family(model=model, random_seed=int(rng.integers(2**31))))
@@ -72,9 +76,7 @@ def advi(
     cells = np.tril_indices(n) if full_rank else np.diag_indices(n)
     on_diagonal = cells[0] == cells[1]  # PyMC keeps these positive with a softplus
 
-    def one_round(normal: Gaussian, steps: int) -> tuple[Gaussian, bool]:
-        centre.set_value(normal.centre)
-        basis.set_value(normal.basis)
+    def one_round(steps: int) -> tuple[Gaussian, bool]:
         mean.set_value(np.zeros(n))
         spread.set_value(on_diagonal * np.log(np.e - 1))
         kept, total = range(steps // 4, steps), np.zeros(n + len(on_diagonal))
@@ -94,11 +96,11 @@ def advi(
         return Gaussian(normal.centre + shift @ normal.basis, lower.T @ normal.basis), settled
 
     for _ in range(ROUNDS):
-        normal, settled = one_round(normal, STEPS)
+        normal, settled = one_round(STEPS)
         if settled:
             break
     rate.set_value(LAST_RATE)
-    return one_round(normal, LAST_STEPS)
+    return one_round(LAST_STEPS)
 
 
 def _first(space: Unconstrained, full_rank: bool, starts: list[Array]) -> Gaussian:

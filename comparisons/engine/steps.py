@@ -2,18 +2,17 @@
 
 import os
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pymc as pm
-import pytensor.tensor as pt
-from pytensor.graph import Apply, Op
 
 from bothways.comparisons.engine import nuts
 from bothways.comparisons.engine.chatter import no_chatter
 from bothways.comparisons.engine.compiled import Goal
-from bothways.comparisons.engine.target import LogDensity, Target
-from bothways.comparisons.engine.tensors import Array, Tensor
+from bothways.comparisons.engine.node import as_model
+from bothways.comparisons.engine.target import Target
+from bothways.comparisons.engine.tensors import Array
 from bothways.comparisons.engine.transport import TransportMap, from_normal, to_normal
 
 type Step = Literal["NUTS", "NUTS with small steps", "NUTS with long paths", "pilot", "slice"]
@@ -66,7 +65,7 @@ def run_chains(
         return np.random.default_rng(seed).uniform(-2, 2, n)
 
     if step == "slice":
-        return _slice(_as_model(density, n), draws, chains, seed)
+        return _slice(as_model(density, n), draws, chains, seed)
     tuning = _TUNINGS[step]
     try:
         # A gradient by differences, or one that calls the user's own Python, is no machine code.
@@ -87,30 +86,8 @@ def run_chains(
             maxdepth=tuning.depth,
         )
     except nuts.CHANGED:
-        return _pymc_nuts(_as_model(density, n), draws, chains, seed, tuning)
+        return _pymc_nuts(as_model(density, n), draws, chains, seed, tuning)
     return Chains(z, statistics)
-
-
-class _Density(Op):  # type: ignore[misc]
-    """A ready-made log density and gradient, as one node of a PyMC model."""
-
-    def __init__(self, density: LogDensity) -> None:
-        self.density = density
-
-    def make_node(self, z: Tensor) -> Apply[Op]:
-        return Apply(self, [z], [pt.dscalar(), z.type()])
-
-    def perform(self, node: Apply[Op], inputs: list[Array], outputs: list[list[Array]]) -> None:
-        outputs[0][0], outputs[1][0] = map(np.asarray, self.density(*inputs))
-
-    def pullback(self, inputs: list[Tensor], outputs: list[Tensor], seeds: list[Tensor]) -> Any:
-        return [seeds[0] * outputs[1]]
-
-
-def _as_model(density: LogDensity, width: int) -> pm.Model:
-    with pm.Model(model=None) as model:
-        pm.Potential("density", _Density(density)(pm.Flat("z", shape=width))[0])
-    return model
 
 
 def _pymc_nuts(model: pm.Model, draws: int, chains: int, seed: int, tuning: _Tuning) -> Chains:

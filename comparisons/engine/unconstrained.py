@@ -15,7 +15,7 @@ from pymc.logprob.transforms import CircularTransform, Transform
 from pytensor.graph import ancestors
 
 from bothways.comparisons.engine import rewrites
-from bothways.comparisons.engine.flat import Batched, Flat
+from bothways.comparisons.engine.flat import Batched, Bound, Flat
 from bothways.comparisons.engine.symbolic import NO_GRADIENT, Symbolic
 from bothways.comparisons.engine.target import LogDensity
 from bothways.comparisons.engine.tensors import Array, Tensor, ordinary, substitute, with_values
@@ -75,8 +75,12 @@ class Unconstrained:
             values[self.symbolic.values[rv]] = value
         return rewrites.stabilised(substitute(joint, values) + jacobian * self.log_jacobian)
 
+    def bound(self, jacobian: bool) -> Bound:
+        """u → the log density, followed by its gradient."""
+        return self._gradient.bound(len(self.start), {_JACOBIAN: np.array(float(jacobian))})
+
     def log_density(self, jacobian: bool) -> LogDensity:
-        f = self._gradient.bound(len(self.start), {_JACOBIAN: np.array(float(jacobian))})
+        f = self.bound(jacobian)
 
         def evaluate(u: Array) -> tuple[float, Array]:
             found = f(u)
