@@ -237,18 +237,11 @@ def _peak(terrain: _Terrain, x: Array) -> _Peak:
     # A turning grid can stall on a sharp ridge, such as a Laplace likelihood has, or on the
     # slanted edge where one variable bounds another.
     inside = [k for k in free if terrain.lower[k] < best[k] < terrain.upper[k]]
-    for _ in range(200):
-        (along,), (height,) = _nested_search(terrain, best[None], np.diag(widths)[inside] / 2)
-        if not height > top + noise:
-            break
-        best, top, moved = along, height, abs(along - best) / widths
-        if moved.max() < 0.05:  # Otherwise the search may have stopped at the end of its reach.
-            break
-    else:
-        return best, top, False
+    best, top, arrived = _along_ridge(terrain, best, top, np.diag(widths)[inside] / 2, noise)
     around = np.clip(best + grid @ np.diag(widths)[free] * 1e-2, terrain.lower, terrain.upper)
     elsewhere = (around != best).any(axis=1)
-    return best, top, not (terrain.height(around[elsewhere]) > top - 10 * noise).any()
+    is_single = not (terrain.height(around[elsewhere]) > top - 10 * noise).any()
+    return best, top, arrived and is_single
 
 
 def _on_kink(terrain: _Terrain, x: Array, widths: Array) -> _Peak | None:
@@ -268,7 +261,23 @@ def _on_kink(terrain: _Terrain, x: Array, widths: Array) -> _Peak | None:
     return (best, top, True) if single and (beside < top - 1e-10 - 1e-14 * abs(top)).all() else None
 
 
-def _nested_search(terrain: _Terrain, starts: Array, axes: Array) -> tuple[Array, Array]:
+def _along_ridge(terrain: _Terrain, x: Array, top: float, axes: Array, noise: float) -> _Peak:
+    """One search reaches only as far as `axes`. So travel by rough ones, and end with a fine one."""
+    is_near = False
+    for _ in range(200):
+        (along,), (height,) = _nested_search(terrain, x[None], axes, 24 if is_near else 7)
+        has_gained = height > top + noise
+        has_stayed = not has_gained or (abs(along - x) <= abs(axes).sum(axis=0) / 10).all()
+        x, top = (along, height) if has_gained else (x, top)
+        if is_near and has_stayed:
+            return x, top, True
+        is_near = has_stayed
+    return x, top, False
+
+
+def _nested_search(
+    terrain: _Terrain, starts: Array, axes: Array, rounds: int
+) -> tuple[Array, Array]:
     """The highest point near each start, by one search along a line inside another.
 
     That needs no slope, and follows a ridge in any direction. Each bracket shrinks to a third.
@@ -277,10 +286,11 @@ def _nested_search(terrain: _Terrain, starts: Array, axes: Array) -> tuple[Array
         return starts, terrain.height(starts)
     steps, rows = np.array([0, -1, 1, -2, 2]) / 3, np.arange(len(starts))
     centres = starts
-    for reach in 3.0 ** -np.arange(24):
+    for reach in 3.0 ** -np.arange(rounds):
         tried = centres[:, None] + np.outer(steps * reach, axes[0])
         tried = np.clip(tried, terrain.lower, terrain.upper)
-        points, heights = _nested_search(terrain, tried.reshape(-1, starts.shape[1]), axes[1:])
+        inner = tried.reshape(-1, starts.shape[1])
+        points, heights = _nested_search(terrain, inner, axes[1:], rounds)
         best = heights.reshape(len(starts), -1).argmax(axis=1)
         centres, spans = tried[rows, best], np.ptp(heights.reshape(len(starts), -1), axis=1)
         if (spans <= 4e-16 * abs(heights[:: len(steps)])).all() and np.isfinite(heights).all():
