@@ -262,7 +262,7 @@ def _on_kink(terrain: _Terrain, x: Array, widths: Array) -> _Peak | None:
 
 
 def _along_ridge(terrain: _Terrain, x: Array, top: float, axes: Array, noise: float) -> _Peak:
-    """One search reaches only as far as `axes`. So travel by rough ones, and end with a fine one."""
+    """One search reaches only as far as `axes`, so travel by rough ones and end with a fine one."""
     is_near = False
     for _ in range(200):
         (along,), (height,) = _nested_search(terrain, x[None], axes, 24 if is_near else 7)
