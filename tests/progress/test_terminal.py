@@ -4,7 +4,6 @@ import logging
 import multiprocessing
 import os
 import re
-import select
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -23,14 +22,14 @@ pty = pytest.importorskip("pty")
 class Screen:
     """A terminal that knows the few escape codes that it should be sent."""
 
-    def __init__(self, descriptor):
-        self.descriptor, self.received = descriptor, b""
+    def __init__(self, ours, theirs):
+        self.ours, self.theirs, self.received = ours, theirs, b""
 
     def read(self):
-        while select.select([self.descriptor], [], [], 0.02)[0]:
-            self.received += os.read(self.descriptor, 1 << 16)
-            if self.received.endswith(b"\x1b8"):
-                break
+        os.write(self.theirs, b"\0")  # bytes arrive late, but all earlier ones come before this
+        while b"\0" not in self.received:
+            self.received += os.read(self.ours, 1 << 16)
+        self.received = self.received.replace(b"\0", b"")
         rows, column, saved = [""], 0, 0
         for code in re.findall(r"\x1b\[[?\d;]*\w|\x1b[78]|.", self.received.decode(), re.DOTALL):
             if code == "\n":
@@ -49,6 +48,7 @@ class Screen:
         give_up = time.monotonic() + 60
         while not re.search(pattern, shown := self.read()):
             assert time.monotonic() < give_up, shown
+            time.sleep(0.01)
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def on_screen(monkeypatch):
             redirect_stdout(out),
             redirect_stderr(err),
         ):
-            yield Screen(ours)
+            yield Screen(ours, theirs)
             assert (sys.stdout, sys.stderr) == (out, err)
             assert "write" not in vars(out) | vars(err)
         os.close(ours)
