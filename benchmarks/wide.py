@@ -54,8 +54,10 @@ def large_inputs(folder):
 
     table = folder / "large.csv"
     np.savetxt(table, rng.normal(size=(4 * 10**6, 1)), header="x", comments="")
+    hand_ins = folder / "hand-ins"
+    hand_ins.mkdir()
     for i in range(200):
-        shutil.copy(lab.__file__, folder / f"student{i}.py")
+        shutil.copy(lab.__file__, hand_ins / f"student{i}.py")
     works = {
         "`compare`, regression with 10⁶ rows": regression(10**6, 5),
         "`compare`, regression with 200 columns": regression(1000, 200),
@@ -67,7 +69,7 @@ def large_inputs(folder):
         ),
         "`solve`, 10⁵ categories": lambda: bw.solve(bw.die(counts=rng.poisson(9, 10**5))).to_dict(),
         "`bothways solve`, a 100 MB CSV": process(BOTHWAYS, "solve", "normal", table),
-        "`bothways check`, 200 lab files": process(BOTHWAYS, "check", folder),
+        "`bothways check`, 200 lab files": process(BOTHWAYS, "check", hand_ins),
         "`bothways compare pumps`": process(BOTHWAYS, "compare", "pumps"),
         "`bothways compare`, the four course problems": process(BOTHWAYS, "compare"),
     }
