@@ -17,6 +17,7 @@ from bothways.closed_form.validate import RuledOut
 from bothways.comparisons.catalog_problem import CatalogProblem
 from bothways.comparisons.checks.arrays import Draws
 from bothways.comparisons.engine.chatter import no_chatter
+from bothways.comparisons.engine.observed import data_terms
 from bothways.comparisons.engine.unconstrained import Unconstrained
 from bothways.comparisons.methods.replicates import prior_draws
 from bothways.comparisons.methods.side_by_side import Unsuitable
@@ -131,7 +132,10 @@ def _usable(model: pm.Model, starts: list[Draws], count: int) -> bool:
     """A very vague prior's draws overflow, and SMC never ends if none of them fits the data."""
     if not all(np.isfinite(values).all() for start in starts for values in start.values()):
         return False
-    log_likelihood = model.compile_fn(model.datalogp, mode="FAST_COMPILE", on_unused_input="ignore")
+    total = model.logp(data_terms(model))
+    log_likelihood = model.compile_fn(
+        total, inputs=model.value_vars, mode="FAST_COMPILE", on_unused_input="ignore"
+    )
 
     def has_enough(start: Draws) -> bool:
         points = (

@@ -280,6 +280,18 @@ def test_a_pymc_model(is_readable):
     assert other.verdict == "wrong"
 
 
+def test_a_pymc_model_that_cannot_be_read_may_have_no_observed_vectors():
+    import pymc as pm
+    from pytensor.tensor import sort
+
+    with pm.Model() as model:
+        a = pm.Normal("a", 0, 1)
+        pm.Potential("tilt", sort(a * np.ones(2))[0])
+        pm.MvNormal("y", a * np.ones(2), np.eye(2) + 0.3, observed=np.empty((0, 2)))
+    assert bw.check_derivation(model, conditionals="a ~ Normal(mean=1, var=1)").verdict == "correct"
+    assert bw.check_derivation(model, conditionals="a ~ Normal(mean=0, var=1)").verdict == "wrong"
+
+
 @pytest.mark.parametrize(
     ("works", "words"),
     [

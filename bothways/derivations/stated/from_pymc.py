@@ -9,6 +9,7 @@ import sympy as sp
 from sympy import Expr
 
 from bothways.closed_form.types import Array
+from bothways.comparisons.engine.observed import data_terms
 from bothways.comparisons.plain import plain
 from bothways.comparisons.process import using_pymc
 from bothways.derivations.stated.states import State, Trial, draw
@@ -85,7 +86,8 @@ def pymc_subject(model: Any, notation: str | None) -> PymcSubject:
         from pymc.model.transform.conditioning import remove_value_transforms
 
         plain_model = remove_value_transforms(model)
-        logp = plain_model.compile_logp(mode="FAST_COMPILE")
+        terms = [*plain_model.free_RVs, *data_terms(plain_model)]
+        logp = plain_model.compile_logp(terms, mode="FAST_COMPILE")
         values = model.replace_rvs_by_values(model.free_RVs)
         first = model.compile_fn(
             values, inputs=model.value_vars, mode="FAST_COMPILE", on_unused_input="ignore"

@@ -8,8 +8,10 @@ from scipy import stats
 
 import bothways as bw
 from bothways.cli import run
+from bothways.comparisons.catalog import find_family
 from bothways.comparisons.checks.exact import Exact
 from bothways.comparisons.methods.misses import largest_miss
+from bothways.comparisons.simulation import random_problem
 
 COIN = bw.coin("HHTHHHHH", prior=bw.Beta(5, 5))
 
@@ -85,3 +87,8 @@ def test_a_stated_model_on_the_command_line(tmp_path, capsys):
 def test_refusals(problem, keys, message):
     with pytest.raises(ValueError, match=message):
         bw.compare(problem, **keys)
+
+
+def test_smc_gives_back_the_prior_when_no_vector_has_been_observed():
+    problem = random_problem(find_family("mvnormal-mean"), 0, np.random.default_rng(0), 1.0)
+    assert bw.compare(problem, sampler="smc", seed=1).verdict == "agree"
