@@ -1,6 +1,7 @@
 """What a real kernel shows during a wait, and what a saved notebook keeps."""
 
 import runpy
+from itertools import groupby
 from pathlib import Path
 
 import nbformat
@@ -45,6 +46,13 @@ def summary(output):
     return output.get("text") or output.get("ename") or data.get("text/plain") or "".join(data)
 
 
+def summaries(outputs):
+    """The kernel may send one print in two pieces. Jupyter joins them, but nbclient does not."""
+    for is_printed, run in groupby(outputs, lambda output: output.output_type == "stream"):
+        texts = list(map(summary, run))
+        yield from ["".join(texts)] if is_printed else texts
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_the_line_is_live_and_a_saved_notebook_keeps_only_the_cells_own_outputs():
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS.values())))
@@ -55,7 +63,7 @@ def test_the_line_is_live_and_a_saved_notebook_keeps_only_the_cells_own_outputs(
 
     def saved():
         cells = zip(CELLS, notebook.cells, strict=True)
-        return {name: [summary(output) for output in cell.outputs] for name, cell in cells}
+        return {name: list(summaries(cell.outputs)) for name, cell in cells}
 
     for index in range(len(CELLS) - 2):
         assert any(
@@ -76,4 +84,5 @@ def test_the_line_is_live_and_a_saved_notebook_keeps_only_the_cells_own_outputs(
     }
     assert saved() == expected
     runpy.run_path(str(Path(__file__).parents[2] / "scripts/run_notebooks.py"))["tidy"](notebook)
-    assert saved() == {name: list(filter(None, outputs)) for name, outputs in expected.items()}
+    tidied = {name: list(filter(None, outputs)) for name, outputs in expected.items()}
+    assert saved() == tidied | {"printed": ["before\nduring\n"]}
